@@ -1,0 +1,14 @@
+# SPDX-License-Identifier: MIT
+# The tool links upmu's libraries statically, since it also calls what they keep hidden.
+CLI_PACKAGES := jansson
+CLI_OBJECTS := $(call objects,user/cli)
+CLI_ARCHIVE := $(B)/obj/user/cli.a
+PACKAGES += $(CLI_PACKAGES)
+
+$(CLI_ARCHIVE): $(filter-out %/cli/main.o,$(CLI_OBJECTS))
+	$(archive)
+
+$(B)/bin/upmu: $(B)/obj/user/cli/main.o $(CLI_ARCHIVE) $$(ARCHIVES)
+	$(call link,$(STATIC_LIBS))
+
+all: $(B)/bin/upmu

@@ -1,0 +1,61 @@
+// SPDX-License-Identifier: MIT
+#include <getopt.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "cli.h"
+
+const struct cli_command *cli_current;
+
+int cli_fail(const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	fputs("upmu: ", stderr);
+	vfprintf(stderr, format, args);
+	fputc('\n', stderr);
+	va_end(args);
+	return CLI_FAILED;
+}
+
+int cli_usage(const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	fputs("upmu: ", stderr);
+	vfprintf(stderr, format, args);
+	if (cli_current)
+		fprintf(stderr, "; see 'upmu %s --help'\n", cli_current->name);
+	else
+		fputs("; see 'upmu --help'\n", stderr);
+	va_end(args);
+	return CLI_USAGE;
+}
+
+int cli_other_option(int option, char **argv)
+{
+	const char *word = argv[optind - 1];
+
+	if (option == 'h') {
+		fputs(cli_current->help, stdout);
+		return CLI_OK;
+	}
+	if (option == ':')
+		return cli_usage("%s needs a value", word);
+	if (optopt && strncmp(word, "--", 2) != 0)
+		return cli_usage("there is no option -%c", optopt);
+	return cli_usage("there is no option %s", word);
+}
+
+int cli_print_json(json_t *root)
+{
+	if (!root)
+		return cli_fail("out of memory while writing JSON; free some and try again");
+	json_dumpf(root, stdout, JSON_INDENT(2));
+	putchar('\n');
+	json_decref(root);
+	return CLI_OK;
+}

@@ -1,0 +1,37 @@
+/* SPDX-License-Identifier: MIT */
+/* What the tool's subcommands share. */
+#ifndef UPMU_CLI_H
+#define UPMU_CLI_H
+
+#include <jansson.h>
+
+enum {
+	CLI_OK,
+	CLI_FAILED,
+	CLI_USAGE,
+	CLI_REGRESSION
+};
+
+struct cli_command {
+	const char *name;
+	const char *summary;
+	const char *help; /* all that --help prints */
+	int (*run)(int argc, char **argv); /* argv[0] is the name; returns the exit status */
+};
+
+extern const struct cli_command *cli_current;
+
+/* Each prints "upmu: SENTENCE" to standard error, and returns its exit status. */
+int cli_fail(const char *format, ...) __attribute__((format(printf, 1, 2)));
+int cli_usage(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
+/*
+ * For the default case of a getopt_long() loop whose option string starts with ":" (after any
+ * "+") and maps --help to 'h': prints the help or names the bad option, and returns the status.
+ */
+int cli_other_option(int option, char **argv);
+
+/* Prints and frees root, which may be NULL after a failed allocation. Returns the exit status. */
+int cli_print_json(json_t *root);
+
+#endif

@@ -1,0 +1,72 @@
+/* SPDX-License-Identifier: MIT */
+/* Clocks. Ticks run at a fixed rate: they are not core cycles. */
+#ifndef UPMU_CLOCK_H
+#define UPMU_CLOCK_H
+
+#include <stdint.h>
+
+#include <upmu/api.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+enum upmu_unit {
+	UPMU_NS,
+	UPMU_US,
+	UPMU_MS,
+	UPMU_S
+};
+
+/* TSC or CNTVCT_EL0. The CPU may run it before earlier instructions have finished. */
+UPMU_INLINE uint64_t upmu_ticks(void)
+{
+#ifdef __x86_64__
+	return __builtin_ia32_rdtsc();
+#else
+	uint64_t ticks;
+
+	__asm__ __volatile__("mrs %0, cntvct_el0" : "=r"(ticks));
+	return ticks;
+#endif
+}
+
+/* Later instructions start only when earlier ones have finished. */
+UPMU_INLINE void upmu_fence(void)
+{
+#ifdef __x86_64__
+	__asm__ __volatile__("lfence" : : : "memory");
+#else
+	__asm__ __volatile__("isb" : : : "memory");
+#endif
+}
+
+UPMU_INLINE uint64_t upmu_ticks_ordered(void)
+{
+	uint64_t ticks;
+
+	upmu_fence();
+	ticks = upmu_ticks();
+	upmu_fence();
+	return ticks;
+}
+
+/* Ticks per second, within 0.1% of CLOCK_MONOTONIC_RAW. The first call may take milliseconds. */
+UPMU_API double upmu_tick_rate(void);
+/* 0 if the tick rate may follow the core's frequency or stop in idle. */
+UPMU_API int upmu_ticks_invariant(void);
+UPMU_API double upmu_ticks_to(uint64_t ticks, enum upmu_unit unit);
+UPMU_API double upmu_ns_to(double ns, enum upmu_unit unit);
+/* "ns", "us", "ms" or "s", and back; the parser returns the unit or -EINVAL. */
+UPMU_API const char *upmu_unit_name(enum upmu_unit unit);
+UPMU_API int upmu_unit_parse(const char *name);
+
+UPMU_API uint64_t upmu_monotonic_ns(void);
+UPMU_API uint64_t upmu_thread_cpu_ns(void);
+UPMU_API uint64_t upmu_process_cpu_ns(void);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

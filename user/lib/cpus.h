@@ -1,0 +1,34 @@
+/* SPDX-License-Identifier: MIT */
+/* Sets of CPUs, and lists such as "0,2-5". */
+#ifndef UPMU_LIB_CPUS_H
+#define UPMU_LIB_CPUS_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include <upmu_uapi.h>
+
+/* Laid out as UPMU_A_CPUS. */
+struct upmu_cpus {
+	uint8_t bits[UPMU_MAX_CPUS / 8];
+};
+
+static inline bool upmu_cpus_has(const struct upmu_cpus *cpus, unsigned int cpu)
+{
+	return cpu < UPMU_MAX_CPUS && (cpus->bits[cpu / 8] >> cpu % 8 & 1);
+}
+
+static inline void upmu_cpus_add(struct upmu_cpus *cpus, unsigned int cpu)
+{
+	cpus->bits[cpu / 8] |= 1U << cpu % 8;
+}
+
+int upmu_cpus_count(const struct upmu_cpus *cpus);
+int upmu_cpus_parse(struct upmu_cpus *cpus, const char *list);
+/* From a file that holds a list, as sysfs has them; an empty file is an empty set. */
+int upmu_cpus_read(struct upmu_cpus *cpus, const char *path);
+/* Returns text. */
+const char *upmu_cpus_format(const struct upmu_cpus *cpus, char *text, size_t size);
+
+#endif

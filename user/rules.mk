@@ -1,0 +1,96 @@
+# SPDX-License-Identifier: MIT
+# How user-space code is compiled and linked.
+
+ifeq ($(origin CC),default)
+CC := $(CROSS_COMPILE)$(if $(CROSS_COMPILE),gcc,cc)
+endif
+ifeq ($(origin AR),default)
+AR := $(CROSS_COMPILE)ar
+endif
+CFLAGS ?= -O2 -g
+PKG_CONFIG ?= pkg-config
+TRIPLET := $(shell $(CC) -dumpmachine 2>/dev/null)
+MULTIARCH := $(firstword $(subst -, ,$(TRIPLET)))-linux-gnu
+
+# SYSROOT holds the target's libraries; the C library comes with the cross compiler.
+ifneq ($(SYSROOT),)
+SYSROOT_LIBS := $(SYSROOT)/usr/lib/$(MULTIARCH):$(SYSROOT)/lib/$(MULTIARCH)
+PKG_CONFIG := PKG_CONFIG_SYSROOT_DIR=$(SYSROOT) \
+	PKG_CONFIG_LIBDIR=$(SYSROOT)/usr/lib/$(MULTIARCH)/pkgconfig:$(SYSROOT)/usr/share/pkgconfig \
+	$(PKG_CONFIG)
+BASE_CPPFLAGS := -isystem $(SYSROOT)/usr/include -isystem $(SYSROOT)/usr/include/$(MULTIARCH)
+BASE_LDFLAGS := -L$(subst :, -L,$(SYSROOT_LIBS)) -Wl,-rpath-link,$(SYSROOT_LIBS)
+endif
+
+WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wformat=2 -Wundef \
+	-Wno-format-nonliteral $(if $(WERROR),-Werror)
+SANITIZERS := $(if $(SANITIZE),-fsanitize=address -fsanitize=undefined -fno-sanitize-recover=all)
+
+# once NAME,COMMAND: runs the command when NAME is first used, and not for targets that need none.
+once = $(eval $1 := $$(shell $2))$($1)
+PACKAGE_CFLAGS = $(call once,PACKAGE_CFLAGS,$(PKG_CONFIG) --cflags $(PACKAGES))
+package_libs = $(if $(strip $1),$(shell $(PKG_CONFIG) --libs $1))
+
+ALL_CPPFLAGS = -D_GNU_SOURCE -DUPMU_VERSION='"$(VERSION)"' -Iuser/include -Iuser -Ikmod/uapi \
+	$(patsubst -I%,-isystem %,$(PACKAGE_CFLAGS)) $(BASE_CPPFLAGS) $(CPPFLAGS)
+ALL_CFLAGS = -std=gnu11 -fPIC -fvisibility=hidden $(WARNINGS) $(SANITIZERS) $(CFLAGS) \
+	$(EXTRA_CFLAGS)
+ALL_LDFLAGS = $(SANITIZERS) $(BASE_LDFLAGS) -Wl,--as-needed $(CFLAGS) $(LDFLAGS)
+
+Q := $(if $(V),,@)
+step = @mkdir -p $(@D) $(if $(V),,&& echo '  $1 $@')
+
+define compile
+$(call step,CC)
+$(Q)$(CC) $(ALL_CPPFLAGS) $(ALL_CFLAGS) -MMD -MP -c $< -o $@
+endef
+
+define archive
+$(call step,AR)
+$(Q)rm -f $@ && $(AR) rcs $@ $^
+endef
+
+# link FLAGS: from the rule's objects and archives.
+define link
+$(call step,LD)
+$(Q)$(CC) $(ALL_LDFLAGS) -o $@ $(filter %.o,$^) \
+	-Wl,--start-group $(filter %.a,$^) -Wl,--end-group $(EXTRA_LIBS) $1
+endef
+
+# link_shared PATH: against upmu's shared libraries, which lie at PATH from the program.
+comma := ,
+link_shared = $(call link,-L$(B)/lib $(addprefix -l,$(LIBRARIES)) -lm -lpthread \
+	-Wl$(comma)-rpath$(comma)'$$ORIGIN/$1')
+
+objects = $(patsubst %,$(B)/obj/%.o,$(basename $(wildcard $1/*.[cS] $1/*/*.[cS])))
+
+$(B)/obj/%.o: %.c VERSION
+	$(compile)
+
+$(B)/obj/%.o: %.S
+	$(compile)
+
+# library NAME,FOLDER: libNAME, static and shared, from FOLDER and its libNAME.map. Set before:
+# NAME_DESCRIPTION, NAME_USES (upmu's libraries), NAME_PACKAGES (pkg-config's), NAME_LIBS (others).
+define library
+LIBRARIES += $1
+PACKAGES += $$($1_PACKAGES)
+
+$(B)/lib/lib$1.a: $(call objects,$2)
+	$$(archive)
+
+$(B)/lib/lib$1.so.$(SOVERSION): $(call objects,$2) $2/lib$1.map $($1_USES:%=$(B)/lib/lib%.so)
+	$$(call link,-shared -Xlinker -soname=$$(@F) -Xlinker --version-script=$2/lib$1.map \
+		-L$(B)/lib $($1_USES:%=-l%) $$(call package_libs,$($1_PACKAGES)) $($1_LIBS))
+
+$(B)/lib/lib$1.so: $(B)/lib/lib$1.so.$(SOVERSION)
+	$(Q)ln -sf $$(<F) $$@
+
+all: $(B)/lib/lib$1.a $(B)/lib/lib$1.so
+endef
+
+ARCHIVES = $(LIBRARIES:%=$(B)/lib/lib%.a)
+SHARED = $(LIBRARIES:%=$(B)/lib/lib%.so)
+STATIC_LIBS = $(call package_libs,$(PACKAGES)) $(foreach l,$(LIBRARIES),$($l_LIBS)) -lm
+
+-include $(shell find $(B)/obj -name '*.d' 2>/dev/null)
