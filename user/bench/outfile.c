@@ -1,0 +1,96 @@
+// SPDX-License-Identifier: MIT
+#include <errno.h>
+#include <fcntl.h>
+#include <libgen.h>
+#include <limits.h>
+#include <stdbool.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "lib/error.h"
+#include "outfile.h"
+
+static int refuse(const char *path, int code)
+{
+	return upmu_fail(code, "cannot write %s (%s); name another place",
+			 strcmp(path, "-") ? path : "standard output", strerror(code));
+}
+
+/* /dev/stdout may lead to a regular file, which must not be replaced under its descriptor. */
+static bool in_place(const char *path)
+{
+	struct stat status;
+
+	if (!strncmp(path, "/dev/std", 8) || !strncmp(path, "/dev/fd/", 8) ||
+	    !strncmp(path, "/proc/", 6))
+		return true;
+	return !stat(path, &status) && !S_ISREG(status.st_mode);
+}
+
+/* Follows links, so that they survive the rename. */
+static void resolve(const char *path, char target[PATH_MAX])
+{
+	if (!realpath(path, target))
+		snprintf(target, PATH_MAX, "%s", path);
+}
+
+int upmu_outfile_check(const char *path)
+{
+	char target[PATH_MAX];
+	struct stat status;
+
+	if (!strcmp(path, "-"))
+		return 0;
+	if (!*path)
+		return refuse("a file with no name", ENOENT);
+	if (path[strlen(path) - 1] == '/' || (!stat(path, &status) && S_ISDIR(status.st_mode)))
+		return refuse(path, EISDIR);
+	if (access(path, W_OK) && errno != ENOENT)
+		return refuse(path, errno);
+	resolve(path, target);
+	if (!in_place(path) && access(dirname(target), W_OK | X_OK))
+		return refuse(path, errno);
+	return 0;
+}
+
+static int fill(FILE *out, const char *path, upmu_writer *writer, const void *data)
+{
+	int error;
+
+	if (!out)
+		return refuse(path, errno);
+	error = writer(out, data);
+	if ((fflush(out) || ferror(out)) && !error)
+		error = refuse(path, errno ? errno : EIO);
+	if (out != stdout && fclose(out) && !error)
+		error = refuse(path, errno);
+	return error;
+}
+
+int upmu_outfile_write(const char *path, upmu_writer *writer, const void *data)
+{
+	char target[PATH_MAX], temporary[PATH_MAX + 32];
+	struct stat status;
+	FILE *out;
+	int error;
+
+	if (!strcmp(path, "-"))
+		return fill(stdout, path, writer, data);
+	if (in_place(path))
+		return fill(fopen(path, "ae"), path, writer, data);
+	resolve(path, target);
+	snprintf(temporary, sizeof(temporary), "%s.%d.tmp", target, getpid());
+	out = fopen(temporary, "wxe");
+	if (!out)
+		return refuse(path, errno);
+	if (!stat(target, &status))
+		fchmod(fileno(out), status.st_mode & 0777);
+	error = fill(out, path, writer, data);
+	if (!error && rename(temporary, target))
+		error = refuse(path, errno);
+	if (error)
+		unlink(temporary);
+	return error;
+}
