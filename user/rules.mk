@@ -7,10 +7,19 @@ endif
 ifeq ($(origin AR),default)
 AR := $(CROSS_COMPILE)ar
 endif
+ifeq ($(origin CXX),default)
+CXX := $(CROSS_COMPILE)$(if $(CROSS_COMPILE),g++,c++)
+endif
 CFLAGS ?= -O2 -g
 PKG_CONFIG ?= pkg-config
 TRIPLET := $(shell $(CC) -dumpmachine 2>/dev/null)
-MULTIARCH := $(firstword $(subst -, ,$(TRIPLET)))-linux-gnu
+MACHINE := $(firstword $(subst -, ,$(TRIPLET)))
+MULTIARCH := $(MACHINE)-linux-gnu
+
+PREFIX ?= /usr/local
+BINDIR ?= $(PREFIX)/bin
+LIBDIR ?= $(PREFIX)/lib
+LIBDIR_FROM_BINDIR := $(shell realpath -ms --relative-to='$(BINDIR)' '$(LIBDIR)')
 
 # SYSROOT holds the target's libraries; the C library comes with the cross compiler.
 ifneq ($(SYSROOT),)
@@ -32,9 +41,11 @@ PACKAGE_CFLAGS = $(call once,PACKAGE_CFLAGS,$(PKG_CONFIG) --cflags $(PACKAGES))
 package_libs = $(if $(strip $1),$(shell $(PKG_CONFIG) --libs $1))
 
 ALL_CPPFLAGS = -D_GNU_SOURCE -DUPMU_VERSION='"$(VERSION)"' -Iuser/include -Iuser -Ikmod/uapi \
+	-DUPMU_LIBDIR_FROM_BINDIR='"$(LIBDIR_FROM_BINDIR)"' \
 	$(patsubst -I%,-isystem %,$(PACKAGE_CFLAGS)) $(BASE_CPPFLAGS) $(CPPFLAGS)
 ALL_CFLAGS = -std=gnu11 -fPIC -fvisibility=hidden $(WARNINGS) $(SANITIZERS) $(CFLAGS) \
 	$(EXTRA_CFLAGS)
+ALL_CXXFLAGS = -std=gnu++17 $(filter-out -std=gnu11 -W%-prototypes,$(ALL_CFLAGS))
 ALL_LDFLAGS = $(SANITIZERS) $(BASE_LDFLAGS) -Wl,--as-needed $(CFLAGS) $(LDFLAGS)
 
 Q := $(if $(V),,@)
@@ -62,10 +73,34 @@ comma := ,
 link_shared = $(call link,-L$(B)/lib $(addprefix -l,$(LIBRARIES)) -lm -lpthread \
 	-Wl$(comma)-rpath$(comma)'$$ORIGIN/$1')
 
+# Objects are rebuilt when the compiler, or what the command line builds into them, changes.
+SETTINGS = $(TRIPLET) $(SANITIZERS) $(LIBDIR_FROM_BINDIR)
+ifneq ($(file <$(B)/obj/settings),$(strip $(SETTINGS)))
+.PHONY: $(B)/obj/settings
+endif
+$(B)/obj/settings:
+	@mkdir -p $(@D) && echo '$(strip $(SETTINGS))' >$@
+
 objects = $(patsubst %,$(B)/obj/%.o,$(basename $(wildcard $1/*.[cS] $1/*/*.[cS])))
 
-$(B)/obj/%.o: %.c VERSION
+# CHECK names a checker that gets each file with its flags, as in the kernel's build.
+check = $(if $(CHECK),$(Q)$(CHECK) --arch=$(MACHINE) $(ALL_CPPFLAGS) $1 $<)
+
+define compile_cxx
+$(call step,CXX)
+$(Q)$(CXX) $(ALL_CPPFLAGS) $(ALL_CXXFLAGS) -MMD -MP -c $< -o $@
+$(call check,$(ALL_CXXFLAGS))
+endef
+
+$(B)/obj/%.o: %.c VERSION $(B)/obj/settings
 	$(compile)
+	$(call check,$(ALL_CFLAGS))
+
+$(B)/obj/%.o: %.cc VERSION $(B)/obj/settings
+	$(compile_cxx)
+
+$(B)/obj/%.o: %.cpp VERSION $(B)/obj/settings
+	$(compile_cxx)
 
 $(B)/obj/%.o: %.S
 	$(compile)

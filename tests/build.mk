@@ -1,0 +1,5 @@
+# SPDX-License-Identifier: MIT
+.PHONY: lint
+
+lint:
+	@B=$(B) tests/lint
