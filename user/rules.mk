@@ -49,7 +49,8 @@ ALL_CXXFLAGS = -std=gnu++17 $(filter-out -std=gnu11 -W%-prototypes,$(ALL_CFLAGS)
 ALL_LDFLAGS = $(SANITIZERS) $(BASE_LDFLAGS) -Wl,--as-needed $(CFLAGS) $(LDFLAGS)
 
 Q := $(if $(V),,@)
-step = @mkdir -p $(@D) $(if $(V),,&& echo '  $1 $@')
+QUIET := $(V)$(findstring s,$(firstword -$(MAKEFLAGS)))
+step = @mkdir -p $(@D) $(if $(QUIET),,&& echo '  $1 $@')
 
 define compile
 $(call step,CC)
