@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: MIT
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2153 # the lab's other files set the upper-case names
 # The guest's root file system, put together in the folder $ROOT.
 
 # Where shared libraries are looked for, after the compiler's own folders.

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: MIT
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2153 # the lab's other files set the upper-case names
 # Guest kernels, their compilers, and modules for them.
 #
 # A kernel's folder holds image (what QEMU boots), build (the KDIR), modules (loaded at boot) and

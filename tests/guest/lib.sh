@@ -1,0 +1,90 @@
+# SPDX-License-Identifier: MIT
+# shellcheck shell=dash
+# What a guest test can call. docs/lab.md describes the test files and their header lines.
+#
+# A test is a function named test_*. It runs as root under "set -e", in an empty folder that anyone
+# may write to, with /upmu.ko not loaded. Files that the header asked for are in $FILES. "set -e"
+# ignores "! COMMAND" and all but the end of "A && B": use expect_failure and separate lines.
+
+fail() {
+	echo "FAIL: $*" >&2
+	exit 1
+}
+
+# expect_eq ACTUAL EXPECTED [WHAT]
+expect_eq() {
+	[ "$1" = "$2" ] || fail "${3:+$3: }got '$1', expected '$2'"
+}
+
+# expect_range ACTUAL LOW HIGH [WHAT]: both ends are allowed.
+expect_range() {
+	{ [ "$1" -ge "$2" ] && [ "$1" -le "$3" ]; } || fail "${4:+$4: }got '$1', expected $2 to $3"
+}
+
+# expect_match TEXT PATTERN: some line matches the extended regular expression.
+expect_match() {
+	printf '%s\n' "$1" | grep -Eq -- "$2" || fail "no match for /$2/ in: $1"
+}
+
+expect_no_match() {
+	! printf '%s\n' "$1" | grep -Eq -- "$2" || fail "a match for /$2/ in: $1"
+}
+
+# capture COMMAND...: sets $status, $out (standard output) and $err (standard error).
+capture() {
+	status=0
+	out=$("$@" 2>/run/test/stderr) || status=$?
+	err=$(cat /run/test/stderr)
+}
+
+# expect_status STATUS COMMAND...: also sets $out and $err. Death by signal N is 128 + N.
+expect_status() {
+	local expected="$1"
+	shift
+	capture "$@"
+	[ "$status" = "$expected" ] || fail "$*: status $status, expected $expected; output: $out $err"
+}
+
+# expect_failure COMMAND...: any status but 0; also sets $out and $err.
+expect_failure() {
+	capture "$@"
+	[ "$status" != 0 ] || fail "$*: succeeded; output: $out $err"
+}
+
+# as_nobody PROGRAM [ARG...]: without privileges. After "as_nobody PROGRAM &", $! is a shell's
+# process id; "$AS_NOBODY PROGRAM &" gives the program's own.
+AS_NOBODY='nsenter -F -S 65534 -G 65534 --'
+as_nobody() {
+	$AS_NOBODY "$@"
+}
+
+# wait_for COMMAND...: until it succeeds, for ten seconds of guest time at most.
+wait_for() {
+	local tries=1000
+	until "$@"; do
+		tries=$((tries - 1))
+		[ $tries -gt 0 ] || fail "gave up waiting for: $*"
+		usleep 10000
+	done
+}
+
+# Takes CPU $1 offline and brings it back.
+replug_cpu() {
+	echo 0 >"/sys/devices/system/cpu/cpu$1/online"
+	echo 1 >"/sys/devices/system/cpu/cpu$1/online"
+}
+
+# Suspends and resumes. On x86 that is S3, which loses the PMU's registers. The arm64 board has no
+# such state, so there only tasks and devices are suspended.
+suspend_machine() {
+	case $MACHINE in
+	arm64*)
+		echo devices >/sys/power/pm_test
+		echo freeze >/sys/power/state
+		;;
+	*)
+		echo deep >/sys/power/mem_sleep
+		echo mem >/sys/power/state
+		;;
+	esac
+}
