@@ -17,11 +17,13 @@ struct upmu_core_type {
 	char name[64]; /* its folder in sysfs: "cpu", "cpu_atom", "armv8_cortex_a57" */
 	uint32_t perf_type;
 	struct upmu_cpus cpus;
+	char model[32]; /* libpfm4's name for it, where libpfm4 cannot find that out; else empty */
 };
 
 struct upmu_topology {
 	int count;
-	struct upmu_core_type type[UPMU_MAX_CORE_TYPES];
+	struct upmu_core_type type[UPMU_MAX_CORE_TYPES]; /* by their first CPU */
+	const char *root; /* the folder that holds sys/; "" for this machine */
 };
 
 enum upmu_event_kind {
@@ -50,9 +52,19 @@ struct upmu_events {
 
 /* This machine's, read once. */
 const struct upmu_topology *upmu_topology(void);
+/* root must outlive the topology. */
+void upmu_topology_read(struct upmu_topology *topology, const char *root);
 
-/* Fails for a bad or unknown name; not for a known event that this machine cannot count. */
+/*
+ * Fails with -EINVAL for a bad or unknown name, and -E2BIG for too many; not for a known event that
+ * this machine cannot count.
+ */
 int upmu_events_parse(struct upmu_events *events, const char *list);
+int upmu_events_parse_on(const struct upmu_topology *topology, struct upmu_events *events,
+			 const char *list);
+bool upmu_encoding_equal(const struct upmu_encoding *a, const struct upmu_encoding *b);
+/* The length of the first event in a list: not every comma ends one. */
+size_t upmu_event_span(const char *list);
 /* "u", "k", "uk" or "". */
 const char *upmu_filter_name(uint32_t filter);
 

@@ -61,9 +61,30 @@ UPMU_API double upmu_ns_to(double ns, enum upmu_unit unit);
 UPMU_API const char *upmu_unit_name(enum upmu_unit unit);
 UPMU_API int upmu_unit_parse(const char *name);
 
+/* CLOCK_MONOTONIC_RAW, which NTP does not slew, and CPU time. UINT64_MAX if the kernel refuses. */
 UPMU_API uint64_t upmu_monotonic_ns(void);
 UPMU_API uint64_t upmu_thread_cpu_ns(void);
 UPMU_API uint64_t upmu_process_cpu_ns(void);
+
+/*
+ * Reads origin + scale * (seconds since it was started, lapped or given an origin). It runs on
+ * ticks, or on the monotonic clock where they are not invariant. The fields are private.
+ */
+struct upmu_stopwatch {
+	uint64_t start;
+	double origin, per_step;
+	uint32_t on_ticks, reserved;
+};
+
+/* From 0, in that unit. */
+UPMU_API void upmu_stopwatch_start(struct upmu_stopwatch *watch, enum upmu_unit unit);
+UPMU_API double upmu_stopwatch_read(const struct upmu_stopwatch *watch);
+/* Reads, and restarts from 0 at the same instant, so that laps add up. */
+UPMU_API double upmu_stopwatch_lap(struct upmu_stopwatch *watch);
+/* Makes it read origin now. */
+UPMU_API void upmu_stopwatch_set_origin(struct upmu_stopwatch *watch, double origin);
+/* Units per second, for the time that has already passed too. Negative counts down. */
+UPMU_API void upmu_stopwatch_set_scale(struct upmu_stopwatch *watch, double per_second);
 
 #ifdef __cplusplus
 }

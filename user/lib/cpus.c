@@ -1,0 +1,145 @@
+// SPDX-License-Identifier: MIT
+#include <ctype.h>
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "cpus.h"
+#include "error.h"
+
+/* "FIRST-LAST:STEP", as taskset has it. */
+struct range {
+	unsigned int first, last, step;
+};
+
+int upmu_cpus_count(const struct upmu_cpus *cpus)
+{
+	int count = 0;
+
+	for (size_t i = 0; i < sizeof(cpus->bits); i++)
+		count += __builtin_popcount(cpus->bits[i]);
+	return count;
+}
+
+static void skip_spaces(const char **at)
+{
+	while (isspace((unsigned char)**at))
+		(*at)++;
+}
+
+static bool take(const char **at, char mark)
+{
+	if (**at != mark)
+		return false;
+	(*at)++;
+	return true;
+}
+
+/* A number that is too large comes out as UPMU_MAX_CPUS or more, never wrapped. */
+static bool take_number(const char **at, unsigned int *number)
+{
+	skip_spaces(at);
+	if (!isdigit((unsigned char)**at))
+		return false;
+	for (*number = 0; isdigit((unsigned char)**at); (*at)++)
+		if (*number < UPMU_MAX_CPUS)
+			*number = *number * 10 + (**at - '0');
+	skip_spaces(at);
+	return true;
+}
+
+static bool take_range(const char **at, struct range *range)
+{
+	if (!take_number(at, &range->first))
+		return false;
+	range->last = range->first;
+	range->step = 1;
+	if (!take(at, '-'))
+		return true;
+	if (!take_number(at, &range->last))
+		return false;
+	return !take(at, ':') || (take_number(at, &range->step) && range->step);
+}
+
+int upmu_cpus_parse(struct upmu_cpus *cpus, const char *list)
+{
+	struct upmu_cpus found = { 0 };
+	const char *at = list;
+	struct range range;
+
+	do {
+		if (!take_range(&at, &range) || (*at && *at != ','))
+			return upmu_fail(
+				EINVAL,
+				"'%.200s' is not a list of CPUs; write numbers and ranges, as in 0,2-5",
+				list);
+		if (range.first >= UPMU_MAX_CPUS || range.last >= UPMU_MAX_CPUS)
+			return upmu_fail(
+				EINVAL,
+				"'%.200s' names a CPU above %d; lscpu shows this machine's numbers",
+				list, UPMU_MAX_CPUS - 1);
+		if (range.first > range.last)
+			return upmu_fail(EINVAL, "the CPU range %u-%u runs backwards; write %u-%u",
+					 range.first, range.last, range.last, range.first);
+		for (unsigned int cpu = range.first; cpu <= range.last; cpu += range.step)
+			upmu_cpus_add(&found, cpu);
+	} while (take(&at, ','));
+	*cpus = found;
+	return 0;
+}
+
+static int unreadable(const char *path, int code)
+{
+	return upmu_fail(code, "cannot read %s (%s); check that sysfs is mounted", path,
+			 strerror(code));
+}
+
+int upmu_cpus_read(struct upmu_cpus *cpus, const char *path)
+{
+	FILE *file = fopen(path, "re");
+	char *line = NULL;
+	size_t size = 0;
+	ssize_t length;
+	int err = 0;
+
+	if (!file)
+		return unreadable(path, errno);
+	length = getline(&line, &size, file);
+	if (length < 0 && !feof(file))
+		err = unreadable(path, errno);
+	/* An unallocated mask, such as nohz_full's, prints as "(null)". */
+	else if (length <= 0 || line[0] == '\n' || strstr(line, "(null)"))
+		memset(cpus, 0, sizeof(*cpus));
+	else
+		err = upmu_cpus_parse(cpus, line);
+	free(line);
+	fclose(file);
+	return err;
+}
+
+/* A list that does not fit ends in "...", so that it is never taken for a shorter one. */
+const char *upmu_cpus_format(const struct upmu_cpus *cpus, char *text, size_t size)
+{
+	size_t used = 0;
+
+	if (!size)
+		return text;
+	text[0] = '\0';
+	for (unsigned int cpu = 0; cpu < UPMU_MAX_CPUS && used < size; cpu++) {
+		unsigned int first = cpu;
+
+		if (!upmu_cpus_has(cpus, cpu))
+			continue;
+		while (upmu_cpus_has(cpus, cpu + 1))
+			cpu++;
+		used += snprintf(text + used, size - used, cpu > first ? "%s%u-%u" : "%s%u",
+				 used ? "," : "", first, cpu);
+	}
+	if (used >= size) {
+		size_t dots = size > 3 ? 3 : size - 1;
+
+		memset(text + size - 1 - dots, '.', dots);
+	}
+	return text;
+}
