@@ -5,12 +5,17 @@
 # A kernel's folder holds image (what QEMU boots), build (the KDIR), modules (loaded at boot) and
 # make-args (what make needs to build a module for it, one argument a line).
 
-KERNELS=(5.10 6.1 6.12 7.x rt)
+KERNELS=(5.10 6.1 6.12 7.x rt debug)
 
 select_kernel() {
 	[[ " ${KERNELS[*]} " == *" $1 "* ]] ||
 		usage_error "there is no kernel '$1'; choose from: ${KERNELS[*]}"
 	KERNEL=$1
+	case $1 in
+	5.10) SUITE=bullseye KERNEL_GCC=gcc-10 ;;
+	7.x) SUITE=trixie-backports KERNEL_GCC=gcc-14 ;;
+	*) SUITE=bookworm KERNEL_GCC=gcc-12 ;;
+	esac
 }
 
 # Recipe: toolchain FOLDER SUITE ARCH GCC. Fills FOLDER/cross with TRIPLET-gcc and its binutils.
@@ -30,13 +35,6 @@ toolchain() {
 	printf '#!/bin/sh\nexec "%s" -B"%s" "$@"\n' "$dir/usr/bin/$triplet-$gcc" "$dir/cross/" \
 		>"$dir/cross/$triplet-gcc"
 	chmod +x "$dir/cross/$triplet-gcc"
-}
-
-# Prints the CROSS_COMPILE prefix of: SUITE GCC
-toolchain_prefix() {
-	local dir
-	dir=$(cached "$2-$ARCH" toolchain "$1" "$ARCH" "$2")
-	echo "$dir/cross/$TRIPLET-"
 }
 
 # Unpacks a bzImage. QEMU enters the ELF file through its PVH note, which spares the emulated CPU
@@ -109,15 +107,16 @@ debian_kernel() {
 
 # Sets KERNEL_DIR, and KERNEL_MAKE to the arguments that build a module for that kernel.
 prepare_kernel() {
-	local suite=bookworm gcc=gcc-12 flavour=$ARCH cross
+	local name=linux-$KERNEL-$ARCH cross exports
+	cross=$(cached "$KERNEL_GCC-$ARCH" toolchain "$SUITE" "$ARCH" "$KERNEL_GCC")/cross/$TRIPLET-
 	case $KERNEL in
-	5.10) suite=bullseye gcc=gcc-10 ;;
-	6.12) flavour=6.12-$ARCH ;;
-	7.x) suite=trixie-backports gcc=gcc-14 ;;
-	rt) flavour=rt-$ARCH ;;
+	debug)
+		exports=$(cached "exports-$SUITE" debian_exports "$SUITE")
+		KERNEL_DIR=$(cached "$name" debug_kernel "$cross" "$exports" "$(debug_options)")
+		;;
+	6.12 | rt) KERNEL_DIR=$(cached "$name" debian_kernel "$SUITE" "$KERNEL-$ARCH" "$cross") ;;
+	*) KERNEL_DIR=$(cached "$name" debian_kernel "$SUITE" "$ARCH" "$cross") ;;
 	esac
-	cross=$(toolchain_prefix "$suite" "$gcc")
-	KERNEL_DIR=$(cached "linux-$KERNEL-$ARCH" debian_kernel "$suite" "$flavour" "$cross")
 	mapfile -t KERNEL_MAKE <"$KERNEL_DIR/make-args"
 }
 

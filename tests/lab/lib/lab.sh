@@ -61,6 +61,8 @@ clean_make() {
 . "$LAB/lib/machine.sh"
 # shellcheck source=tests/lab/lib/kernel.sh
 . "$LAB/lib/kernel.sh"
+# shellcheck source=tests/lab/lib/debug-kernel.sh
+. "$LAB/lib/debug-kernel.sh"
 # shellcheck source=tests/lab/lib/userland.sh
 . "$LAB/lib/userland.sh"
 # shellcheck source=tests/lab/lib/initramfs.sh
