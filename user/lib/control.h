@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 /*
  * The netlink client. Every call opens and closes a socket of its own, and fails with -ENOENT and
- * a sentence when the module is not loaded.
+ * a sentence when the module is not loaded, and only then: an event that a core lacks is
+ * -EOPNOTSUPP. An info argument may be NULL.
  */
 #ifndef UPMU_LIB_CONTROL_H
 #define UPMU_LIB_CONTROL_H
