@@ -1,0 +1,189 @@
+// SPDX-License-Identifier: MIT
+#include <errno.h>
+#include <grp.h>
+#include <pwd.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "cli.h"
+#include "request.h"
+
+enum {
+	CANNOT_RUN = 126,
+	NOT_FOUND = 127,
+	SIGNALLED = 128
+};
+
+static const int forwarded[] = { SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGALRM };
+
+static const struct passwd *find_user(const char *name)
+{
+	const struct passwd *user = getpwnam(name);
+	char *end;
+	unsigned long uid = strtoul(name, &end, 10);
+
+	if (user || end == name || *end || uid != (uid_t)uid)
+		return user;
+	return getpwuid(uid);
+}
+
+static int become(const struct passwd *user)
+{
+	if (initgroups(user->pw_name, user->pw_gid) ||
+	    setresgid(user->pw_gid, user->pw_gid, user->pw_gid) ||
+	    setresuid(user->pw_uid, user->pw_uid, user->pw_uid) ||
+	    setenv("HOME", user->pw_dir, 1) || setenv("USER", user->pw_name, 1) ||
+	    setenv("LOGNAME", user->pw_name, 1))
+		return cli_fail("cannot become user '%s' (%s); run as root, or leave out --user",
+				user->pw_name, strerror(errno));
+	return CLI_OK;
+}
+
+static int export_counters(const struct state *state)
+{
+	char text[STATE_COUNTERS_SIZE];
+
+	if (!state_format_counters(state, text))
+		cli_fail("indexes differ between types of core, so UPMU_COUNTERS has '?' for "
+			 "them; for bare reads, choose one type with -C");
+	if (setenv("UPMU_COUNTERS", text, 1))
+		return cli_fail("out of memory; free some and try again");
+	return CLI_OK;
+}
+
+static int print_lease(const struct state *state)
+{
+	json_t *root = state_json(state);
+
+	if (!root)
+		return cli_print_json(NULL);
+	json_dumpf(root, stdout, JSON_COMPACT);
+	json_decref(root);
+	if (putchar('\n') == EOF || fflush(stdout))
+		return cli_fail("cannot write the lease (%s); check where standard output goes",
+				strerror(errno));
+	return CLI_OK;
+}
+
+static int take_lease(const struct request *request)
+{
+	struct state state;
+	int status;
+
+	if (upmu_control_lease(&request->control, -1, NULL) < 0)
+		return request_failed();
+	status = request_read_state(&state, NULL);
+	if (status != CLI_OK)
+		return status;
+	for (const struct state_change *change = state_changes; change->flag; change++) {
+		if (state.info.changes & change->flag)
+			fprintf(stderr, "upmu: while leases last, %s\n", change->made);
+	}
+	status = export_counters(&state);
+	if (status == CLI_OK && request->json)
+		status = print_lease(&state);
+	state_free(&state);
+	return status;
+}
+
+static int start_command(const struct request *request, const struct passwd *user, pid_t parent)
+{
+	const struct upmu_cpus *cpus = request->control.cpus;
+	const char *name = request->command[0];
+	int error;
+
+	if (cpus && state_pin(0, cpus))
+		return cli_fail("cannot run on the CPUs of -C (%s); choose some that this "
+				"process's cpuset has",
+				strerror(errno));
+	if (take_lease(request) != CLI_OK || (user && become(user) != CLI_OK))
+		return CLI_FAILED;
+	/* SIGKILL cannot be forwarded. This comes last, since a change of user clears it. */
+	prctl(PR_SET_PDEATHSIG, SIGKILL);
+	if (getppid() != parent)
+		return CLI_FAILED;
+	execvp(name, request->command);
+	error = errno;
+	cli_fail("cannot run '%s' (%s); check its %s", name, strerror(error),
+		 error == ENOENT ? "name and PATH" : "permissions and format");
+	return error == ENOENT ? NOT_FOUND : CANNOT_RUN;
+}
+
+static int wait_for(pid_t child, const sigset_t *signals)
+{
+	siginfo_t info;
+	int status = 0;
+
+	while (waitpid(child, &status, WNOHANG) == 0) {
+		int number = sigwaitinfo(signals, &info);
+
+		/* The terminal's keys reach the whole group, but a hang-up only its leader. */
+		if (number > 0 && number != SIGCHLD &&
+		    (info.si_code != SI_KERNEL || number == SIGHUP))
+			kill(child, number);
+	}
+	return WIFSIGNALED(status) ? SIGNALLED + WTERMSIG(status) : WEXITSTATUS(status);
+}
+
+static int run_leased(const struct request *request)
+{
+	const struct passwd *user = request->user ? find_user(request->user) : NULL;
+	pid_t child, parent = getpid();
+	sigset_t signals, old_mask;
+	sighandler_t old_handler;
+	int status;
+
+	if (request->user && !user)
+		return cli_fail("there is no user '%s'; choose one from 'getent passwd'",
+				request->user);
+	sigemptyset(&signals);
+	sigaddset(&signals, SIGCHLD);
+	for (size_t i = 0; i < sizeof(forwarded) / sizeof(*forwarded); i++)
+		sigaddset(&signals, forwarded[i]);
+	sigprocmask(SIG_BLOCK, &signals, &old_mask);
+	/* If it were ignored, the command's status would be thrown away. */
+	old_handler = signal(SIGCHLD, SIG_DFL);
+
+	child = fork();
+	if (child < 0)
+		return cli_fail("cannot start a process (%s); check 'ulimit -u' and free memory",
+				strerror(errno));
+	if (!child) {
+		signal(SIGCHLD, old_handler);
+		sigprocmask(SIG_SETMASK, &old_mask, NULL);
+		_exit(start_command(request, user, parent));
+	}
+	status = wait_for(child, &signals);
+	/* So that whatever comes next finds the counters free. */
+	upmu_control_audit(NULL, NULL);
+	return status;
+}
+
+static int run(int argc, char **argv)
+{
+	return request_run(argc, argv, TAKES_EVENTS | TAKES_CPUS | TAKES_COMMAND, run_leased);
+}
+
+/* clang-format off */
+const struct cli_command cli_run = {
+	.name = "run",
+	.summary = "run a command with private, per-thread counters",
+	.help = "Usage: upmu run [-e EVENTS] [-C CPUS] [--stop-watchdog] [--user NAME] [--json]\n"
+		"                -- COMMAND [ARGUMENT]...\n\n"
+		"Run COMMAND under a lease: its threads and children each read their own counts\n"
+		"with a bare RDPMC or MRS, and no other process can. Needs root or CAP_PERFMON.\n"
+		"UPMU_COUNTERS tells it the indexes, as 'EVENT:FILTER=INDEX/BITS' with spaces\n"
+		"between. The exit status is COMMAND's.\n\n"
+		HELP_EVENTS
+		"  -C, --cpus LIST     count and run only on these CPUs, such as 0,2-5\n"
+		HELP_WATCHDOG
+		"      --user NAME     run COMMAND as this user\n"
+		"      --json          first print the status as one line of JSON\n"
+		HELP_HELP,
+	.run = run,
+};
+/* clang-format on */

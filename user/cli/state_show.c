@@ -1,0 +1,350 @@
+// SPDX-License-Identifier: MIT
+#include <inttypes.h>
+#include <string.h>
+
+#include "bench/text.h"
+#include "state.h"
+
+#define LENGTH(array) (sizeof(array) / sizeof(*(array)))
+#define NAME_OF(names, value) ((size_t)(value) < LENGTH(names) ? (names)[value] : "unknown")
+#define RETAKE "'sudo upmu disable' and 'sudo upmu enable', or start the lease again"
+
+const struct state_change state_changes[] = {
+	{ UPMU_CHANGED_ACCESS, "access", "every process may read the counters",
+	  "processes may no longer read the counters" },
+	{ UPMU_CHANGED_RDPMC, "rdpmc", "sysfs rdpmc is set to 2", "sysfs rdpmc is as it was" },
+	{ UPMU_CHANGED_WATCHDOG, "watchdog", "the NMI watchdog is stopped (kernel.nmi_watchdog=0)",
+	  "the NMI watchdog runs again" },
+	{ 0 }
+};
+
+static const struct state_cause causes[] = {
+	[UPMU_CAUSE_NONE] = { "unknown", "this release does not know why", "run " RETAKE },
+	[UPMU_CAUSE_PERF] = { "perf", "a pinned perf event took the counters",
+			      "end the program that opened it, then run " RETAKE },
+	[UPMU_CAUSE_WATCHDOG] = { "watchdog", "the NMI watchdog took the counters",
+				  "run 'sudo sysctl kernel.nmi_watchdog=0', then " RETAKE },
+	[UPMU_CAUSE_REGISTERS] = { "registers", "something else wrote the PMU's registers",
+				   "stop whatever uses the msr driver, unload other counter "
+				   "modules (see 'lsmod'), then run " RETAKE },
+	[UPMU_CAUSE_ACCESS] = { "access", "sysfs rdpmc or kernel.perf_user_access was changed",
+				"leave that setting to the module, and run " RETAKE },
+	[UPMU_CAUSE_FAILED] = { "failed", "the core could not be taken when it came online",
+				"see 'sudo dmesg', then run " RETAKE },
+};
+
+static const char *const family_keys[] = { "none", "pmuv3", "intel", "amd", "apple" };
+static const char *const family_names[] = { "no", "Arm PMUv3", "Intel", "AMD", "Apple" };
+static const char *const mode_keys[] = { "idle", "machine", "leases" };
+static const char *const mode_names[] = { "idle", "machine-wide", "leases" };
+static const char *const state_keys[] = { "free", "held", "offline", "dead" };
+
+const struct state_cause *state_cause(enum upmu_cause cause)
+{
+	return &causes[(size_t)cause < LENGTH(causes) ? cause : UPMU_CAUSE_NONE];
+}
+
+const char *state_family_name(enum upmu_family family)
+{
+	return NAME_OF(family_names, family);
+}
+
+static const char *pmu_name(const struct state *state, unsigned int cpu)
+{
+	for (int i = 0; i < state->topology->count; i++) {
+		const struct upmu_core_type *type = &state->topology->type[i];
+
+		if (*type->name && upmu_cpus_has(&type->cpus, cpu))
+			return type->name;
+	}
+	return NULL;
+}
+
+static void register_name(char *text, size_t size, enum upmu_family family, uint32_t index)
+{
+	if (family == UPMU_FAMILY_PMUV3 && index == UPMU_INDEX_ARM_CYCLES)
+		snprintf(text, size, "PMCCNTR_EL0");
+	else if (family == UPMU_FAMILY_PMUV3)
+		snprintf(text, size, "PMEVCNTR%u_EL0", index);
+	else if (family == UPMU_FAMILY_APPLE)
+		snprintf(text, size, "PMC%u", index - UPMU_INDEX_APPLE);
+	else if (family == UPMU_FAMILY_AMD)
+		snprintf(text, size, "PERF_CTR%u", index);
+	else if (index >= UPMU_INDEX_INTEL_FIXED)
+		snprintf(text, size, "FIXED_CTR%u", index - UPMU_INDEX_INTEL_FIXED);
+	else
+		snprintf(text, size, "PMC%u", index);
+}
+
+enum {
+	CPUS,
+	TYPE,
+	EVENT,
+	INDEX,
+	BITS,
+	REGISTER,
+	HOLDER,
+	COLUMNS
+};
+
+/* The table is walked twice: with no stream to measure the columns, then to print. */
+struct table {
+	FILE *out;
+	int width[COLUMNS];
+};
+
+static void put_row(struct table *table, const char *const cell[COLUMNS])
+{
+	for (int i = 0; i < HOLDER; i++) {
+		const char *text = cell[i] ? cell[i] : "-";
+
+		if (table->out)
+			fprintf(table->out, "%-*s  ", table->width[i], text);
+		else if ((int)strlen(text) > table->width[i])
+			table->width[i] = (int)strlen(text);
+	}
+	if (table->out)
+		fprintf(table->out, "%s\n", cell[HOLDER]);
+}
+
+static void describe_holder(char *text, size_t size, const struct upmu_layout *layout)
+{
+	int used;
+
+	if (!layout->lease) {
+		snprintf(text, size, "machine-wide");
+		return;
+	}
+	used = snprintf(text, size, "lease %u: pid %u, %u thread%s", layout->lease, layout->holder,
+			layout->threads, layout->threads == 1 ? "" : "s");
+	if (layout->refused)
+		snprintf(text + used, size - used, ", %u more over the limit", layout->refused);
+}
+
+static void put_layout(struct table *table, const struct state *state,
+		       const struct upmu_layout *layout)
+{
+	char cpus[CPU_LIST_SIZE], event[UPMU_MAX_NAME + 4], index[16], bits[16], name[32];
+	char holder[128];
+	const char *cell[COLUMNS] = { cpus, NULL, event, index, bits, name, holder };
+	struct upmu_cpus counting = { 0 };
+
+	for (int i = 0; i < state->nr_cores; i++) {
+		const struct upmu_core_info *core = &state->core[i];
+
+		if (core->state == UPMU_STATE_HELD && upmu_cpus_has(&layout->cpus, core->cpu)) {
+			upmu_cpus_add(&counting, core->cpu);
+			cell[TYPE] = pmu_name(state, core->cpu);
+		}
+	}
+	if (!upmu_cpus_count(&counting))
+		return;
+	upmu_cpus_format(&counting, cpus, sizeof(cpus));
+	describe_holder(holder, sizeof(holder), layout);
+	for (int i = 0; i < layout->count; i++) {
+		const struct upmu_counter_info *counter = &layout->counter[i];
+
+		snprintf(event, sizeof(event), "%s:%s", counter->name,
+			 upmu_filter_name(counter->filter));
+		snprintf(index, sizeof(index), counter->index < UPMU_INDEX_APPLE ? "%u" : "%#x",
+			 counter->index);
+		snprintf(bits, sizeof(bits), "%u", counter->width);
+		register_name(name, sizeof(name), state->info.family, counter->index);
+		put_row(table, cell);
+	}
+}
+
+static bool shown_by_a_layout(const struct state *state, const struct upmu_core_info *core)
+{
+	for (int i = 0; core->state == UPMU_STATE_HELD && i < state->nr_layouts; i++) {
+		if (upmu_cpus_has(&state->layout[i].cpus, core->cpu))
+			return true;
+	}
+	return false;
+}
+
+static void describe_core(char *text, size_t size, const struct upmu_core_info *core)
+{
+	if (core->state == UPMU_STATE_DEAD)
+		snprintf(text, size, "dead: %s", state_cause(core->cause)->text);
+	else if (core->state == UPMU_STATE_HELD)
+		snprintf(text, size, "a lease that only its members and root may see");
+	else
+		snprintf(text, size, "%s", NAME_OF(state_keys, core->state));
+}
+
+/* One row for each set of cores that are alike, and count nothing that the caller may see. */
+static void put_other_cores(struct table *table, const struct state *state)
+{
+	struct upmu_cpus done = { 0 };
+
+	for (int i = 0; i < state->nr_cores; i++) {
+		const struct upmu_core_info *core = &state->core[i];
+		const char *type = pmu_name(state, core->cpu);
+		char cpus[CPU_LIST_SIZE], holder[128];
+		struct upmu_cpus alike = { 0 };
+
+		if (upmu_cpus_has(&done, core->cpu) || shown_by_a_layout(state, core))
+			continue;
+		for (const struct upmu_core_info *c = core; c < state->core + state->nr_cores;
+		     c++) {
+			if (c->state != core->state || c->cause != core->cause ||
+			    pmu_name(state, c->cpu) != type || shown_by_a_layout(state, c))
+				continue;
+			upmu_cpus_add(&alike, c->cpu);
+			upmu_cpus_add(&done, c->cpu);
+		}
+		upmu_cpus_format(&alike, cpus, sizeof(cpus));
+		describe_core(holder, sizeof(holder), core);
+		put_row(table, (const char *[COLUMNS]){ cpus, type, [HOLDER] = holder });
+	}
+}
+
+static void put_table(struct table *table, const struct state *state)
+{
+	put_row(table,
+		(const char *[]){ "CPUS", "TYPE", "EVENT", "INDEX", "BITS", "REGISTER", "HOLDER" });
+	for (int i = 0; i < state->nr_layouts; i++)
+		put_layout(table, state, &state->layout[i]);
+	put_other_cores(table, state);
+}
+
+void state_print(FILE *out, const struct state *state)
+{
+	const struct upmu_info *info = &state->info;
+	struct table table = { 0 };
+
+	fprintf(out, "Mode: %s (%s counters, module %s)\n", NAME_OF(mode_names, info->mode),
+		state_family_name(info->family), info->version);
+	put_table(&table, state);
+	table.out = out;
+	put_table(&table, state);
+	if (state->nr_layouts)
+		fputs("Filters: :u counts user mode only, :k the kernel only, :uk both\n", out);
+	for (const struct state_change *change = state_changes; change->flag; change++) {
+		if (info->changes & change->flag)
+			fprintf(out, "Changed: %s\n", change->made);
+	}
+	if (!info->readers)
+		return;
+	fprintf(out, "Readers: %u", info->readers);
+	for (uint32_t i = 0; i < info->nr_pids; i++)
+		fprintf(out, "%s %u", i ? "," : "; pid", info->pid[i]);
+	fputc('\n', out);
+}
+
+static json_t *number_or_null(uint32_t number)
+{
+	return number ? json_integer(number) : json_null();
+}
+
+static json_t *core_json(const struct state *state, const struct upmu_core_info *core)
+{
+	bool dead = core->state == UPMU_STATE_DEAD;
+
+	return json_pack("{sI ss ss? sI ss? sI sI sI so}", "cpu", (json_int_t)core->cpu, "state",
+			 NAME_OF(state_keys, core->state), "cause",
+			 dead ? state_cause(core->cause)->key : NULL, "generation",
+			 (json_int_t)core->generation, "pmu", pmu_name(state, core->cpu),
+			 "core_type", (json_int_t)core->core_type, "general_counters",
+			 (json_int_t)core->general, "fixed_counters", (json_int_t)core->fixed,
+			 "layout", number_or_null(core->layout));
+}
+
+static json_t *counter_json(enum upmu_family family, const struct upmu_counter_info *counter)
+{
+	char name[32], code[24];
+
+	register_name(name, sizeof(name), family, counter->index);
+	snprintf(code, sizeof(code), "0x%" PRIx64, counter->code);
+	return json_pack("{so ss sI sI ss ss}", "event", upmu_json_text(counter->name), "filter",
+			 upmu_filter_name(counter->filter), "index", (json_int_t)counter->index,
+			 "width", (json_int_t)counter->width, "register", name, "code", code);
+}
+
+static json_t *layout_json(enum upmu_family family, const struct upmu_layout *layout)
+{
+	json_t *cpus = json_array(), *counters = json_array(), *lease = json_null();
+
+	for (unsigned int cpu = 0; cpu < UPMU_MAX_CPUS; cpu++) {
+		if (upmu_cpus_has(&layout->cpus, cpu))
+			json_array_append_new(cpus, json_integer(cpu));
+	}
+	for (int i = 0; i < layout->count; i++)
+		json_array_append_new(counters, counter_json(family, &layout->counter[i]));
+	if (layout->lease)
+		lease = json_pack("{sI so sI sI}", "id", (json_int_t)layout->lease, "pid",
+				  number_or_null(layout->holder), "threads",
+				  (json_int_t)layout->threads, "refused_threads",
+				  (json_int_t)layout->refused);
+	return json_pack("{sI so sI so so}", "id", (json_int_t)layout->id, "cpus", cpus,
+			 "core_type", (json_int_t)layout->core_type, "lease", lease, "counters",
+			 counters);
+}
+
+json_t *state_json(const struct state *state)
+{
+	const struct upmu_info *info = &state->info;
+	json_t *changes = json_array(), *pids = json_array();
+	json_t *cores = json_array(), *layouts = json_array();
+
+	for (const struct state_change *change = state_changes; change->flag; change++) {
+		if (info->changes & change->flag)
+			json_array_append_new(changes, json_string(change->key));
+	}
+	for (uint32_t i = 0; i < info->nr_pids; i++)
+		json_array_append_new(pids, json_integer(info->pid[i]));
+	for (int i = 0; i < state->nr_cores; i++)
+		json_array_append_new(cores, core_json(state, &state->core[i]));
+	for (int i = 0; i < state->nr_layouts; i++)
+		json_array_append_new(layouts, layout_json(info->family, &state->layout[i]));
+	return json_pack("{si so ss ss so sI so so so so}", "version", 1, "module",
+			 upmu_json_text(info->version), "family",
+			 NAME_OF(family_keys, info->family), "mode", NAME_OF(mode_keys, info->mode),
+			 "changes", changes, "readers", (json_int_t)info->readers, "reader_pids",
+			 pids, "lease", number_or_null(info->lease), "cores", cores, "layouts",
+			 layouts);
+}
+
+/* Returns whether every layout of the lease has event i at the same index. */
+static bool merge_counter(const struct state *state, int i, struct upmu_counter_info *merged)
+{
+	bool alike = true;
+
+	*merged = (struct upmu_counter_info){ 0 };
+	for (int n = 0; n < state->nr_layouts; n++) {
+		const struct upmu_layout *layout = &state->layout[n];
+
+		if (layout->lease != state->info.lease || i >= layout->count)
+			continue;
+		if (!merged->width)
+			*merged = layout->counter[i];
+		if (layout->counter[i].width < merged->width)
+			merged->width = layout->counter[i].width;
+		alike &= layout->counter[i].index == merged->index;
+	}
+	return alike;
+}
+
+bool state_format_counters(const struct state *state, char text[STATE_COUNTERS_SIZE])
+{
+	bool all_alike = true;
+	int used = 0;
+
+	*text = 0;
+	for (int i = 0; i < UPMU_MAX_EVENTS; i++) {
+		struct upmu_counter_info counter;
+		char index[16] = "?";
+
+		if (merge_counter(state, i, &counter))
+			snprintf(index, sizeof(index), "%u", counter.index);
+		else
+			all_alike = false;
+		if (!counter.width)
+			break;
+		used += snprintf(text + used, STATE_COUNTERS_SIZE - used, "%s%s:%s=%s/%u",
+				 i ? " " : "", counter.name, upmu_filter_name(counter.filter),
+				 index, counter.width);
+	}
+	return all_alike;
+}
