@@ -11,7 +11,7 @@ ifeq ($(origin CXX),default)
 CXX := $(CROSS_COMPILE)$(if $(CROSS_COMPILE),g++,c++)
 endif
 CFLAGS ?= -O2 -g
-PKG_CONFIG ?= pkg-config
+PKG_CONFIG ?= $(if $(SYSROOT),pkg-config,$(or $(shell command -v $(CROSS_COMPILE)pkg-config),pkg-config))
 TRIPLET := $(shell $(CC) -dumpmachine 2>/dev/null)
 MACHINE := $(firstword $(subst -, ,$(TRIPLET)))
 MULTIARCH := $(MACHINE)-linux-gnu
@@ -80,6 +80,8 @@ ifneq ($(file <$(B)/obj/settings),$(strip $(SETTINGS)))
 .PHONY: $(B)/obj/settings
 endif
 $(B)/obj/settings:
+	@CC='$(CC) $(BASE_CPPFLAGS) $(CPPFLAGS) $(BASE_LDFLAGS) $(LDFLAGS)' \
+		PKG_CONFIG='$(PKG_CONFIG)' $(if $(CHECK),:,user/find-dependencies)
 	@mkdir -p $(@D) && echo '$(strip $(SETTINGS))' >$@
 
 objects = $(patsubst %,$(B)/obj/%.o,$(basename $(wildcard $1/*.[cS] $1/*/*.[cS])))
@@ -103,7 +105,7 @@ $(B)/obj/%.o: %.cc VERSION $(B)/obj/settings
 $(B)/obj/%.o: %.cpp VERSION $(B)/obj/settings
 	$(compile_cxx)
 
-$(B)/obj/%.o: %.S
+$(B)/obj/%.o: %.S $(B)/obj/settings
 	$(compile)
 
 # library NAME,FOLDER: libNAME, static and shared, from FOLDER and its libNAME.map. Set before:
@@ -117,7 +119,8 @@ $(B)/lib/lib$1.a: $(call objects,$2)
 
 $(B)/lib/lib$1.so.$(SOVERSION): $(call objects,$2) $2/lib$1.map $($1_USES:%=$(B)/lib/lib%.so)
 	$$(call link,-shared -Xlinker -soname=$$(@F) -Xlinker --version-script=$2/lib$1.map \
-		-L$(B)/lib $($1_USES:%=-l%) $$(call package_libs,$($1_PACKAGES)) $($1_LIBS))
+		$(if $($1_USES),-Xlinker -rpath='$$$$ORIGIN' -L$(B)/lib $($1_USES:%=-l%)) \
+		$$(call package_libs,$($1_PACKAGES)) $($1_LIBS))
 
 $(B)/lib/lib$1.so: $(B)/lib/lib$1.so.$(SOVERSION)
 	$(Q)ln -sf $$(<F) $$@
