@@ -4,7 +4,7 @@
 
 #include "gpu/driver.h"
 
-#define SAME_TYPE(member, symbol, older, ...)                                                     \
+#define SAME_TYPE(member, symbol, older, ...)                                                    \
 	_Static_assert(__builtin_types_compatible_p(__typeof__(((struct upmu_cuda *)0)->member), \
 						    __typeof__(&symbol)),                        \
 		       #symbol " has another type");
