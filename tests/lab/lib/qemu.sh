@@ -14,7 +14,8 @@ x86_emulator() {
 		env -i -C build PATH=/usr/bin:/bin ../qemu/configure --target-list=x86_64-softmmu \
 			--without-default-features --without-default-devices --with-devices-x86_64=pmu \
 			--enable-tcg --enable-fdt=system --disable-install-blobs --disable-debug-info \
-			--disable-werror --disable-docs --disable-tools --with-git-submodules=ignore
+			--disable-qom-cast-debug --disable-werror --disable-docs --disable-tools \
+			--with-git-submodules=ignore
 		touch configured
 	fi
 	env -i PATH=/usr/bin:/bin ninja -C build -j"$(nproc)" qemu-system-x86_64
@@ -30,7 +31,8 @@ prepare_emulator() {
 		need qemu-system-aarch64 qemu-system-arm
 		# With GICv3, a CPU in the deep idle state never wakes.
 		QEMU=(qemu-system-aarch64 -machine virt,gic-version=2)
-		PORT_DEVICES=(-device pci-serial-4x,chardev1=stdout,chardev2=stderr,chardev3=verdict)
+		PORT_DEVICES=(-device pci-serial-2x,chardev1=stdout,chardev2=stderr
+			-device pci-serial,chardev=verdict)
 		CONSOLE=ttyAMA0 PORTS='ttyS0 ttyS1 ttyS2'
 		return
 	fi
