@@ -18,9 +18,9 @@
 #define EFFICIENCY_CORES 0xf0
 
 static const struct upmu_topology hybrid = {
-	2,
-	{ { .name = "cpu_core", .cpus = { { PERFORMANCE_CORES } } },
-	  { .name = "cpu_atom", .cpus = { { EFFICIENCY_CORES } } } }
+	.count = 2,
+	.type = { { .name = "cpu_core", .cpus = { { PERFORMANCE_CORES } } },
+		  { .name = "cpu_atom", .cpus = { { EFFICIENCY_CORES } } } },
 };
 /* CPU 7 is offline. */
 static const struct upmu_cpus online = { { 0x7f } };

@@ -9,9 +9,11 @@
 
 #include "cli/state.h"
 
-static const struct upmu_topology hybrid = { 2,
-					     { { .name = "cpu_core", .cpus = { { 0x07 } } },
-					       { .name = "cpu_atom", .cpus = { { 0x38 } } } } };
+static const struct upmu_topology hybrid = {
+	.count = 2,
+	.type = { { .name = "cpu_core", .cpus = { { 0x07 } } },
+		  { .name = "cpu_atom", .cpus = { { 0x38 } } } },
+};
 
 static struct upmu_core_info cores[] = {
 	{ .cpu = 0, .state = UPMU_STATE_HELD },

@@ -4,6 +4,7 @@
 #include <upmu.h>
 
 #include "cli.h"
+#include "lib/sysfs.h"
 #include "request.h"
 
 #define GO_ON (-1)
@@ -70,8 +71,8 @@ static int check_online(const struct upmu_cpus *cpus)
 	char list[CPU_LIST_SIZE];
 
 	/* Without sysfs, the module is the judge. */
-	if (upmu_cpus_read(&present, "/sys/devices/system/cpu/present") < 0 ||
-	    upmu_cpus_read(&online, "/sys/devices/system/cpu/online") < 0)
+	if (upmu_cpus_read(&present, UPMU_SYSFS_CPUS "/present") < 0 ||
+	    upmu_cpus_read(&online, UPMU_SYSFS_CPUS "/online") < 0)
 		return GO_ON;
 	for (unsigned int cpu = 0; cpu < UPMU_MAX_CPUS; cpu++) {
 		if (!upmu_cpus_has(cpus, cpu) || upmu_cpus_has(&online, cpu))
@@ -91,8 +92,6 @@ static int take_cpus(struct request *request, const char *list)
 		return cli_usage("-C is given twice, but takes one list such as 0,2-5");
 	if (upmu_cpus_parse(&request->cpus, list) < 0)
 		return bad_value();
-	if (!upmu_cpus_count(&request->cpus))
-		return cli_usage("-C names no CPU");
 	request->control.cpus = &request->cpus;
 	return check_online(&request->cpus);
 }

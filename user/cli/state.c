@@ -4,9 +4,8 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "lib/sysfs.h"
 #include "state.h"
-
-#define CPU_FOLDER "/sys/devices/system/cpu/"
 
 static void keep_only(struct state *state, const struct upmu_cpus *cpus)
 {
@@ -80,10 +79,10 @@ static void remove_listed(struct upmu_cpus *cpus, const char *path)
 
 void state_unshielded_cpus(struct upmu_cpus *cpus)
 {
-	if (upmu_cpus_read(cpus, CPU_FOLDER "online") < 0)
+	if (upmu_cpus_read(cpus, UPMU_SYSFS_CPUS "/online") < 0)
 		*cpus = (struct upmu_cpus){ 0 };
-	remove_listed(cpus, CPU_FOLDER "isolated");
-	remove_listed(cpus, CPU_FOLDER "nohz_full");
+	remove_listed(cpus, UPMU_SYSFS_CPUS "/isolated");
+	remove_listed(cpus, UPMU_SYSFS_CPUS "/nohz_full");
 }
 
 void state_audit(const struct upmu_cpus *cpus)

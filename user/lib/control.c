@@ -8,6 +8,7 @@
 #include "control.h"
 #include "error.h"
 #include "message.h"
+#include "sysfs.h"
 
 #define DUMP_TRIES 16
 
@@ -32,7 +33,7 @@ static int put_request(struct nl_msg *msg, const struct upmu_request *request)
 	struct upmu_cpus online = { 0 };
 
 	if (topology->count > 1) {
-		int err = upmu_cpus_read(&online, "/sys/devices/system/cpu/online");
+		int err = upmu_cpus_read(&online, UPMU_SYSFS_CPUS "/online");
 
 		if (err < 0)
 			return err;

@@ -79,12 +79,10 @@ static int put_group(struct nl_msg *msg, const struct upmu_events *events,
 static bool encoded_alike(const struct upmu_events *events, int one, int other)
 {
 	for (int i = 0; events && i < events->count; i++) {
-		const struct upmu_encoding *a = &events->event[i].on[one];
-		const struct upmu_encoding *b = &events->event[i].on[other];
+		const struct upmu_event *event = &events->event[i];
 
-		if (events->event[i].kind == UPMU_EVENT_HARDWARE &&
-		    (a->known != b->known || a->type != b->type || a->config != b->config ||
-		     a->config1 != b->config1 || a->config2 != b->config2))
+		if (event->kind == UPMU_EVENT_HARDWARE &&
+		    !upmu_encoding_equal(&event->on[one], &event->on[other]))
 			return false;
 	}
 	return true;
