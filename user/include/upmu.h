@@ -11,14 +11,12 @@
 #include <stdint.h>
 
 #include <upmu/api.h>
+#include <upmu/clock.h>
+#include <upmu/read.h>
 
 #ifdef __cplusplus
 extern "C" {
 #endif
-
-#define UPMU_MAX_EVENTS 32
-/* The value of an event that could not be counted. */
-#define UPMU_INVALID UINT64_MAX
 
 /* Belongs to the thread that opened it. */
 struct upmu;
@@ -66,7 +64,9 @@ struct upmu_sample {
 	uint64_t value[UPMU_MAX_EVENTS]; /* in the order named */
 	uint32_t flags; /* 0 if every value can be trusted */
 	uint32_t invalid; /* bit i is set if value[i] cannot be */
-	uint64_t opaque[47];
+	/* The rest is the library's, and needs no initial value. */
+	uint32_t (*stop)(struct upmu_sample *s);
+	uint64_t opaque[94];
 };
 
 UPMU_API const char *upmu_version(void);
@@ -102,10 +102,31 @@ UPMU_API int upmu_event_index(const struct upmu *u, int i);
  */
 UPMU_API int upmu_plan_passes(const char *events, const struct upmu_options *options, int *pass);
 
-/* The region tier: fenced, checked, 64 bits wide, own cost removed. Regions nest. */
-UPMU_API void upmu_start(struct upmu *u, struct upmu_sample *s);
-/* Returns s->flags. */
-UPMU_API uint32_t upmu_stop(struct upmu *u, struct upmu_sample *s);
+/*
+ * The region tier: fenced, checked, 64 bits wide, own cost removed. Regions nest.
+ *
+ * The work is done in the library. These wrappers fix what runs between its two readings: there is
+ * no PLT and no lazy binding, one argument to set up, and no scheduling across the barriers.
+ */
+UPMU_INLINE void upmu_start(struct upmu *u, struct upmu_sample *s)
+{
+	__asm__ __volatile__("" : : : "memory");
+	UPMU_HEAD(u)->start(u, s);
+	__asm__ __volatile__("" : : : "memory");
+}
+
+/* s was started with u. Returns s->flags. A sample may be stopped again, for a later total. */
+UPMU_INLINE uint32_t upmu_stop(struct upmu *u, struct upmu_sample *s)
+{
+	uint32_t flags;
+
+	(void)u;
+	__asm__ __volatile__("" : : : "memory");
+	flags = s->stop(s);
+	__asm__ __volatile__("" : : : "memory");
+	return flags;
+}
+
 /* What upmu_stop() takes off event i. */
 UPMU_API uint64_t upmu_overhead(const struct upmu *u, int i);
 /* The name of one UPMU_F_* flag, or NULL. */
@@ -114,8 +135,5 @@ UPMU_API const char *upmu_flag_name(uint32_t flag);
 #ifdef __cplusplus
 }
 #endif
-
-#include <upmu/clock.h>
-#include <upmu/read.h>
 
 #endif

@@ -1,0 +1,166 @@
+/* SPDX-License-Identifier: MIT */
+/* The inside of a handle and of a sample, and what a source of hardware counts provides. */
+#ifndef UPMU_LIB_HANDLE_H
+#define UPMU_LIB_HANDLE_H
+
+#include <linux/perf_event.h>
+
+#include <upmu.h>
+
+#include "event.h"
+#include "owner.h"
+#include "raw.h"
+
+/* Sets of events are bit masks. Arrays by event keep the order named. */
+#define upmu_for_each_event(i, set)                                                      \
+	for (uint32_t i##_left = (set), i; i##_left && (i = __builtin_ctz(i##_left), 1); \
+	     i##_left &= i##_left - 1)
+
+#define UPMU_FAST_EVENTS 8
+
+/* How the events are read on some of the cores: one layout of the module, or one perf group. */
+struct upmu_plan {
+	/* What fast.c needs, together. */
+	uint8_t shuffle[UPMU_FAST_EVENTS * 4] __attribute__((aligned(16)));
+	uint32_t short_overhead[UPMU_FAST_EVENTS];
+	struct upmu *u;
+	const volatile struct upmu_slot *slots;
+	ptrdiff_t cpu_offset;
+	uint64_t short_ticks; /* in fewer, every count is below 2^31 and none wraps twice */
+	uint32_t layout;
+	uint32_t index[UPMU_MAX_EVENTS];
+
+	struct upmu_plan *next;
+	void (*start)(struct upmu *u, struct upmu_sample *s);
+	bool usable; /* it has all of the handle's counted hardware events */
+	bool calibrated;
+	uint32_t dead; /* events that stood still when they must have counted */
+	uint64_t overhead[UPMU_MAX_EVENTS];
+
+	/* The module's. */
+	uint8_t width[UPMU_MAX_EVENTS];
+	uint8_t place[UPMU_MAX_EVENTS]; /* in the layout, and so in a slot's base */
+	uint64_t lap[UPMU_MAX_EVENTS]; /* see upmu_wrap_ticks() */
+
+	/* perf's. */
+	const struct upmu_core_type *type;
+	int leader;
+	int fd[UPMU_MAX_EVENTS];
+	const volatile struct perf_event_mmap_page *page[UPMU_MAX_EVENTS];
+};
+
+/* The head of a struct upmu_slot. */
+struct upmu_slot_state {
+	uint32_t sequence, layout, generation, switches, crossings, reserved;
+	uint64_t stamp;
+};
+
+/* One end of a region. */
+struct upmu_point {
+	uint32_t cpu, flags;
+	uint64_t ticks;
+	uint64_t count[UPMU_MAX_EVENTS];
+	union {
+		struct {
+			struct upmu_slot_state state;
+			uint64_t base[UPMU_MAX_EVENTS];
+		} slot;
+		/* What read() gives for a perf group. The mapped pages fill in the times only. */
+		struct {
+			uint64_t nr, enabled, running, value[UPMU_MAX_EVENTS];
+		} group;
+	};
+} __attribute__((may_alias));
+
+/* What a sample's opaque part holds. */
+struct upmu_region {
+	struct upmu_plan *plan;
+	uint64_t raw[2 * UPMU_FAST_EVENTS]; /* fast.c's readings at the start, then at the stop */
+	struct upmu_point start;
+} __attribute__((may_alias));
+
+_Static_assert(sizeof(struct upmu_region) <= sizeof(((struct upmu_sample *)0)->opaque),
+	       "a sample holds a region");
+
+struct upmu_source_ops {
+	enum upmu_source id;
+	/*
+	 * Sets u->hardware to what it can count of wanted, and gives each other event to
+	 * upmu_handle_miss(). An error says that the source itself is not to be had.
+	 */
+	int (*open)(struct upmu *u, uint32_t wanted);
+	/* Also after a failed open. */
+	void (*close)(struct upmu *u);
+	/* The plan for the caller's core; &u->idle if there is none. */
+	struct upmu_plan *(*select)(struct upmu *u);
+	/*
+	 * The two readings. Between them every path runs the same number of instructions, unless
+	 * the sample is flagged. begin is false if the plan has ceased to apply.
+	 */
+	bool (*begin)(const struct upmu_plan *plan, struct upmu_point *start);
+	void (*end)(const struct upmu_plan *plan, struct upmu_point *stop);
+	/* Fills in the hardware events' values, and returns flags. */
+	uint32_t (*settle)(const struct upmu_plan *plan, const struct upmu_point *start,
+			   const struct upmu_point *stop, uint64_t *value);
+	/* Points upmu_read() at the plan's counters. */
+	void (*adopt)(struct upmu *u, const struct upmu_plan *plan);
+};
+
+struct upmu_software {
+	uint32_t ticks, cpu_time, usage, perf; /* the events read in each way */
+	int fd[UPMU_MAX_EVENTS];
+};
+
+struct upmu {
+	struct upmu_head head;
+	struct upmu_owner owner;
+	struct upmu_plan *plan; /* the one last used */
+	struct upmu_plan *plans;
+	struct upmu_plan idle; /* reads no hardware */
+	bool calibrating;
+
+	const struct upmu_source_ops *source;
+	enum upmu_scope scope;
+	uint32_t hardware; /* the hardware events that are counted */
+	uint32_t missing;
+	struct upmu_software software;
+
+	int device;
+	const volatile struct upmu_page *page;
+	size_t page_size;
+	uint32_t nr_slots;
+	bool held_in_part; /* the module has some of the caller's cores, for other events */
+
+	struct upmu_options options;
+	int error[UPMU_MAX_EVENTS];
+	char *why[UPMU_MAX_EVENTS];
+	struct upmu_events events;
+};
+
+extern const struct upmu_source_ops upmu_module_source, upmu_perf_mmap_source,
+	upmu_perf_read_source, upmu_clock_source;
+
+static inline struct upmu_region *upmu_region_of(struct upmu_sample *s)
+{
+	return (struct upmu_region *)s->opaque;
+}
+
+static inline uint32_t upmu_handle_all(const struct upmu *u)
+{
+	return (uint32_t)((UINT64_C(1) << u->events.count) - 1);
+}
+
+/* A handle with no source yet, which upmu_close() frees. */
+int upmu_handle_new(struct upmu **handle, const char *events, const struct upmu_options *options);
+/* Marks events as missing, for the reason that upmu_error() has now. */
+void upmu_handle_miss(struct upmu *u, uint32_t events, int error);
+/* NULL, with a sentence, if memory is short. It lasts until the source is dropped. */
+struct upmu_plan *upmu_handle_add_plan(struct upmu *u);
+void upmu_handle_drop_source(struct upmu *u);
+/* Why a hardware event cannot be asked of a core of that type; 0 if it can. */
+int upmu_handle_lacks(const struct upmu *u, int i, int type);
+
+/* Gives u the first source that counts the wanted hardware events. */
+int upmu_choose_source(struct upmu *u, uint32_t wanted);
+
+#endif

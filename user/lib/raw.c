@@ -1,0 +1,61 @@
+// SPDX-License-Identifier: MIT
+/* Counter reads by an index that is known only at run time. */
+#include <upmu_uapi.h>
+
+#include "raw.h"
+
+#define UNUSED __attribute__((unused))
+
+uint64_t upmu_read_missing(const struct upmu *u UNUSED, int i UNUSED)
+{
+	return UPMU_INVALID;
+}
+
+#ifdef __x86_64__
+
+static uint64_t read_indexed(const struct upmu *u, int i)
+{
+	return upmu_raw(UPMU_HEAD(u)->index[i]);
+}
+
+upmu_reader *upmu_raw_reader(uint32_t index UNUSED)
+{
+	return read_indexed;
+}
+
+uint64_t upmu_raw_call(uint32_t index)
+{
+	return upmu_raw(index);
+}
+
+#else
+
+#define DEFINE_READER(n, name)                                              \
+	static uint64_t read_##n(const struct upmu *u UNUSED, int i UNUSED) \
+	{                                                                   \
+		uint64_t value;                                             \
+                                                                            \
+		__asm__ __volatile__("mrs %0, " name : "=r"(value));        \
+		return value;                                               \
+	}
+UPMU_REGISTERS(DEFINE_READER)
+
+/* A table, so that every index costs the same: perf moves events between counters. */
+#define LIST_READER(n, name) [n] = read_##n,
+static upmu_reader *const readers[] = { UPMU_REGISTERS(LIST_READER) };
+
+_Static_assert(sizeof(readers) / sizeof(*readers) == UPMU_INDEX_APPLE + 10, "PMC9 comes last");
+
+upmu_reader *upmu_raw_reader(uint32_t index)
+{
+	if (index >= sizeof(readers) / sizeof(*readers) || !readers[index])
+		return upmu_read_missing;
+	return readers[index];
+}
+
+uint64_t upmu_raw_call(uint32_t index)
+{
+	return upmu_raw_reader(index)(NULL, 0);
+}
+
+#endif

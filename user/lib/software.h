@@ -1,0 +1,22 @@
+/* SPDX-License-Identifier: MIT */
+/* Events that need no counter: ticks, CPU time, getrusage()'s counts and perf's software events. */
+#ifndef UPMU_LIB_SOFTWARE_H
+#define UPMU_LIB_SOFTWARE_H
+
+#include "handle.h"
+
+/* Marks those that cannot be counted as missing. */
+void upmu_software_open(struct upmu *u);
+void upmu_software_close(struct upmu *u);
+const char *upmu_software_unit(const struct upmu_event *event);
+
+/* These fill in count[i] for their events. The finest clock is read nearest to the work. */
+void upmu_software_begin(const struct upmu *u, uint64_t *count);
+void upmu_software_end(const struct upmu *u, uint64_t *count);
+
+static inline uint32_t upmu_software_events(const struct upmu *u)
+{
+	return u->software.ticks | u->software.cpu_time | u->software.usage | u->software.perf;
+}
+
+#endif
