@@ -19,7 +19,7 @@ offers() {
 		offered=$(offers "$command" --)
 		for option in $("$UPMU_BUILD/bin/upmu" "$command" --help | grep -oE '^ +(-., )?--[a-z-]+' |
 			grep -oE -- '--.*'); do
-			[[ $offered == *" $option "* ]] || ! echo "$command does not offer $option"
+			[[ $offered == *" $option "* ]] || fail "$command does not offer $option"
 		done
 		for option in $offered; do
 			run "$UPMU_BUILD/bin/upmu" "$command" "$option" --help --help

@@ -7,6 +7,11 @@ TOP=$(realpath "$BATS_TEST_DIRNAME/../..")
 UPMU_BUILD=${UPMU_BUILD:-$TOP/build}
 unset MAKEFLAGS MAKELEVEL PREFIX DESTDIR
 
+fail() {
+	echo "$*" >&2
+	return 1
+}
+
 # Runs make in the checkout, on what has been built there.
 make_here() {
 	make -s -C "$TOP" B="$(realpath --relative-base="$TOP" "$UPMU_BUILD")" LDCONFIG=true "$@"

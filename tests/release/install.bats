@@ -39,8 +39,7 @@ use_everything() {
 
 @test "the static libraries define only names of their own" {
 	run -0 nm -g --defined-only "$prefix"/lib/*.a
-	run -0 awk 'NF == 3 && $3 !~ /^(upmu_|__cyg_profile_func_|DW\.ref)/' <<<"$output"
-	[[ -z $output ]]
+	run -1 grep -vE '^$|:$| (upmu_|__cyg_profile_func_|DW\.ref)' <<<"$output"
 }
 
 @test "each command and each function has a manual page" {
@@ -86,7 +85,7 @@ use_everything() {
 	targets=$(make_here help | sed -n 's/^make \([a-z-]\{1,\}\) .*/\1/p')
 	[[ $targets == *install* ]]
 	for target in $targets; do
-		grep -q "^$target:" <<<"$rules" || ! echo "there is no target $target"
+		grep -q "^$target:" <<<"$rules" || fail "there is no target $target"
 	done
 }
 

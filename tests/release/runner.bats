@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # SPDX-License-Identifier: MIT
+# shellcheck disable=SC2016 # the made-up programs expand these
 # tests/run and tests/setup, in a small project of made-up suites and with a made-up apt.
 load helpers
 
