@@ -22,6 +22,15 @@ int upmu_cpus_count(const struct upmu_cpus *cpus)
 	return count;
 }
 
+unsigned int upmu_cpus_first(const struct upmu_cpus *cpus)
+{
+	unsigned int cpu = 0;
+
+	while (cpu < UPMU_MAX_CPUS && !upmu_cpus_has(cpus, cpu))
+		cpu++;
+	return cpu;
+}
+
 static void skip_spaces(const char **at)
 {
 	while (isspace((unsigned char)**at))

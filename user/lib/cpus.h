@@ -25,6 +25,8 @@ static inline void upmu_cpus_add(struct upmu_cpus *cpus, unsigned int cpu)
 }
 
 int upmu_cpus_count(const struct upmu_cpus *cpus);
+/* UPMU_MAX_CPUS if the set is empty. */
+unsigned int upmu_cpus_first(const struct upmu_cpus *cpus);
 int upmu_cpus_parse(struct upmu_cpus *cpus, const char *list);
 /* From a file that holds a list, as sysfs has them; an empty file is an empty set. */
 int upmu_cpus_read(struct upmu_cpus *cpus, const char *path);

@@ -27,20 +27,11 @@ static const struct {
 
 static struct upmu_topology machine;
 
-static unsigned int first_cpu(const struct upmu_cpus *cpus)
-{
-	unsigned int cpu = 0;
-
-	while (cpu < UPMU_MAX_CPUS && !upmu_cpus_has(cpus, cpu))
-		cpu++;
-	return cpu;
-}
-
 static int by_first_cpu(const void *a, const void *b)
 {
 	const struct upmu_core_type *left = a, *right = b;
 
-	return (int)first_cpu(&left->cpus) - (int)first_cpu(&right->cpus);
+	return (int)upmu_cpus_first(&left->cpus) - (int)upmu_cpus_first(&right->cpus);
 }
 
 static void read_all_cpus(struct upmu_cpus *cpus, const char *root)

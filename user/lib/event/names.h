@@ -60,6 +60,9 @@ upmu_name_source upmu_sysfs_find; /* a file in the PMU's events/ */
 upmu_name_source upmu_terms_find; /* event=0xc2,umask=1 */
 upmu_name_source upmu_pfm_find; /* UOPS_RETIRED:ALL; sets the filter if the name has u= or k= */
 
+/* Makes an event unknown on the Arm cores that lack it: they would accept it and count 0. */
+void upmu_sysfs_drop_absent(const struct upmu_topology *topology, struct upmu_event *event);
+
 void upmu_generic_each(upmu_name_visitor *visit, void *context);
 void upmu_cache_each(upmu_name_visitor *visit, void *context);
 void upmu_sysfs_each(const struct upmu_topology *topology, upmu_name_visitor *visit, void *context);

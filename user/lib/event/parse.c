@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* The grammar of an event list, and the order in which the sources of names are asked. */
 #include <errno.h>
-#include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -115,7 +114,7 @@ static int unknown_pmu(const struct upmu_topology *topology, const char *pmu)
 	return upmu_fail(EINVAL, "'%s' is not a core PMU of this machine; use %s", pmu, names);
 }
 
-/* A name, or else terms. A single word may be a term too, as "edge" is. */
+/* A name, or else terms. */
 static int find_inside(const struct upmu_topology *topology, const char *inside,
 		       struct upmu_event *event)
 {
@@ -204,6 +203,7 @@ static int parse_event(const struct upmu_topology *topology, char *spelling,
 		return upmu_fail(EINVAL,
 				 "%s is not a hardware event, so it takes no filter; drop the :%s",
 				 event->name, upmu_filter_name(filter));
+	upmu_sysfs_drop_absent(topology, event);
 	event->filter |= filter;
 	if (event->kind == UPMU_EVENT_HARDWARE && !event->filter)
 		event->filter = UPMU_FILTER_USER;

@@ -106,6 +106,6 @@ int upmu_name_unknown(const struct upmu_topology *topology, const char *name)
 			name);
 	return upmu_fail(
 		EINVAL,
-		"there is no event '%s' on this machine; did you mean '%s'? 'upmu list' shows the names",
+		"there is no event '%s' on this machine ('upmu list' shows the names); did you mean '%s'?",
 		name, search.best[0] ? search.best : search.longer);
 }

@@ -1,9 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* Raw events, and those that the kernel describes in a PMU's events/ and format/ folders. */
-#include <dirent.h>
 #include <errno.h>
 #include <inttypes.h>
-#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -12,151 +10,14 @@
 
 #include "../error.h"
 #include "../sysfs.h"
-#include "names.h"
+#include "pmu.h"
 
 #define HEX_DIGITS "0123456789abcdefABCDEF"
 /* USR, OS, INT and EN of an x86 event select. Tools print them, as in r5301c2; perf drops them. */
 #define X86_CONTROL_BITS 0x530000ULL
 
-struct pmu {
-	const char *root, *name;
-};
-
-/* Some bits of config, config1 or config2. */
-struct field {
-	unsigned int word;
-	uint64_t mask;
-};
-
-struct named_field {
-	const char *name;
-	struct field field;
-};
-
-static const struct named_field whole_words[] = {
-	{ "config", { 0, UINT64_MAX } },
-	{ "config1", { 1, UINT64_MAX } },
-	{ "config2", { 2, UINT64_MAX } },
-};
-
-/* For a machine with no PMU, so that a raw event is missing there and not a mistake. */
-static const struct named_field usual_fields[] = {
-#ifdef __x86_64__
-	{ "event", { 0, 0xf000000ff } }, { "umask", { 0, 0xff00 } },	 { "edge", { 0, 1 << 18 } },
-	{ "inv", { 0, 1 << 23 } },	 { "cmask", { 0, 0xff000000 } },
-#else
-	{ "event", { 0, 0xffff } },
-#endif
-};
-
-static struct pmu pmu_of(const struct upmu_topology *topology, int type)
-{
-	return (struct pmu){ topology->root, topology->type[type].name };
-}
-
-static DIR *open_folder(struct pmu pmu, const char *folder)
-{
-	char path[PATH_MAX];
-
-	if (!pmu.name[0])
-		return NULL;
-	snprintf(path, sizeof(path), "%s" UPMU_SYSFS_PMUS "/%s/%s", pmu.root, pmu.name, folder);
-	return opendir(path);
-}
-
-/* Names with a dot are an event's scale and unit. Closes the folder at its end. */
-static const char *next_file(DIR *dir)
-{
-	const struct dirent *entry;
-
-	if (!dir)
-		return NULL;
-	while ((entry = readdir(dir)))
-		if (!strchr(entry->d_name, '.') && strlen(entry->d_name) < UPMU_MAX_NAME)
-			return entry->d_name;
-	closedir(dir);
-	return NULL;
-}
-
-static bool read_file(struct pmu pmu, const char *folder, const char *file, char *line)
-{
-	return upmu_sysfs_line(line, UPMU_MAX_SPELLING, "%s" UPMU_SYSFS_PMUS "/%s/%s/%s", pmu.root,
-			       pmu.name, folder, file);
-}
-
-/* Reads the file that name spells, and gives its own spelling too if file is not NULL. */
-static bool look_up(struct pmu pmu, const char *folder, const char *name, char *line, char *file)
-{
-	DIR *dir = open_folder(pmu, folder);
-	const char *entry;
-
-	while ((entry = next_file(dir))) {
-		if (!upmu_name_equal(name, entry) || !read_file(pmu, folder, entry, line))
-			continue;
-		if (file)
-			snprintf(file, UPMU_MAX_NAME, "%s", entry);
-		closedir(dir);
-		return true;
-	}
-	return false;
-}
-
-static bool find_among(const struct named_field *fields, size_t count, const char *name,
-		       struct field *field)
-{
-	for (size_t i = 0; i < count; i++) {
-		if (upmu_name_equal(name, fields[i].name)) {
-			*field = fields[i].field;
-			return true;
-		}
-	}
-	return false;
-}
-
-/* "config:0-7,32-35". A list of bits reads like a list of CPUs. */
-static bool parse_field(char *line, struct field *field)
-{
-	const char *word = strsep(&line, ":");
-	struct upmu_cpus bits;
-
-	if (!line || !find_among(whole_words, ARRAY_SIZE(whole_words), word, field) ||
-	    upmu_cpus_parse(&bits, line))
-		return false;
-	field->mask = 0;
-	for (unsigned int bit = 0; bit < 64; bit++)
-		field->mask |= (uint64_t)upmu_cpus_has(&bits, bit) << bit;
-	return true;
-}
-
-static bool find_field(struct pmu pmu, const char *name, struct field *field)
-{
-	char line[UPMU_MAX_SPELLING];
-
-	if (find_among(whole_words, ARRAY_SIZE(whole_words), name, field))
-		return true;
-	if (!pmu.name[0])
-		return find_among(usual_fields, ARRAY_SIZE(usual_fields), name, field);
-	return look_up(pmu, "format", name, line, NULL) && parse_field(line, field);
-}
-
-/* The bits of config that mean something; all, if the kernel does not say. */
-static uint64_t config_bits(struct pmu pmu)
-{
-	DIR *dir = open_folder(pmu, "format");
-	char line[UPMU_MAX_SPELLING];
-	struct field field;
-	const char *file;
-	uint64_t mask = 0;
-
-	while ((file = next_file(dir)))
-		if (read_file(pmu, "format", file, line) && parse_field(line, &field) &&
-		    !field.word)
-			mask |= field.mask;
-	return mask ? mask : UINT64_MAX;
-}
-
 /* Spreads value over the field's bits, lowest first: AMD's event 0x1c2 has its 1 in bit 32. */
-static bool deposit(struct upmu_encoding *encoding, struct field field, uint64_t value)
+static bool deposit(struct upmu_encoding *encoding, struct upmu_field field, uint64_t value)
 {
 	uint64_t *words[] = { &encoding->config, &encoding->config1, &encoding->config2 };
 	uint64_t *word = words[field.word];
@@ -190,13 +51,13 @@ static bool parse_raw(const char *text, uint64_t *config)
 }
 
 /* 1 if done, 0 if the PMU has no such field. */
-static int set_field(struct pmu pmu, const char *name, const char *text,
+static int set_field(struct upmu_pmu pmu, const char *name, const char *text,
 		     struct upmu_encoding *encoding)
 {
-	struct field field;
+	struct upmu_field field;
 	uint64_t value = 1;
 
-	if (!find_field(pmu, name, &field))
+	if (!upmu_pmu_field(pmu, name, &field))
 		return 0;
 	if (text && !parse_number(text, 10, &value))
 		return upmu_fail(
@@ -212,7 +73,7 @@ static int set_field(struct pmu pmu, const char *name, const char *text,
 }
 
 /* The terms of a file in events/. A value of "?" is for the user to give. */
-static bool set_event(struct pmu pmu, char *terms, struct upmu_encoding *encoding)
+static bool set_event(struct upmu_pmu pmu, char *terms, struct upmu_encoding *encoding)
 {
 	char *value;
 
@@ -225,7 +86,7 @@ static bool set_event(struct pmu pmu, char *terms, struct upmu_encoding *encodin
 	return true;
 }
 
-static int set_term(struct pmu pmu, const char *name, const char *value,
+static int set_term(struct upmu_pmu pmu, const char *name, const char *value,
 		    struct upmu_encoding *encoding)
 {
 	char line[UPMU_MAX_SPELLING];
@@ -235,15 +96,15 @@ static int set_term(struct pmu pmu, const char *name, const char *value,
 		return done;
 	if (value)
 		return upmu_name_equal(name, "name"); /* perf's label, which changes no count */
-	if (look_up(pmu, "events", name, line, NULL))
+	if (upmu_pmu_look_up(pmu, "events", name, line, NULL))
 		return set_event(pmu, line, encoding);
 	return parse_raw(name, &encoding->config);
 }
 
 /* The kernel would drop bits that are in no field, and count some other event. */
-static int finish(struct pmu pmu, struct upmu_encoding *encoding)
+static int finish(struct upmu_pmu pmu, struct upmu_encoding *encoding)
 {
-	uint64_t bits = config_bits(pmu);
+	uint64_t bits = upmu_pmu_config_bits(pmu);
 
 	if (!(bits & X86_CONTROL_BITS) && (bits & 0xff000000))
 		encoding->config &= ~X86_CONTROL_BITS;
@@ -257,7 +118,7 @@ static int finish(struct pmu pmu, struct upmu_encoding *encoding)
 	return 1;
 }
 
-static int encode_terms(struct pmu pmu, const char *terms, struct upmu_encoding *encoding)
+static int encode_terms(struct upmu_pmu pmu, const char *terms, struct upmu_encoding *encoding)
 {
 	char copy[UPMU_MAX_SPELLING], *rest = copy, *value;
 
@@ -312,7 +173,7 @@ int upmu_terms_find(const struct upmu_topology *topology, const char *name,
 	for (int i = 0; i < topology->count; i++) {
 		struct upmu_encoding encoding = { 0 };
 
-		err = encode_terms(pmu_of(topology, i), name, &encoding);
+		err = encode_terms(upmu_pmu_of(topology, i), name, &encoding);
 		if (err > 0)
 			event->on[i] = encoding;
 		found |= err > 0;
@@ -334,11 +195,11 @@ int upmu_sysfs_find(const struct upmu_topology *topology, const char *name,
 
 	for (int i = 0; i < topology->count; i++) {
 		struct upmu_encoding encoding = { .known = true, .type = PERF_TYPE_RAW };
-		struct pmu pmu = pmu_of(topology, i);
+		struct upmu_pmu pmu = upmu_pmu_of(topology, i);
 		char line[UPMU_MAX_SPELLING];
 
-		if (!look_up(pmu, "events", name, line, event->name) || strchr(line, '?') ||
-		    !set_event(pmu, line, &encoding))
+		if (!upmu_pmu_look_up(pmu, "events", name, line, event->name) ||
+		    strchr(line, '?') || !set_event(pmu, line, &encoding))
 			continue;
 		event->on[i] = encoding;
 		found = true;
@@ -349,13 +210,55 @@ int upmu_sysfs_find(const struct upmu_topology *topology, const char *name,
 void upmu_sysfs_each(const struct upmu_topology *topology, upmu_name_visitor *visit, void *context)
 {
 	for (int i = 0; i < topology->count; i++) {
-		struct pmu pmu = pmu_of(topology, i);
-		DIR *dir = open_folder(pmu, "events");
+		struct upmu_pmu pmu = upmu_pmu_of(topology, i);
+		DIR *dir = upmu_pmu_open(pmu, "events");
 		char line[UPMU_MAX_SPELLING];
 		const char *file;
 
-		while ((file = next_file(dir)))
-			if (read_file(pmu, "events", file, line))
+		while ((file = upmu_pmu_next(dir)))
+			if (upmu_pmu_read(pmu, "events", file, line))
 				visit(&(struct upmu_name){ file, "sysfs", line, "" }, context);
+	}
+}
+
+/* The common Arm events that every supported kernel shows in events/ if PMCEID has them. */
+static bool is_shown_if_present(uint64_t code)
+{
+	const uint64_t low = ~(1ULL << 0x00 | 1ULL << 0x1e), high = 0x7700000e7f;
+
+	return (code & ~0x403fULL) == 0 && ((code & 0x4000 ? high : low) >> (code & 0x3f) & 1);
+}
+
+static bool is_absent(struct upmu_pmu pmu, uint64_t code)
+{
+	char line[UPMU_MAX_SPELLING];
+	bool absent = true;
+	const char *file;
+	DIR *dir;
+
+	/* Only PMUv3 has the term "long". */
+	if (!is_shown_if_present(code) || !upmu_pmu_read(pmu, "format", "long", line))
+		return false;
+	dir = upmu_pmu_open(pmu, "events");
+	if (!dir)
+		return false;
+	while ((file = upmu_pmu_next(dir))) {
+		uint64_t shown;
+
+		if (absent && upmu_pmu_read(pmu, "events", file, line) &&
+		    parse_number(upmu_name_without(line, "event="), 10, &shown) && shown == code)
+			absent = false;
+	}
+	return absent;
+}
+
+void upmu_sysfs_drop_absent(const struct upmu_topology *topology, struct upmu_event *event)
+{
+	for (int i = 0; i < topology->count; i++) {
+		struct upmu_encoding *encoding = &event->on[i];
+
+		if (encoding->type == PERF_TYPE_RAW &&
+		    is_absent(upmu_pmu_of(topology, i), encoding->config))
+			*encoding = (struct upmu_encoding){ 0 };
 	}
 }

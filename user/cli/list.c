@@ -1,0 +1,153 @@
+// SPDX-License-Identifier: MIT
+#include <getopt.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include <upmu.h>
+
+#include "catalogue.h"
+#include "cli.h"
+
+#define WIDEST_NAME 44
+
+static const char help[] =
+	"Usage: upmu list [OPTION]... [WORD]\n\n"
+	"Show the events that this machine can count. WORD picks those whose name holds it, or\n"
+	"a group: hardware, software, clock, cache, sysfs or libpfm4.\n\n"
+	"  -a, --all   also show the cache and model-specific events that cannot be counted\n"
+	"      --json  print JSON, with whole descriptions and each core type's encoding\n"
+	"  -h, --help  show this help\n\n"
+	"COUNTS is yes, no, unknown, or the core types that count the event.\n"
+	"A hardware event takes :u (user mode, the default), :k (kernel mode) or :uk.\n"
+	"Raw events are written r01c2 or cpu/event=0xc2,umask=1/.\n";
+
+struct columns {
+	int name, counts, line;
+};
+
+static const char *text_of(const json_t *object, const char *key)
+{
+	return json_string_value(json_object_get(object, key));
+}
+
+static const char *counts_of(const json_t *event, char *text, size_t size)
+{
+	const json_t *on;
+	size_t i, used = 0;
+
+	if (strcmp(text_of(event, "countable"), "some") != 0)
+		return text_of(event, "countable");
+	json_array_foreach(json_object_get(event, "on"), i, on)
+		if (!strcmp(text_of(on, "countable"), "yes") && used < size)
+			used += snprintf(text + used, size - used, "%s%s", used ? "," : "",
+					 text_of(on, "core_type"));
+	return text;
+}
+
+static int wider(int width, const char *text, int limit)
+{
+	int length = (int)strlen(text);
+
+	return length > width && length <= limit ? length : width;
+}
+
+/* Descriptions are cut only on a terminal. */
+static struct columns measure(const json_t *events)
+{
+	struct columns columns = { strlen("EVENT"), strlen("COUNTS"), 1 << 16 };
+	struct winsize terminal;
+	const json_t *event;
+	char text[256];
+	size_t i;
+
+	json_array_foreach(events, i, event) {
+		columns.name = wider(columns.name, text_of(event, "name"), WIDEST_NAME);
+		columns.counts =
+			wider(columns.counts, counts_of(event, text, sizeof(text)), sizeof(text));
+	}
+	if (!ioctl(STDOUT_FILENO, TIOCGWINSZ, &terminal) && terminal.ws_col)
+		columns.line = terminal.ws_col;
+	return columns;
+}
+
+static void print_row(struct columns columns, const char *name, const char *group,
+		      const char *counts, const char *description)
+{
+	int room = columns.line -
+		   printf("%-*s  %-8s  %-*s  ", columns.name, name, group, columns.counts, counts);
+
+	if (room >= 16 && (int)strlen(description) > room)
+		printf("%.*s...\n", room - 3, description);
+	else
+		puts(description);
+}
+
+static void print_table(const json_t *events)
+{
+	struct columns columns = measure(events);
+	const json_t *event;
+	char text[256];
+	size_t i;
+
+	print_row(columns, "EVENT", "GROUP", "COUNTS", "DESCRIPTION");
+	json_array_foreach(events, i, event)
+		print_row(columns, text_of(event, "name"), text_of(event, "group"),
+			  counts_of(event, text, sizeof(text)), text_of(event, "description"));
+}
+
+static int show(const struct catalogue_query *query, bool json)
+{
+	json_t *root = catalogue_build(query);
+	const json_t *events = json_object_get(root, "events");
+	struct upmu_events parsed;
+
+	if (root && query->word && !json_array_size(events)) {
+		json_decref(root);
+		if (upmu_events_parse(&parsed, query->word))
+			return cli_fail("%s", upmu_error());
+		return cli_usage("'%s' names several events, and list takes one word", query->word);
+	}
+	if (json || !root)
+		return cli_print_json(root);
+	print_table(events);
+	fflush(stdout);
+	if (text_of(root, "note"))
+		fprintf(stderr, "upmu: %s\n", text_of(root, "note"));
+	json_decref(root);
+	return CLI_OK;
+}
+
+static int run(int argc, char **argv)
+{
+	static const struct option options[] = {
+		{ "all", no_argument, NULL, 'a' },
+		{ "json", no_argument, NULL, 'j' },
+		{ "help", no_argument, NULL, 'h' },
+		{ 0 },
+	};
+	struct catalogue_query query = { .topology = upmu_topology(), .probe = countable_ask_perf };
+	bool json = false;
+	int option;
+
+	while ((option = getopt_long(argc, argv, ":ah", options, NULL)) != -1) {
+		if (option == 'a')
+			query.all = true;
+		else if (option == 'j')
+			json = true;
+		else
+			return cli_other_option(option, argv);
+	}
+	if (argc - optind > 1)
+		return cli_usage("list takes one word, so quote a name that has spaces");
+	query.word = argv[optind];
+	return show(&query, json);
+}
+
+const struct cli_command cli_list = {
+	.name = "list",
+	.summary = "show the events that this machine can count",
+	.help = help,
+	.run = run,
+};
