@@ -12,3 +12,12 @@ $(B)/tests/unit/gpu: | $(STAND_IN)
 check-cuda:
 	$(CC) -std=gnu11 -Wall -Werror -fsyntax-only -Iuser -isystem $(CUDA)/include -x c \
 		tests/gpu/header.cu
+
+$(B)/tests/gpu/hardware: tests/gpu/hardware.cu $(B)/lib/libupmu-gpu.so
+	$(call step,NVCC)
+	$(Q)$(CUDA)/bin/nvcc -O2 -Iuser/include -o $@ $< -L$(B)/lib -lupmu-gpu -lupmu \
+		-Xlinker -rpath -Xlinker '$$ORIGIN/../../lib'
+
+.PHONY: check-gpu
+check-gpu: $(B)/tests/gpu/hardware
+	$<
