@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: MIT
 # The tool links upmu's libraries statically, since it also calls what they keep hidden.
-CLI_PACKAGES := jansson
+CLI_PACKAGES := jansson libelf
 CLI_OBJECTS := $(call objects,user/cli)
 CLI_ARCHIVE := $(B)/obj/user/cli.a
 PACKAGES += $(CLI_PACKAGES)

@@ -1,0 +1,182 @@
+// SPDX-License-Identifier: MIT
+/* The text goes to the assembler's standard input: no shell sees it, and no file is left behind. */
+#include <ctype.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include "child.h"
+#include "code.h"
+#include "lib/error.h"
+
+#define NOT_RUN 127
+/* A line such as ".fill 1 << 40" must not fill the machine's memory. */
+#define MAX_OUTPUT (16UL << 20)
+#define MAX_MEMORY (1UL << 30)
+
+#ifdef __x86_64__
+#define TARGET_OPTION "--64"
+#else
+#define TARGET_OPTION "-march=all"
+#endif
+
+enum {
+	SOURCE,
+	MESSAGES,
+	OBJECT,
+	FILES
+};
+
+struct job {
+	const struct asm_assembler *assembler;
+	int fd[FILES];
+};
+
+enum asm_syntax asm_guess_syntax(const char *text)
+{
+	for (const char *c = text; *c; c++) {
+		unsigned char next = c[1];
+
+		if (*c == '#')
+			c += strcspn(c, "\n") - 1;
+		else if ((*c == '%' && isalpha(next)) || (*c == '$' && isdigit(next)))
+			return ASM_SYNTAX_ATT;
+	}
+	return ASM_SYNTAX_INTEL;
+}
+
+static const char *preamble(const char *text, enum asm_syntax syntax)
+{
+	if (strcmp(ASM_ARCHITECTURE, "x86-64") != 0)
+		return "";
+	if (syntax == ASM_SYNTAX_AUTO)
+		syntax = asm_guess_syntax(text);
+	return syntax == ASM_SYNTAX_INTEL ? ".intel_syntax noprefix" : "";
+}
+
+static int run_assembler(void *data)
+{
+	const struct job *job = data;
+	const char *program = job->assembler->program;
+	char object[32];
+
+	/* A duplicate stays open across exec. */
+	snprintf(object, sizeof(object), "/proc/self/fd/%d", dup(job->fd[OBJECT]));
+	dup2(job->fd[SOURCE], STDIN_FILENO);
+	dup2(job->fd[MESSAGES], STDERR_FILENO);
+	setrlimit(RLIMIT_FSIZE, &(struct rlimit){ MAX_OUTPUT, MAX_OUTPUT });
+	setrlimit(RLIMIT_DATA, &(struct rlimit){ MAX_MEMORY, MAX_MEMORY });
+	/* Its messages are taken apart below. */
+	setenv("LC_ALL", "C", 1);
+	/* Warnings are of truncated constants and guessed sizes: other code than was meant. */
+	execlp(program, program, TARGET_OPTION, "--fatal-warnings", "-o", object, NULL);
+	dprintf(STDERR_FILENO, "%s", strerror(errno));
+	return NOT_RUN;
+}
+
+static void remove_first(char *text, const char *word)
+{
+	char *at = strstr(text, word);
+
+	if (at)
+		memmove(at, at + strlen(word), strlen(at + strlen(word)) + 1);
+}
+
+/* The first message, as "line 2: no such instruction"; text holds it. */
+static const char *first_message(int fd, char *text, size_t size)
+{
+	static const char heading[] = "Assembler messages:\n";
+	ssize_t got = pread(fd, text, size - 1, 0);
+	char *message;
+
+	text[got > 0 ? got : 0] = '\0';
+	message = strstr(text, heading);
+	message = message ? message + strlen(heading) : text + strspn(text, "\n");
+	message[strcspn(message, "\n")] = '\0';
+	if (!strncmp(message, "line:", strlen("line:")))
+		message[strlen("line")] = ' ';
+	remove_first(message, "{standard input}: ");
+	remove_first(message, "Error: ");
+	for (char *c = message; *c; c++)
+		if (iscntrl((unsigned char)*c))
+			*c = ' ';
+	return *message ? message : "the assembler gave no reason";
+}
+
+static int explain(const struct job *job, const struct asm_ending *ending, const char *what)
+{
+	char text[512];
+	const char *message = first_message(job->fd[MESSAGES], text, sizeof(text));
+
+	if (ending->hung)
+		return upmu_fail(ETIMEDOUT,
+				 "the assembler spent %g s on %s; shorten it, or raise --timeout",
+				 job->assembler->timeout, what);
+	if (ending->signal == SIGXFSZ)
+		return upmu_fail(E2BIG, "%s makes megabytes of output; shorten it", what);
+	if (ending->signal)
+		return upmu_fail(EIO, "the assembler died on %s (%s); simplify it", what,
+				 strsignal(ending->signal));
+	if (ending->status == NOT_RUN)
+		return upmu_fail(
+			ENOENT,
+			"cannot run the assembler '%s' (%s); install binutils, or give machine code with --code",
+			job->assembler->program, message);
+	return upmu_fail(EINVAL, "%s does not assemble: %s", what, message);
+}
+
+static int assemble(struct asm_code *code, const char *text, const char *what, struct job *job)
+{
+	const struct asm_child child = { run_assembler, job, job->assembler->timeout, NULL };
+	struct asm_ending ending;
+	int err;
+
+	/* The line marker makes messages read "line:2: ...", counted from the user's first line. */
+	if (dprintf(job->fd[SOURCE], "%s\n# 1 \"line\"\n\t%s\n",
+		    preamble(text, job->assembler->syntax), text) < 0)
+		return upmu_fail(errno, "cannot store %s (%s); free some memory", what,
+				 strerror(errno));
+	lseek(job->fd[SOURCE], 0, SEEK_SET);
+	err = asm_child_run(&child, &ending);
+	if (err)
+		return err;
+	if (ending.hung || ending.signal || ending.status)
+		return explain(job, &ending, what);
+	return asm_code_from_object(code, job->fd[OBJECT], what);
+}
+
+/* Above the standard descriptors, which the child replaces, even if those are closed. */
+static int memory_file(void)
+{
+	int first = memfd_create("upmu-asm", MFD_CLOEXEC), fd;
+
+	if (first < 0 || first > STDERR_FILENO)
+		return first;
+	fd = fcntl(first, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+	close(first);
+	return fd;
+}
+
+int asm_code_assemble(struct asm_code *code, const char *text, const char *what,
+		      const struct asm_assembler *assembler)
+{
+	struct job job = { .assembler = assembler };
+	int made = 0, err;
+
+	while (made < FILES && (job.fd[made] = memory_file()) >= 0)
+		made++;
+	if (made == FILES)
+		err = assemble(code, text, what, &job);
+	else
+		err = upmu_fail(errno, "cannot make a file in memory (%s); check 'ulimit -n'",
+				strerror(errno));
+	while (made--)
+		close(job.fd[made]);
+	return err;
+}
