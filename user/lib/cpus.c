@@ -71,6 +71,16 @@ static bool take_range(const char **at, struct range *range)
 	return !take(at, ':') || (take_number(at, &range->step) && range->step);
 }
 
+/* How much of a list fits in a sentence of one line. */
+static int quotable(const char *list)
+{
+	int length = 0;
+
+	while (length < 200 && list[length] >= ' ' && list[length] <= '~')
+		length++;
+	return length;
+}
+
 int upmu_cpus_parse(struct upmu_cpus *cpus, const char *list)
 {
 	struct upmu_cpus found = { 0 };
@@ -81,13 +91,13 @@ int upmu_cpus_parse(struct upmu_cpus *cpus, const char *list)
 		if (!take_range(&at, &range) || (*at && *at != ','))
 			return upmu_fail(
 				EINVAL,
-				"'%.200s' is not a list of CPUs; write numbers and ranges, as in 0,2-5",
-				list);
+				"'%.*s' is not a list of CPUs; write numbers and ranges, as in 0,2-5",
+				quotable(list), list);
 		if (range.first >= UPMU_MAX_CPUS || range.last >= UPMU_MAX_CPUS)
 			return upmu_fail(
 				EINVAL,
-				"'%.200s' names a CPU above %d; lscpu shows this machine's numbers",
-				list, UPMU_MAX_CPUS - 1);
+				"'%.*s' names a CPU above %d; lscpu shows this machine's numbers",
+				quotable(list), list, UPMU_MAX_CPUS - 1);
 		if (range.first > range.last)
 			return upmu_fail(EINVAL, "the CPU range %u-%u runs backwards; write %u-%u",
 					 range.first, range.last, range.last, range.first);

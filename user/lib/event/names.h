@@ -58,7 +58,7 @@ upmu_name_source upmu_cache_find; /* L1-dcache-load-misses */
 upmu_name_source upmu_raw_find; /* r01c2 */
 upmu_name_source upmu_sysfs_find; /* a file in the PMU's events/ */
 upmu_name_source upmu_terms_find; /* event=0xc2,umask=1 */
-upmu_name_source upmu_pfm_find; /* UOPS_RETIRED:ALL; sets the filter if the name has u= or k= */
+upmu_name_source upmu_pfm_find; /* UOPS_RETIRED:ALL */
 
 /* Makes an event unknown on the Arm cores that lack it: they would accept it and count 0. */
 void upmu_sysfs_drop_absent(const struct upmu_topology *topology, struct upmu_event *event);

@@ -30,8 +30,10 @@ static int tidy(char *spelling, const char *text, size_t length)
 				EINVAL,
 				"an event's name holds the byte 0x%02x, which is not printable ASCII; type the name anew",
 				(unsigned char)text[i]);
-		if (used + 2 >= UPMU_MAX_SPELLING)
-			return upmu_name_too_long(text);
+		if (used + 2 >= UPMU_MAX_SPELLING) {
+			spelling[used] = '\0';
+			return upmu_name_too_long(spelling);
+		}
 		if (used && is_space(text[i - 1]) && !is_mark(text[i]) &&
 		    !is_mark(spelling[used - 1]))
 			spelling[used++] = ' ';
@@ -45,44 +47,62 @@ static int tidy(char *spelling, const char *text, size_t length)
 	return 0;
 }
 
-/* 0 unless the text is made of u and k. */
-static uint32_t parse_filter(const char *text)
+/* The modes that a name asks for, and those that it turns off as libpfm4 does, with "k=0". */
+struct modes {
+	uint32_t on, off;
+};
+
+/* Takes a word such as "uk" or "k=1" out of the text, along with the skip bytes before it. */
+static bool cut_modes(char *word, size_t skip, struct modes *modes)
 {
-	uint32_t filter = 0;
+	size_t letters = strspn(word, "ukUK"), length = strcspn(word, ":/");
+	bool off = length == letters + 2 && !strncmp(word + letters, "=0", 2);
+	bool on = length == letters || (length == letters + 2 && !strncmp(word + letters, "=1", 2));
 
-	for (; *text; text++) {
-		char letter = upmu_name_lower(*text);
-
-		if (letter != 'u' && letter != 'k')
-			return 0;
-		filter |= letter == 'u' ? UPMU_FILTER_USER : UPMU_FILTER_KERNEL;
-	}
-	return filter;
+	if (!letters || !(on || off))
+		return false;
+	for (size_t i = 0; i < letters; i++)
+		*(on ? &modes->on : &modes->off) |=
+			upmu_name_lower(word[i]) == 'u' ? UPMU_FILTER_USER : UPMU_FILTER_KERNEL;
+	memmove(word - skip, word + length, strlen(word + length) + 1);
+	return true;
 }
 
-/* Cuts ":u", ":u:k" or the "u" of "cpu/.../u" off the end. */
-static uint32_t cut_filter(char *spelling)
+/* Cuts out every ":u", ":k" and so on, and the "u" of "cpu/.../u". */
+static struct modes cut_filter(char *spelling)
 {
-	uint32_t filter = 0;
-	char *mark;
+	struct modes modes = { 0 };
+	char *mark = spelling;
 
-	while ((mark = strrchr(spelling, ':')) && parse_filter(mark + 1)) {
-		filter |= parse_filter(mark + 1);
-		*mark = '\0';
-	}
+	while ((mark = strchr(mark, ':')))
+		if (!cut_modes(mark + 1, 1, &modes))
+			mark++;
 	mark = strrchr(spelling, '/');
-	if (mark && mark != strchr(spelling, '/') && parse_filter(mark + 1)) {
-		filter |= parse_filter(mark + 1);
-		mark[1] = '\0';
-	}
-	return filter;
+	if (mark && mark != strchr(spelling, '/'))
+		cut_modes(mark + 1, 0, &modes);
+	return modes;
 }
 
-/* LLC_MISSES and DTLB_LOAD_MISSES are Intel's events, and not perf's LLC-misses and the like. */
+static int set_filter(struct upmu_event *event, struct modes modes)
+{
+	if (event->kind != UPMU_EVENT_HARDWARE && !(modes.on | modes.off))
+		return 0;
+	if (event->kind != UPMU_EVENT_HARDWARE)
+		return upmu_fail(EINVAL,
+				 "%s is not a hardware event, so it takes no filter; drop the :%s",
+				 event->name, upmu_filter_name(modes.on | modes.off));
+	event->filter = (modes.on ? modes.on : UPMU_FILTER_USER) & ~modes.off;
+	if (!event->filter)
+		return upmu_fail(EINVAL, "%s would count in no mode; use :u, :k or :uk",
+				 event->name);
+	return 0;
+}
+
+/* LLC_MISSES and ITLB:MISSES are Intel's events, and not perf's LLC-misses and the like. */
 static int find_plain_cache(const struct upmu_topology *topology, const char *name,
 			    struct upmu_event *event)
 {
-	if (strchr(name, '_') && !upmu_name_after_any(name, "PERF_COUNT_HW_CACHE HW_CACHE"))
+	if (strpbrk(name, "_:") && !upmu_name_after_any(name, "PERF_COUNT_HW_CACHE HW_CACHE"))
 		return 0;
 	return upmu_cache_find(topology, name, event);
 }
@@ -191,7 +211,7 @@ static int unknown_event(const struct upmu_topology *topology, char *spelling)
 static int parse_event(const struct upmu_topology *topology, char *spelling,
 		       struct upmu_event *event)
 {
-	uint32_t filter = cut_filter(spelling);
+	struct modes modes = cut_filter(spelling);
 	int found;
 
 	memset(event, 0, sizeof(*event));
@@ -199,15 +219,8 @@ static int parse_event(const struct upmu_topology *topology, char *spelling,
 					find(topology, spelling, event);
 	if (found <= 0)
 		return found ? found : unknown_event(topology, spelling);
-	if (event->kind != UPMU_EVENT_HARDWARE && filter)
-		return upmu_fail(EINVAL,
-				 "%s is not a hardware event, so it takes no filter; drop the :%s",
-				 event->name, upmu_filter_name(filter));
 	upmu_sysfs_drop_absent(topology, event);
-	event->filter |= filter;
-	if (event->kind == UPMU_EVENT_HARDWARE && !event->filter)
-		event->filter = UPMU_FILTER_USER;
-	return 0;
+	return set_filter(event, modes);
 }
 
 /* Commas between slashes part terms, not events. */

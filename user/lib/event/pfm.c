@@ -23,12 +23,6 @@ struct tables {
 	const pfm_pmu_info_t *pmu[2];
 };
 
-struct result {
-	struct upmu_encoding encoding;
-	uint32_t filter;
-	char full[2 * UPMU_MAX_SPELLING]; /* with every unit mask and modifier */
-};
-
 /* libpfm4 does not promise to be thread-safe. Recursive, since a visitor may parse a name. */
 static pthread_mutex_t lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
 static pfm_pmu_info_t core_pmus[MAX_CORE_PMUS];
@@ -104,72 +98,24 @@ static struct tables tables_of(const struct upmu_core_type *type)
 	return tables;
 }
 
-static int encode(const pfm_pmu_info_t *pmu, const char *name, struct result *result)
+static int encode(const pfm_pmu_info_t *pmu, const char *name, struct upmu_encoding *encoding)
 {
 	struct perf_event_attr attr = { 0 };
-	char text[3 * UPMU_MAX_SPELLING], *full = NULL;
-	pfm_perf_encode_arg_t arg = { .attr = &attr, .fstr = &full, .size = sizeof(arg) };
+	pfm_perf_encode_arg_t arg = { .attr = &attr, .size = sizeof(arg) };
+	char text[2 * UPMU_MAX_SPELLING];
 	int err;
 
 	snprintf(text, sizeof(text), "%s::%s", pmu->name, name);
 	err = pfm_get_os_event_encoding(text, PFM_PLM3, PFM_OS_PERF_EVENT, &arg);
-	if (err)
-		return err;
-	result->encoding = (struct upmu_encoding){ true, PERF_TYPE_RAW, attr.config, attr.config1,
-						   attr.config2 };
-	result->filter = (attr.exclude_user ? 0 : UPMU_FILTER_USER) |
-			 (attr.exclude_kernel ? 0 : UPMU_FILTER_KERNEL);
-	snprintf(result->full, sizeof(result->full), "%s", strstr(full, "::") + 2);
-	free(full);
-	return result->filter ? PFM_SUCCESS : PFM_ERR_FEATCOMB;
-}
-
-/* Whether a word of libpfm4's full name is a privilege level, which is no part of upmu's names. */
-static bool is_level(const char *word)
-{
-	static const char *const levels[] = { "u", "k", "h", "hv", "mg", "mh" };
-	size_t length = strcspn(word, "=:");
-
-	for (size_t i = 0; i < ARRAY_SIZE(levels); i++)
-		if (length == strlen(levels[i]) && !strncasecmp(word, levels[i], length))
-			return true;
-	return false;
-}
-
-enum keep {
-	KEEP_MASKS,
-	KEEP_SET_MODIFIERS,
-	KEEP_MODIFIERS
-};
-
-/* Returns whether it dropped a privilege level. */
-static bool shorten(char *name, size_t size, const char *full, enum keep keep)
-{
-	size_t used = 0, length;
-	bool level = false;
-
-	name[0] = '\0';
-	for (const char *word = full; *word && used < size; word += length + !!word[length]) {
-		const char *value;
-
-		length = strcspn(word, ":");
-		value = memchr(word, '=', length);
-		if (used && is_level(word)) {
-			level = true;
-			continue;
-		}
-		if (value && (keep == KEEP_MASKS ||
-			      (keep == KEEP_SET_MODIFIERS && !strtoull(value + 1, NULL, 0))))
-			continue;
-		used += snprintf(name + used, size - used, "%s%.*s", used ? ":" : "", (int)length,
-				 word);
-	}
-	return level;
+	if (!err)
+		*encoding = (struct upmu_encoding){ true, PERF_TYPE_RAW, attr.config, attr.config1,
+						    attr.config2 };
+	return err;
 }
 
 /* Asks each core type's tables, or only the one named. Returns libpfm4's most telling error. */
 static int encode_all(const struct upmu_topology *topology, const char *only, const char *name,
-		      struct upmu_encoding *on, struct result *first)
+		      struct upmu_encoding *on)
 {
 	int worst = PFM_ERR_NOTFOUND;
 	bool found = false;
@@ -177,14 +123,10 @@ static int encode_all(const struct upmu_topology *topology, const char *only, co
 	for (int i = 0; i < topology->count; i++) {
 		struct tables tables = tables_of(&topology->type[i]);
 		int err = PFM_ERR_NOTFOUND;
-		struct result result;
 
 		for (int j = 0; j < tables.count && err == PFM_ERR_NOTFOUND; j++)
 			if (!only || !strcasecmp(only, tables.pmu[j]->name))
-				err = encode(tables.pmu[j], name, &result);
-		on[i] = err ? (struct upmu_encoding){ 0 } : result.encoding;
-		if (!err && !found)
-			*first = result;
+				err = encode(tables.pmu[j], name, &on[i]);
 		if (err != PFM_ERR_NOTFOUND)
 			worst = err;
 		found |= !err;
@@ -192,40 +134,38 @@ static int encode_all(const struct upmu_topology *topology, const char *only, co
 	return found ? PFM_SUCCESS : worst;
 }
 
-static bool means(const struct upmu_topology *topology, const char *only, const char *name,
-		  const struct upmu_event *event)
+static bool is_among(const char *word, size_t length, const char *const *words)
 {
-	struct upmu_encoding on[UPMU_MAX_CORE_TYPES];
-	struct upmu_event other = { 0 };
-	struct result result;
-
-	if (strlen(name) >= UPMU_MAX_NAME || encode_all(topology, only, name, on, &result))
-		return false;
-	/* Without a PMU's name in front, the sources that are asked first must not take it. */
-	if (!only && upmu_generic_find(topology, name, &other))
-		return false;
-	if (!only && upmu_sysfs_find(topology, name, &other) > 0)
-		memcpy(on, other.on, sizeof(on));
-	for (int i = 0; i < topology->count; i++)
-		if (!upmu_encoding_equal(&on[i], &event->on[i]))
-			return false;
-	return true;
+	for (; *words; words++)
+		if (length == strlen(*words) && !strncasecmp(word, *words, length))
+			return true;
+	return false;
 }
 
-/* The shortest of libpfm4's own spellings that comes to the same event on every core type. */
-static int name_event(const struct upmu_topology *topology, const char *only, const char *given,
-		      const char *full, struct upmu_event *event)
+/*
+ * Gives "EVENT:MASK:modifier" libpfm4's letter case. False for an empty word, and for a privilege
+ * level that no filter can express.
+ */
+static bool respell(char *name)
 {
-	char name[2 * UPMU_MAX_SPELLING];
+	static const char *const flags[] = { "e", "i", "t", "intx", "intxcp", NULL };
+	static const char *const levels[] = { "u", "k", "h", "hv", "g", "mg", "mh", NULL };
 
-	for (enum keep keep = KEEP_MASKS; keep <= KEEP_MODIFIERS; keep++) {
-		shorten(name, sizeof(name), keep == KEEP_MODIFIERS ? given : full, keep);
-		if (means(topology, NULL, name, event))
-			return upmu_event_set_name(event, "%s", name);
-		if (only && means(topology, only, name, event))
-			return upmu_event_set_name(event, "%s::%s", only, name);
+	for (char *word = name;; word++) {
+		size_t length = strcspn(word, "=:");
+		bool modifier = word[length] == '=' || is_among(word, length, flags) ||
+				!strncasecmp(word, "0x", 2);
+
+		if (!length || is_among(word, length, levels))
+			return false;
+		for (; *word && *word != ':'; word++) {
+			*word = upmu_name_lower(*word);
+			if (!modifier && *word >= 'a' && *word <= 'z')
+				*word += 'A' - 'a';
+		}
+		if (!*word)
+			return true;
 	}
-	return upmu_name_too_long(given);
 }
 
 static int refuse(const char *name, int err)
@@ -241,30 +181,25 @@ static int refuse(const char *name, int err)
 			 length, name);
 }
 
+/* text is "[TABLE::]NAME". Aliases keep their names, which mean more than what they stand for. */
 static int find_locked(const struct upmu_topology *topology, char *text, struct upmu_event *event)
 {
-	char *name = strstr(text, "::"), bare[2 * UPMU_MAX_SPELLING];
+	char *name = strstr(text, "::");
 	const char *only = name ? text : NULL;
-	struct result first;
 	int err;
 
-	if (name) {
-		for (char *c = text; c < name; c++)
-			*c = upmu_name_lower(*c);
+	if (name)
 		*name = '\0';
-	}
 	name = name ? name + 2 : text;
-	if (!*name || *name == ':' || strstr(name, "::") || name[strlen(name) - 1] == ':')
+	if (!respell(name))
 		return 0;
 	start(topology);
-	err = encode_all(topology, only, name, event->on, &first);
+	err = encode_all(topology, only, name, event->on);
 	if (err == PFM_ERR_NOTFOUND || err == PFM_ERR_NOTSUPP)
 		return 0;
 	if (err)
 		return refuse(name, err);
-	if (shorten(bare, sizeof(bare), name, KEEP_MODIFIERS))
-		event->filter = first.filter;
-	return name_event(topology, only, name, first.full, event);
+	return upmu_event_set_name(event, "%s%s%s", only ? only : "", only ? "::" : "", name);
 }
 
 int upmu_pfm_find(const struct upmu_topology *topology, const char *name, struct upmu_event *event)
@@ -278,6 +213,8 @@ int upmu_pfm_find(const struct upmu_topology *topology, const char *name, struct
 			*c = '_';
 		else if (*c == '.')
 			*c = ':';
+		else
+			*c = upmu_name_lower(*c);
 	}
 	pthread_mutex_lock(&lock);
 	found = find_locked(topology, text, event);
