@@ -1,28 +1,6 @@
 // SPDX-License-Identifier: MIT
-#include <errno.h>
-
 #include "cli.h"
 #include "request.h"
-
-static int refused_by_readers(void)
-{
-	char pids[UPMU_MAX_PIDS * 16] = "";
-	struct upmu_info info;
-	int used = 0;
-
-	if (upmu_control_info(&info) == 0) {
-		for (uint32_t i = 0; i < info.nr_pids; i++) {
-			if (info.pid[i])
-				used += snprintf(pids + used, sizeof(pids) - used, "%s %u",
-						 used ? "," : "", info.pid[i]);
-		}
-	}
-	if (!used)
-		return request_failed();
-	return cli_fail("programs are reading the counters (pid%s); end them first, or run 'upmu "
-			"disable --force', which may crash them",
-			pids);
-}
 
 static int print_json(bool released, uint32_t undone)
 {
@@ -45,7 +23,7 @@ static int disable(const struct request *request)
 	if (!err)
 		err = upmu_control_disable(request->force, &after);
 	if (err)
-		return err == -EBUSY ? refused_by_readers() : request_failed();
+		return request_failed();
 
 	undone = before.changes & ~after.changes;
 	if (request->json)
