@@ -88,3 +88,11 @@ suspend_machine() {
 		;;
 	esac
 }
+
+# The arm64 emulator has one instruction count for all CPUs, so a long count is exact only while one
+# runs. This leaves CPU 0 alone there, and does nothing on x86.
+isolate_counts() {
+	case $MACHINE in
+	arm64*) echo 0 >/sys/devices/system/cpu/cpu1/online ;;
+	esac
+}

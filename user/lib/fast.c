@@ -21,12 +21,6 @@
 #include "fast_arm64.h"
 #endif
 
-/* A slot's sequence and layout, in one load. */
-INLINE uint64_t key_of(const volatile void *slot)
-{
-	return *(const volatile uint64_t __attribute__((may_alias)) *)slot;
-}
-
 static __attribute__((noinline)) uint32_t finish_slowly(struct upmu_sample *s, const uint64_t *raw)
 {
 	struct upmu_region *r = upmu_region_of(s);
@@ -60,11 +54,10 @@ INLINE uint32_t fast_stop(struct upmu_sample *s, int n)
 		return finish_slowly(s, NULL);
 	read_at_stop(plan, raw, n);
 	/*
-	 * This also catches another thread, and a child: each is on another core than the start
-	 * was, or came to that core through a switch.
+	 * Any switch changes the sequence. So this also catches another thread, and a child: each is
+	 * on another core than the start was, or came to that core through a switch.
 	 */
-	if (!likely(load_cpu(where) == r->start.cpu && cpu == r->start.cpu &&
-		    slot->sequence == r->start.slot.state.sequence &&
+	if (!likely(cpu == r->start.cpu && slot->sequence == r->start.slot.state.sequence &&
 		    upmu_ticks() - r->start.ticks < plan->short_ticks))
 		return finish_slowly(s, raw);
 	subtract(plan, r->raw, raw, s->value, n);
@@ -81,14 +74,15 @@ INLINE void fast_start(struct upmu *u, struct upmu_sample *s, int n,
 	uintptr_t where = cpu_address(plan);
 	uint32_t cpu = load_cpu(where);
 	const volatile struct upmu_slot *slot = &plan->slots[cpu];
-	uint64_t key = key_of(slot);
+	uint32_t sequence = slot->sequence;
 
 	barrier();
 	memcpy(&r->start.slot, (const void *)slot, SLOT_BYTES(n));
-	r->start.ticks = upmu_ticks();
+	store_ticks(&r->start.ticks);
 	barrier();
-	if (!likely(upmu_owner_is_caller(&u->owner) && key >> 32 == plan->layout &&
-		    load_cpu(where) == cpu && key_of(slot) == key)) {
+	if (!likely(u->owner.thread == upmu_thread_pointer() &&
+		    r->start.slot.state.layout == plan->layout && load_cpu(where) == cpu &&
+		    slot->sequence == sequence)) {
 		upmu_region_start(u, s);
 		return;
 	}

@@ -60,6 +60,11 @@ INLINE bool may_read(const volatile struct upmu_slot *slot, uint32_t layout, uin
 	return found == layout;
 }
 
+INLINE void store_ticks(uint64_t *ticks)
+{
+	*ticks = upmu_ticks();
+}
+
 #define READ(k, into)                                                              \
 	do {                                                                       \
 		if ((k) < n)                                                       \

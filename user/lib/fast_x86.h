@@ -49,6 +49,13 @@ INLINE bool may_read(const volatile struct upmu_slot *slot, uint32_t layout, uin
 	return found == layout;
 }
 
+INLINE void store_ticks(uint64_t *ticks)
+{
+	uint32_t __attribute__((may_alias)) *half = (void *)ticks;
+
+	__asm__ __volatile__("rdtsc" : "=a"(half[0]), "=d"(half[1]));
+}
+
 INLINE void read_counter(uint32_t index, uint64_t *raw)
 {
 	uint32_t __attribute__((may_alias)) *half = (void *)raw;

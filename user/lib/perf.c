@@ -61,7 +61,8 @@ int upmu_perf_open(struct perf_event_attr *attr, int leader, const char *name)
 
 bool upmu_perf_read_group(const struct upmu_plan *plan, struct upmu_point *point)
 {
-	return read(plan->leader, &point->group, sizeof(point->group)) > 0;
+	/* read() runs more instructions once the program has a second thread. */
+	return syscall(SYS_read, plan->leader, &point->group, sizeof(point->group)) > 0;
 }
 
 static int type_number(const struct upmu_plan *plan)

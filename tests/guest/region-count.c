@@ -1,0 +1,263 @@
+// SPDX-License-Identifier: MIT
+/* Counts that must be exact, on whatever source the options give. */
+#include <errno.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
+#include <pthread.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+
+#include "region.h"
+
+#define THREADS 8
+#define MAX_EXTRA 1500
+
+/* Prints the source, the scope, and why any event is missing. */
+static void describe(void)
+{
+	struct upmu *u = open_events(events);
+
+	printf("%s %s\n", upmu_source_name(upmu_source(u)), upmu_scope_name(upmu_scope(u)));
+	for (int i = 0; i < upmu_event_count(u); i++)
+		if (upmu_event_missing(u, i))
+			printf("missing %d: %s\n", i, upmu_event_missing(u, i));
+	upmu_close(u);
+}
+
+static void passes(void)
+{
+	int pass[UPMU_MAX_EVENTS], count = upmu_plan_passes(events, &options, pass);
+
+	if (count < 0)
+		errx(1, "%s", upmu_error());
+	printf("%d:", count);
+	for (int i = 0; i < UPMU_MAX_EVENTS; i++)
+		printf(" %d", pass[i]);
+	putchar('\n');
+}
+
+/* One handle, on each core in turn and back again. The first region counts too. */
+static void exact(void)
+{
+	struct upmu *u = open_events(events);
+	int cpus = (int)sysconf(_SC_NPROCESSORS_ONLN);
+
+	for (int turn = 0; turn <= cpus; turn++) {
+		move_to(turn % cpus);
+		expect_exact(u, 0);
+		for (uint64_t n = 4; n < 1000000; n = n * 7 + 2)
+			expect_exact(u, n);
+		expect_exact(u, 0);
+	}
+	upmu_close(u);
+}
+
+static void long_region(struct upmu *u, uint64_t count)
+{
+	volatile uint64_t n = count;
+	struct upmu_sample s;
+
+	upmu_start(u, &s);
+	LONG_LOOP(n);
+	upmu_stop(u, &s);
+	/* Kernel threads get a turn in so long a time, and add nothing to a user-mode count. */
+	expect(s.flags & ~(upmu_scope(u) == UPMU_SCOPE_CORE ? UPMU_F_PREEMPTED : 0), 0);
+	expect(s.value[instructions(u)], count);
+}
+
+/* Keeps other programs out of a per-core count. */
+static void keep_the_core(void)
+{
+	struct sched_param priority = { .sched_priority = 99 };
+
+	move_to(0);
+	if (sched_setscheduler(0, SCHED_FIFO, &priority))
+		err(1, "cannot become a real-time thread");
+}
+
+static void wraps(void)
+{
+	struct upmu *u = open_events(events);
+
+	keep_the_core();
+	long_region(u, UINT64_C(1) << 26);
+	long_region(u, (UINT64_C(3) << 32) + (1 << 22));
+	expect_exact(u, 1000);
+	upmu_close(u);
+}
+
+static void nested(void)
+{
+	struct upmu *u = open_events(events);
+	struct upmu_sample outer, inner;
+	uint64_t extra[2];
+
+	for (int round = 0; round < 2; round++) {
+		volatile uint64_t n = 1000 + 5000 * round;
+
+		do {
+			upmu_start(u, &outer);
+			LOOP(n);
+			upmu_start(u, &inner);
+			LOOP(n);
+			upmu_stop(u, &inner);
+			LOOP(n);
+			upmu_stop(u, &outer);
+		} while (unlucky(u, &outer) || unlucky(u, &inner) ||
+			 crowded(outer.value[instructions(u)], 3 * n + MAX_EXTRA));
+		expect(outer.flags | inner.flags, 0);
+		expect(inner.value[instructions(u)], n);
+		extra[round] = outer.value[instructions(u)] - 3 * n;
+	}
+	/* The outer region includes the inner one's calls. */
+	expect(extra[0] > 0 && extra[0] < MAX_EXTRA, true);
+	expect(extra[1], extra[0]);
+	upmu_close(u);
+}
+
+static __attribute__((noinline)) uint64_t read_around(const struct upmu *u, int i, uint64_t count)
+{
+	volatile uint64_t n = count;
+	uint64_t before = upmu_read_ordered(u, i);
+
+	LOOP(n);
+	return upmu_delta(u, i, before, upmu_read_ordered(u, i));
+}
+
+static __attribute__((noinline)) uint64_t raw_around(uint32_t index, uint64_t count)
+{
+	volatile uint64_t n = count;
+	uint64_t before = upmu_raw(index);
+
+	LOOP(n);
+	return (uint32_t)(upmu_raw(index) - before);
+}
+
+/* The unchecked tiers include their own cost, so compare two loops. A region vouches for them. */
+static void reads(void)
+{
+	struct upmu *u = open_events(events);
+	int i = instructions(u), index = upmu_event_index(u, i);
+	uint64_t read, raw = 9000;
+	struct upmu_sample s;
+
+	expect(index >= 0, upmu_source(u) == UPMU_SOURCE_MODULE);
+	read_around(u, i, 4);
+	if (index >= 0)
+		raw_around(index, 4);
+	do {
+		upmu_start(u, &s);
+		read = read_around(u, i, 10000) - read_around(u, i, 1000);
+		if (index >= 0)
+			raw = raw_around(index, 10000) - raw_around(index, 1000);
+		upmu_stop(u, &s);
+	} while (unlucky(u, &s) || crowded(read != 9000 || raw != 9000, 0));
+	expect(read, 9000);
+	expect(raw, 9000);
+	upmu_close(u);
+}
+
+/* From here on any system call but exit_group() is fatal. */
+static void no_syscalls(void)
+{
+	struct sock_filter rules[] = {
+		BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
+		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_exit_group, 0, 1),
+		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
+		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_KILL_PROCESS),
+	};
+	struct sock_fprog filter = { .len = sizeof(rules) / sizeof(*rules), .filter = rules };
+	struct upmu *u = open_events(events);
+
+	if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) ||
+	    prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter))
+		err(1, "cannot forbid system calls");
+	for (int round = 0; round < 100; round++)
+		expect_exact(u, 1000);
+	expect(read_around(u, instructions(u), 1000) >= 1000, true);
+	_exit(0);
+}
+
+static void migrations(void)
+{
+	struct upmu *u = open_events("cpu-migrations");
+	struct upmu_sample s;
+
+	move_to(0);
+	upmu_start(u, &s);
+	move_to(1);
+	move_to(0);
+	expect(upmu_stop(u, &s), 0);
+	printf("%" PRIu64 "\n", s.value[0]);
+	upmu_close(u);
+}
+
+static pthread_barrier_t together;
+
+static void *count_own_loop(void *number)
+{
+	uint64_t own = *(const int *)number;
+
+	for (int round = 0; round < 3; round++) {
+		struct upmu *u;
+
+		pthread_barrier_wait(&together);
+		u = open_events(events);
+		expect(upmu_scope(u), UPMU_SCOPE_THREAD);
+		/* Longer than a time slice, with more threads than cores. */
+		long_region(u, (20000 + 1000 * own) * LONG_LOOP_BLOCK);
+		move_to((int)((own + round) % sysconf(_SC_NPROCESSORS_ONLN)));
+		expect_exact(u, 1000 + 2 * own);
+		upmu_close(u);
+	}
+	return NULL;
+}
+
+/* Threads open at the same moment, and close while others still count. */
+static void threads(void)
+{
+	pthread_t thread[THREADS];
+	int number[THREADS];
+
+	pthread_barrier_init(&together, NULL, THREADS);
+	for (int t = 0; t < THREADS; t++) {
+		number[t] = t;
+		expect(pthread_create(&thread[t], NULL, count_own_loop, &number[t]), 0);
+	}
+	for (int t = 0; t < THREADS; t++)
+		pthread_join(thread[t], NULL);
+}
+
+/* A lease lasts as long as its handles, and the next one may count something else. */
+static void lease_again(void)
+{
+	struct upmu *first = open_events("cycles"), *second = open_events("cycles"), *other;
+
+	upmu_close(first);
+	expect(upmu_open(&other, "instructions", &options), (uint64_t)-EBUSY);
+	puts(upmu_error());
+	upmu_close(second);
+	other = open_events("instructions");
+	expect(upmu_source(other), UPMU_SOURCE_MODULE);
+	expect_exact(other, 1000);
+	upmu_close(other);
+}
+
+int main(int argc, char **argv)
+{
+	static const struct test_case cases[] = {
+		{ "describe", describe },
+		{ "passes", passes },
+		{ "exact", exact },
+		{ "wraps", wraps },
+		{ "nested", nested },
+		{ "reads", reads },
+		{ "no-syscalls", no_syscalls },
+		{ "migrations", migrations },
+		{ "threads", threads },
+		{ "lease-again", lease_again },
+		{ NULL, NULL },
+	};
+
+	return run_cases(argc, argv, cases);
+}

@@ -1,0 +1,179 @@
+// SPDX-License-Identifier: MIT
+/* Disturbed regions. Each case prints its sample's flags by name, or "ok". */
+#include <pthread.h>
+#include <sys/wait.h>
+
+#include "region.h"
+
+static struct upmu *u;
+static struct upmu_sample s;
+
+static void report(void)
+{
+	const char *space = "";
+
+	expect(!s.flags, !s.invalid);
+	for (int i = 0; i < upmu_event_count(u); i++) {
+		bool withheld = s.invalid >> i & 1 && s.flags != UPMU_F_PREEMPTED;
+
+		expect(s.value[i] == UPMU_INVALID, withheld);
+	}
+	for (uint32_t flag = 1; flag; flag <<= 1) {
+		if (s.flags & flag) {
+			printf("%s%s", space, upmu_flag_name(flag));
+			space = " ";
+		}
+	}
+	puts(s.flags ? "" : "ok");
+	fflush(stdout);
+}
+
+static void start_on(int cpu)
+{
+	move_to(cpu);
+	u = u ? u : open_events(events);
+	upmu_start(u, &s);
+}
+
+static void stop(void)
+{
+	uint32_t flags = upmu_stop(u, &s);
+
+	expect(flags, s.flags);
+	report();
+}
+
+static void quiet_on(int cpu)
+{
+	do {
+		start_on(cpu);
+		upmu_stop(u, &s);
+	} while (unlucky(u, &s));
+	report();
+}
+
+static void on_0(void)
+{
+	quiet_on(0);
+}
+
+static void on_1(void)
+{
+	quiet_on(1);
+}
+
+static void sleeps(void)
+{
+	start_on(1);
+	usleep(1000);
+	stop();
+}
+
+static void moves(void)
+{
+	start_on(1);
+	move_to(0);
+	stop();
+}
+
+static void moves_and_returns(void)
+{
+	start_on(1);
+	move_to(0);
+	move_to(1);
+	stop();
+}
+
+/* Runs $DURING inside the region. */
+static void command(void)
+{
+	const char *during = getenv("DURING");
+
+	start_on(1);
+	expect(during && !system(during), true); // NOLINT(cert-env33-c): the test's own command
+	move_to(1);
+	stop();
+}
+
+static void *stop_here(void *cpu)
+{
+	move_to(*(const int *)cpu);
+	stop();
+	return NULL;
+}
+
+static void *start_and_stop_here(void *cpu)
+{
+	start_on(*(const int *)cpu);
+	stop();
+	return NULL;
+}
+
+static void in_thread(void *(*run)(void *), int cpu)
+{
+	pthread_t thread;
+
+	expect(pthread_create(&thread, NULL, run, &cpu), 0);
+	pthread_join(thread, NULL);
+}
+
+static void other_thread(void)
+{
+	for (int cpu = 0; cpu < 2; cpu++) {
+		start_on(1);
+		in_thread(stop_here, cpu);
+		in_thread(start_and_stop_here, cpu);
+	}
+}
+
+static void *open_here(void *cpu)
+{
+	start_on(*(const int *)cpu);
+	return NULL;
+}
+
+/* The second thread gets the first one's stack, and so its thread pointer. */
+static void after_owner_exits(void)
+{
+	upmu_close(u);
+	u = NULL;
+	in_thread(open_here, 1);
+	in_thread(start_and_stop_here, 1);
+}
+
+static void forks(void)
+{
+	int status;
+
+	start_on(1);
+	if (!fork()) {
+		stop();
+		start_on(1);
+		stop();
+		(void)upmu_read(u, 0);
+		upmu_close(u);
+		expect_exact(open_events(events), 1000);
+		exit(0);
+	}
+	wait(&status);
+	expect(status, 0);
+	expect_exact(u, 1000);
+}
+
+int main(int argc, char **argv)
+{
+	static const struct test_case cases[] = {
+		{ "on-0", on_0 },
+		{ "on-1", on_1 },
+		{ "sleeps", sleeps },
+		{ "moves", moves },
+		{ "moves-and-returns", moves_and_returns },
+		{ "command", command },
+		{ "other-thread", other_thread },
+		{ "after-owner-exits", after_owner_exits },
+		{ "forks", forks },
+		{ NULL, NULL },
+	};
+
+	return run_cases(argc, argv, cases);
+}

@@ -1,0 +1,153 @@
+/* SPDX-License-Identifier: MIT */
+/* What the library's guest programs share. Each runs one named case, and exits 1 if it fails. */
+#ifndef UPMU_TESTS_REGION_H
+#define UPMU_TESTS_REGION_H
+
+#include <err.h>
+#include <inttypes.h>
+#include <sched.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include <upmu.h>
+
+#include "loop.h"
+
+struct test_case {
+	const char *name;
+	void (*run)(void);
+};
+
+static struct upmu_options options = { .size = sizeof(options) };
+static const char *events = "cycles,instructions";
+
+#define expect(actual, expected) expect_at(__LINE__, #actual, actual, expected)
+
+static inline void expect_at(int line, const char *what, uint64_t actual, uint64_t expected)
+{
+	if (actual != expected)
+		errx(1, "line %d: %s is %" PRIu64 " (%#" PRIx64 "), not %" PRIu64, line, what,
+		     actual, actual, expected);
+}
+
+static inline void move_to(int cpu)
+{
+	cpu_set_t set;
+
+	CPU_ZERO(&set);
+	CPU_SET(cpu, &set);
+	if (sched_setaffinity(0, sizeof(set), &set))
+		err(1, "cannot move to CPU %d", cpu);
+}
+
+static inline struct upmu *open_events(const char *list)
+{
+	struct upmu *u;
+	int error = upmu_open(&u, list, &options);
+
+	if (error)
+		errx(1, "error %d: %s", -error, upmu_error());
+	return u;
+}
+
+/* The number of the event instructions:u. */
+static inline int instructions(const struct upmu *u)
+{
+	for (int i = 0; i < upmu_event_count(u); i++)
+		if (!strcmp(upmu_event_name(u, i), "instructions") &&
+		    !strcmp(upmu_event_filter(u, i), "u"))
+			return i;
+	errx(1, "this case needs the event instructions");
+}
+
+/* Whether a sample was disturbed by bad luck, and should be taken again. */
+static inline bool unlucky(const struct upmu *u, const struct upmu_sample *s)
+{
+	static _Thread_local int in_a_row;
+	uint32_t luck = upmu_scope(u) == UPMU_SCOPE_CORE ? UPMU_F_PREEMPTED : 0;
+
+	if (upmu_source(u) == UPMU_SOURCE_PERF_MMAP)
+		luck = UPMU_F_REPROGRAMMED;
+	in_a_row = s->flags & luck ? in_a_row + 1 : 0;
+	if (in_a_row > 20)
+		errx(1, "every sample is flagged %#x", s->flags);
+	return in_a_row;
+}
+
+/*
+ * The arm64 emulator has one instruction count for all cores, so a region during which another core
+ * ran is too long there. Short regions get another try; long ones need the other cores offline.
+ */
+static inline bool crowded(uint64_t value, uint64_t expected)
+{
+#ifdef __aarch64__
+	static _Thread_local int in_a_row;
+
+	in_a_row = value > expected && in_a_row < 8 ? in_a_row + 1 : 0;
+	return in_a_row;
+#else
+	(void)value;
+	(void)expected;
+	return false;
+#endif
+}
+
+/* A region around count instructions, which may be 0. It must be exact, with no flag. */
+static inline void expect_exact(struct upmu *u, uint64_t count)
+{
+	volatile uint64_t n = count;
+	struct upmu_sample s;
+
+	do {
+		if (count) {
+			upmu_start(u, &s);
+			LOOP(n);
+			upmu_stop(u, &s);
+			/* Differs from the other branch, so that the two share no code. */
+			__asm__ __volatile__("nop");
+		} else {
+			upmu_start(u, &s);
+			upmu_stop(u, &s);
+		}
+	} while (unlucky(u, &s) || crowded(s.value[instructions(u)], count));
+	expect(s.flags & ~UPMU_F_MISSING, 0);
+	expect(s.value[instructions(u)], count);
+}
+
+static inline uint32_t source_named(const char *name)
+{
+	for (uint32_t source = 0; upmu_source_name(source); source++)
+		if (!strcmp(name, upmu_source_name(source)))
+			return source;
+	errx(2, "no source is called %s", name);
+}
+
+static inline int run_cases(int argc, char **argv, const struct test_case *cases)
+{
+	for (int option; (option = getopt(argc, argv, "e:s:lmnct")) != -1;) {
+		if (option == '?')
+			errx(2, "usage: [-e EVENTS] [-s SOURCE] [-lmnct] CASE...");
+		events = option == 'e' ? optarg : events;
+		options.source = option == 's' ? source_named(optarg) : options.source;
+		options.flags |= option == 'l' ? UPMU_LEASE | UPMU_STOP_WATCHDOG : 0;
+		options.flags |= option == 'm' ? UPMU_ALLOW_MISSING : 0;
+		options.flags |= option == 'n' ? UPMU_NO_SYSCALLS : 0;
+		options.scope = option == 'c' ? UPMU_SCOPE_CORE : options.scope;
+		options.scope = option == 't' ? UPMU_SCOPE_THREAD : options.scope;
+	}
+	for (; optind < argc; optind++) {
+		const struct test_case *found = cases;
+
+		while (found->name && strcmp(found->name, argv[optind]) != 0)
+			found++;
+		if (!found->name)
+			errx(2, "no case is called %s", argv[optind]);
+		found->run();
+	}
+	return 0;
+}
+
+#endif
