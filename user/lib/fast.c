@@ -21,21 +21,21 @@
 #include "fast_arm64.h"
 #endif
 
-static __attribute__((noinline)) uint32_t finish_slowly(struct upmu_sample *s, const uint64_t *raw)
+static __attribute__((noinline)) uint32_t finish_slowly(struct upmu_sample *s, bool read)
 {
 	struct upmu_region *r = upmu_region_of(s);
 	const struct upmu_plan *plan = r->plan;
 	struct upmu_point stop;
 
-	stop.flags = raw ? 0 : UPMU_F_NOT_COUNTING;
+	stop.flags = read ? 0 : UPMU_F_NOT_COUNTING;
 	if (upmu_owner_is_caller(&plan->u->owner))
 		upmu_module_look(plan->u, &stop);
 	else
 		stop.flags = UPMU_F_WRONG_THREAD;
 	r->start.flags = 0;
-	upmu_for_each_event(i, raw ? plan->u->hardware : 0) {
-		r->start.count[i] = r->raw[position(plan, i)];
-		stop.count[i] = raw[position(plan, i)];
+	upmu_for_each_event(i, read ? plan->u->hardware : 0) {
+		r->start.count[i] = count_of(plan, &r->first, i);
+		stop.count[i] = count_of(plan, &r->last, i);
 	}
 	return upmu_region_finish(s, &stop);
 }
@@ -45,22 +45,21 @@ INLINE uint32_t fast_stop(struct upmu_sample *s, int n)
 	struct upmu_region *r = upmu_region_of(s);
 	const struct upmu_plan *plan = r->plan;
 	const volatile struct upmu_slot *slot;
-	uint64_t *raw = r->raw + UPMU_FAST_EVENTS;
 	uintptr_t where = cpu_address(plan);
 	uint32_t cpu = load_cpu(where);
 
 	slot = &plan->slots[cpu];
 	if (!likely(may_read(slot, plan->layout, where, cpu)))
-		return finish_slowly(s, NULL);
-	read_at_stop(plan, raw, n);
+		return finish_slowly(s, false);
+	read_at_stop(plan, &r->last, n);
 	/*
 	 * Any switch changes the sequence. So this also catches another thread, and a child: each is
 	 * on another core than the start was, or came to that core through a switch.
 	 */
 	if (!likely(cpu == r->start.cpu && slot->sequence == r->start.slot.state.sequence &&
 		    upmu_ticks() - r->start.ticks < plan->short_ticks))
-		return finish_slowly(s, raw);
-	subtract(plan, r->raw, raw, s->value, n);
+		return finish_slowly(s, true);
+	subtract(plan, &r->first, &r->last, s->value, n);
 	s->flags = 0;
 	s->invalid = 0;
 	return 0;
@@ -89,7 +88,7 @@ INLINE void fast_start(struct upmu *u, struct upmu_sample *s, int n,
 	s->stop = stop;
 	r->plan = plan;
 	r->start.cpu = cpu;
-	read_at_start(plan, r->raw, n);
+	read_at_start(plan, &r->first, n);
 }
 
 #define DEFINE_REGION(n)                                             \

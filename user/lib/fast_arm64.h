@@ -15,6 +15,11 @@ INLINE int position(const struct upmu_plan *plan, int i)
 	return plan->index[i] == UPMU_INDEX_ARM_CYCLES ? 0 : (int)plan->index[i] + 1;
 }
 
+INLINE uint64_t count_of(const struct upmu_plan *plan, const union upmu_fast_counts *raw, int i)
+{
+	return raw->whole[position(plan, i)];
+}
+
 /* Returns n, or 0 if the short cut cannot be taken. */
 static int arrange(struct upmu_plan *plan)
 {
@@ -71,16 +76,16 @@ INLINE void store_ticks(uint64_t *ticks)
 			(into)[k] = upmu_raw((k) ? (k)-1 : UPMU_INDEX_ARM_CYCLES); \
 	} while (0)
 
-INLINE void store(uint64_t *raw, const uint64_t *count, int n)
+INLINE void store(union upmu_fast_counts *raw, const uint64_t *count, int n)
 {
 	UNROLLED
 	for (int k = 0; k < n; k++)
-		raw[k] = count[k];
+		raw->whole[k] = count[k];
 	barrier();
 }
 
 /* The cycle counter is read nearest to the work. */
-INLINE void read_at_start(const struct upmu_plan *plan, uint64_t *raw, int n)
+INLINE void read_at_start(const struct upmu_plan *plan, union upmu_fast_counts *raw, int n)
 {
 	uint64_t count[UPMU_FAST_EVENTS];
 
@@ -98,7 +103,7 @@ INLINE void read_at_start(const struct upmu_plan *plan, uint64_t *raw, int n)
 	upmu_fence();
 }
 
-INLINE void read_at_stop(const struct upmu_plan *plan, uint64_t *raw, int n)
+INLINE void read_at_stop(const struct upmu_plan *plan, union upmu_fast_counts *raw, int n)
 {
 	uint64_t count[UPMU_FAST_EVENTS];
 
@@ -117,15 +122,15 @@ INLINE void read_at_stop(const struct upmu_plan *plan, uint64_t *raw, int n)
 	store(raw, count, n);
 }
 
-INLINE uint32x4_t low_halves(const struct upmu_plan *plan, const uint64_t *raw, int i)
+INLINE uint32x4_t low_halves(const struct upmu_plan *plan, const union upmu_fast_counts *raw, int i)
 {
 	return vreinterpretq_u32_u8(
 		vqtbl4q_u8(vld1q_u8_x4((const uint8_t *)raw), vld1q_u8(&plan->shuffle[4 * i])));
 }
 
 /* Four events at a time. Values beyond the last event mean nothing. */
-INLINE void subtract(const struct upmu_plan *plan, const uint64_t *start, const uint64_t *stop,
-		     uint64_t *value, int n)
+INLINE void subtract(const struct upmu_plan *plan, const union upmu_fast_counts *start,
+		     const union upmu_fast_counts *stop, uint64_t *value, int n)
 {
 	uint32x4_t count[UPMU_FAST_EVENTS / 4];
 

@@ -17,10 +17,10 @@ static int arrange(struct upmu_plan *plan)
 	return plan->u->events.count;
 }
 
-INLINE int position(const struct upmu_plan *plan, int i)
+INLINE uint64_t count_of(const struct upmu_plan *plan, const union upmu_fast_counts *raw, int i)
 {
 	(void)plan;
-	return i;
+	return (uint64_t)raw->high[i] << 32 | raw->low[i];
 }
 
 INLINE uintptr_t cpu_address(const struct upmu_plan *plan)
@@ -56,49 +56,42 @@ INLINE void store_ticks(uint64_t *ticks)
 	__asm__ __volatile__("rdtsc" : "=a"(half[0]), "=d"(half[1]));
 }
 
-INLINE void read_counter(uint32_t index, uint64_t *raw)
+INLINE void read_counter(uint32_t index, union upmu_fast_counts *raw, int i)
 {
-	uint32_t __attribute__((may_alias)) *half = (void *)raw;
-
 	__asm__ __volatile__("lfence\n\trdpmc\n\tmov %%eax, %0\n\tmov %%edx, %1"
-			     : "=m"(half[0]), "=m"(half[1])
+			     : "=m"(raw->low[i]), "=m"(raw->high[i])
 			     : "c"(index)
 			     : "eax", "edx");
 }
 
 /* The event named first is read nearest to the work. */
-INLINE void read_at_start(const struct upmu_plan *plan, uint64_t *raw, int n)
+INLINE void read_at_start(const struct upmu_plan *plan, union upmu_fast_counts *raw, int n)
 {
 	barrier();
 	UNROLLED
 	for (int i = n - 1; i >= 0; i--)
-		read_counter(plan->index[i], &raw[i]);
+		read_counter(plan->index[i], raw, i);
 	upmu_fence();
 }
 
-INLINE void read_at_stop(const struct upmu_plan *plan, uint64_t *raw, int n)
+INLINE void read_at_stop(const struct upmu_plan *plan, union upmu_fast_counts *raw, int n)
 {
 	UNROLLED
 	for (int i = 0; i < n; i++)
-		read_counter(plan->index[i], &raw[i]);
+		read_counter(plan->index[i], raw, i);
 	barrier();
 }
 
-INLINE __m128i low_halves(const uint64_t *raw)
-{
-	return _mm_castps_si128(_mm_shuffle_ps(_mm_loadu_ps((const void *)raw),
-					       _mm_loadu_ps((const void *)(raw + 2)), 0x88));
-}
-
 /* Four events at a time. Values beyond the last event mean nothing. */
-INLINE void subtract(const struct upmu_plan *plan, const uint64_t *start, const uint64_t *stop,
-		     uint64_t *value, int n)
+INLINE void subtract(const struct upmu_plan *plan, const union upmu_fast_counts *start,
+		     const union upmu_fast_counts *stop, uint64_t *value, int n)
 {
 	const __m128i zero = _mm_setzero_si128();
 
 	UNROLLED
 	for (int i = 0; i < n; i += 4) {
-		__m128i count = _mm_sub_epi32(low_halves(stop + i), low_halves(start + i));
+		__m128i count = _mm_sub_epi32(_mm_loadu_si128((const void *)&stop->low[i]),
+					      _mm_loadu_si128((const void *)&start->low[i]));
 
 		count = _mm_sub_epi32(count,
 				      _mm_load_si128((const void *)&plan->short_overhead[i]));

@@ -72,10 +72,18 @@ struct upmu_point {
 	};
 } __attribute__((may_alias));
 
+/* Bare reads, as fast.c stores them. */
+union upmu_fast_counts {
+	uint64_t whole[UPMU_FAST_EVENTS];
+	struct {
+		uint32_t low[UPMU_FAST_EVENTS], high[UPMU_FAST_EVENTS];
+	};
+} __attribute__((may_alias));
+
 /* What a sample's opaque part holds. */
 struct upmu_region {
 	struct upmu_plan *plan;
-	uint64_t raw[2 * UPMU_FAST_EVENTS]; /* fast.c's readings at the start, then at the stop */
+	union upmu_fast_counts first, last;
 	struct upmu_point start;
 } __attribute__((may_alias));
 
