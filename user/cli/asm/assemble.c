@@ -70,13 +70,13 @@ static int run_assembler(void *data)
 	snprintf(object, sizeof(object), "/proc/self/fd/%d", dup(job->fd[OBJECT]));
 	dup2(job->fd[SOURCE], STDIN_FILENO);
 	dup2(job->fd[MESSAGES], STDERR_FILENO);
-	setrlimit(RLIMIT_FSIZE, &(struct rlimit){ MAX_OUTPUT, MAX_OUTPUT });
-	setrlimit(RLIMIT_DATA, &(struct rlimit){ MAX_MEMORY, MAX_MEMORY });
 	/* Its messages are taken apart below. */
 	setenv("LC_ALL", "C", 1);
+	setrlimit(RLIMIT_FSIZE, &(struct rlimit){ MAX_OUTPUT, MAX_OUTPUT });
+	setrlimit(RLIMIT_DATA, &(struct rlimit){ MAX_MEMORY, MAX_MEMORY });
 	/* Warnings are of truncated constants and guessed sizes: other code than was meant. */
 	execlp(program, program, TARGET_OPTION, "--fatal-warnings", "-o", object, NULL);
-	dprintf(STDERR_FILENO, "%s", strerror(errno));
+	fputs(strerror(errno), stderr);
 	return NOT_RUN;
 }
 
