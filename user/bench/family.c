@@ -1,0 +1,182 @@
+// SPDX-License-Identifier: MIT
+/* The benchmarks that a program declares. */
+#include <errno.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "harness.h"
+#include "lib/error.h"
+#include "text.h"
+
+#define MAX_ARGS 10000
+
+static struct upmu_family *families, **families_end = &families;
+
+static void note_mistake(struct upmu_family *f, const char *mistake)
+{
+	if (!f->mistake)
+		f->mistake = upmu_printed("%s", mistake);
+}
+
+struct upmu_family *upmu_family_new(const char *name, upmu_bench_fn *body, upmu_bench_fn *bare_loop,
+				    upmu_bench_fn *bare_pause)
+{
+	struct upmu_family *f = upmu_zeroed(1, sizeof(*f));
+
+	f->name = upmu_must(upmu_text_utf8(name ? name : ""));
+	f->body = body;
+	f->bare_loop = bare_loop;
+	f->bare_pause = bare_pause;
+	if (!*f->name || !body)
+		note_mistake(f, "lacks a name or a function; give it both");
+	*families_end = f;
+	families_end = &f->next;
+	return f;
+}
+
+/* Ranges may meet or overlap, so an argument that is there already is passed over. */
+static void add_arg(struct upmu_family *f, int64_t arg)
+{
+	for (size_t i = 0; i < f->args; i++) {
+		if (f->arg[i] == arg)
+			return;
+	}
+	if (f->args == MAX_ARGS)
+		note_mistake(f, "has more than 10000 arguments; take larger steps");
+	else
+		*APPEND(f->arg, f->args) = arg;
+}
+
+void upmu_family_args(struct upmu_family *f, const int64_t *args, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		add_arg(f, args[i]);
+}
+
+void upmu_family_range(struct upmu_family *f, int64_t first, int64_t last, int64_t factor)
+{
+	if (first < 0 || last < first || factor < 2)
+		note_mistake(
+			f,
+			"has a bad range; it needs 0 <= first <= last, and a factor of 2 or more");
+	while (!f->mistake && first < last) {
+		add_arg(f, first);
+		if (!first)
+			first = 1;
+		else if (__builtin_mul_overflow(first, factor, &first))
+			break;
+	}
+	add_arg(f, last);
+}
+
+void upmu_family_steps(struct upmu_family *f, int64_t first, int64_t last, int64_t step)
+{
+	if (last < first || step < 1)
+		note_mistake(f, "has bad steps; they need first <= last, and a step of 1 or more");
+	while (!f->mistake && first < last) {
+		add_arg(f, first);
+		if (__builtin_add_overflow(first, step, &first))
+			break;
+	}
+	add_arg(f, last);
+}
+
+void upmu_family_setup(struct upmu_family *f, upmu_bench_fn *setup)
+{
+	f->setup = setup;
+}
+
+void upmu_family_teardown(struct upmu_family *f, upmu_bench_fn *teardown)
+{
+	f->teardown = teardown;
+}
+
+void upmu_family_cleanup(struct upmu_family *f, upmu_bench_fn *cleanup)
+{
+	f->cleanup = cleanup;
+}
+
+void upmu_family_resident(struct upmu_family *f)
+{
+	f->resident = true;
+}
+
+static int add_bench(struct upmu_run *run, const struct upmu_family *f, size_t i,
+		     const regex_t *filter)
+{
+	char *name = f->args ? upmu_printed("%s/%" PRId64, f->name, f->arg[i]) :
+			       upmu_printed("%s", f->name);
+
+	if (regexec(filter, name, 0, NULL, 0)) {
+		free(name);
+		return 0;
+	}
+	for_each_bench(b, run) {
+		if (!strcmp(b->name, name)) {
+			free(name);
+			return upmu_fail(EEXIST, "two benchmarks are named %s; rename one",
+					 b->name);
+		}
+	}
+	*APPEND(run->bench, run->benches) = (struct upmu_bench){
+		.run = run, .family = f, .name = name, .arg = f->args ? f->arg[i] : 0
+	};
+	return 0;
+}
+
+int upmu_families_expand(struct upmu_run *run, const regex_t *filter)
+{
+	int error = 0;
+
+	if (!families)
+		return upmu_fail(ENOENT,
+				 "this program has no benchmarks; define one with UPMU_BENCH");
+	for (const struct upmu_family *f = families; f && !error; f = f->next) {
+		if (f->mistake)
+			return upmu_fail(EINVAL, "the benchmark '%s' %s", f->name, f->mistake);
+		for (size_t i = 0; !error && (!i || i < f->args); i++)
+			error = add_bench(run, f, i, filter);
+	}
+	if (!error && !run->benches)
+		return upmu_fail(ENOENT, "no benchmark matches '%s'; --list prints their names",
+				 run->options.filter);
+	return error;
+}
+
+int64_t upmu_bench_arg(const struct upmu_bench *b)
+{
+	return b->arg;
+}
+
+void upmu_bench_set_data(struct upmu_bench *b, void *data)
+{
+	b->data = data;
+}
+
+void *upmu_bench_data(const struct upmu_bench *b)
+{
+	return b->data;
+}
+
+void upmu_bench_items(struct upmu_bench *b, double items)
+{
+	b->items = items;
+}
+
+void upmu_bench_bytes(struct upmu_bench *b, double bytes)
+{
+	b->bytes = bytes;
+}
+
+void upmu_bench_skip(struct upmu_bench *b, const char *reason)
+{
+	if (!b->reason)
+		b->reason = upmu_printed("%s", reason ? reason : "no reason was given");
+}
+
+void upmu_bench_fail(struct upmu_bench *b, const char *reason)
+{
+	b->failed |= !b->reason;
+	upmu_bench_skip(b, reason);
+}

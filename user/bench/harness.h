@@ -1,0 +1,169 @@
+/* SPDX-License-Identifier: MIT */
+/* What the parts of the harness share. Functions that fail leave a sentence for upmu_error(). */
+#ifndef UPMU_BENCH_HARNESS_H
+#define UPMU_BENCH_HARNESS_H
+
+#include <upmu/bench.h>
+
+#include "alloc.h"
+#include "machine.h"
+#include "options.h"
+#include "series.h"
+
+/* Metrics: three clocks in nanoseconds, then the events in the order named. */
+enum {
+	METRIC_WALL,
+	METRIC_CPU,
+	METRIC_GPU,
+	METRIC_EVENTS,
+	METRICS = METRIC_EVENTS + UPMU_MAX_EVENTS
+};
+
+struct upmu_metric {
+	char *key; /* "real_time", "cycles:u" */
+	char *event, *filter, *unit;
+	char *missing; /* why it is not counted, or NULL */
+	const char *source, *scope;
+	int pass;
+};
+
+struct upmu_family {
+	char *name;
+	upmu_bench_fn *body, *setup, *teardown, *cleanup, *bare_loop, *bare_pause;
+	int64_t *arg;
+	size_t args;
+	bool resident;
+	char *mistake;
+	struct upmu_family *next;
+};
+
+/* One call of a body, with nothing taken off. */
+struct upmu_reading {
+	double total[METRICS]; /* NaN where nothing was counted */
+	uint32_t flags[METRICS];
+	uint64_t iterations, sections; /* a section is timed; pauses lie between them */
+	double span; /* from the loop's start to its end, pauses included, in ns */
+	bool switched; /* the thread left the CPU */
+};
+
+/* What the harness adds to a reading, by metric. */
+struct upmu_overhead {
+	upmu_bench_fn *bare_loop; /* it holds for the families that have this one */
+	double fixed[METRICS], iteration[METRICS], pause[METRICS];
+	double loop_ns; /* an iteration of an empty loop, at best */
+	bool has_pause;
+	struct upmu_overhead *next;
+};
+
+enum upmu_loop_state {
+	LOOP_BEFORE,
+	LOOP_TIMED,
+	LOOP_PAUSED,
+	LOOP_AFTER
+};
+
+struct upmu_bench {
+	struct upmu_run *run;
+	const struct upmu_family *family;
+	char *name;
+	int64_t arg;
+	void *data;
+	double items, bytes;
+	char *reason; /* why it was skipped or failed */
+	bool failed, set_up;
+
+	enum upmu_loop_state state;
+	bool wants_gpu;
+	struct CUstream_st *stream;
+	struct upmu_gpu *gpu;
+
+	uint64_t batch; /* iterations in a sample */
+	double batch_ns, setup_ns;
+	double loop_ns;
+	/* In this pass: */
+	uint32_t turns, clean_turns;
+	double spent_ns;
+	bool stable;
+
+	struct upmu_series series[METRICS];
+	struct upmu_summary summary[METRICS];
+};
+
+struct upmu_warning {
+	const char *code;
+	const struct upmu_bench *bench; /* NULL if it concerns them all */
+	char *message;
+};
+
+struct upmu_run {
+	struct upmu_bench_options options;
+	const char *program;
+	struct upmu_bench *bench;
+	size_t benches;
+
+	struct upmu_metric metric[METRICS];
+	int metrics, passes, pass;
+	struct upmu *counters; /* of this pass; NULL if it counts nothing */
+	int slot[UPMU_MAX_EVENTS], slots; /* the metric of each of its events */
+	uint32_t open_flags;
+	bool additive[METRICS]; /* the loop's own count adds to the body's, and does not overlap */
+	struct upmu_overhead *overheads;
+	struct upmu_meter *meter;
+
+	struct upmu_machine machine;
+	struct upmu_evictor evictor;
+	int cpu; /* -1 if not pinned */
+	double tick_ns; /* 0 if ticks cannot be trusted, and wall time is CLOCK_MONOTONIC */
+	double load[3];
+	double other_threads_ns, own_thread_ns;
+	struct upmu_series speed; /* ns for a dependent add, from time to time */
+	char *gpu_name;
+
+	struct upmu_warning *warning;
+	size_t warnings;
+};
+
+#define for_each_bench(b, run) \
+	for (struct upmu_bench *b = (run)->bench; b && b < (run)->bench + (run)->benches; b++)
+
+/* family.c: fills run->bench with the benchmarks that the filter lets through. */
+int upmu_families_expand(struct upmu_run *run, const regex_t *filter);
+
+/* counters.c */
+int upmu_counters_plan(struct upmu_run *run);
+int upmu_counters_open(struct upmu_run *run, int pass);
+void upmu_counters_close(struct upmu_run *run);
+/* The metric of that event and filter (NULL for any) if it is counted, or -1. */
+int upmu_counters_find(const struct upmu_run *run, const char *event, const char *filter);
+
+/* meter.c. The reading lasts until the next call, and is NULL if b was skipped or failed. */
+struct upmu_meter *upmu_meter_new(struct upmu_run *run);
+const struct upmu_reading *upmu_meter_call(struct upmu_bench *b, upmu_bench_fn *body,
+					   uint64_t iterations, bool cold);
+
+/* overhead.c */
+void upmu_overhead_start_pass(struct upmu_run *run);
+void upmu_overhead_end_pass(struct upmu_run *run);
+const struct upmu_overhead *upmu_overhead_of(const struct upmu_bench *b, bool pauses);
+/* The body's share of a reading's total. */
+double upmu_overhead_remove(const struct upmu_overhead *overhead,
+			    const struct upmu_reading *reading, int metric);
+/* What a body counts once on its way into the loop, given a batch's total and one iteration's. */
+double upmu_overhead_entry(double batch_total, uint64_t batch, double single_total);
+void upmu_overhead_note_speed(struct upmu_run *run);
+
+/* turn.c. Each leaves b set up, if it still runs. */
+void upmu_turn_warm_up(struct upmu_bench *b);
+void upmu_turn_take(struct upmu_bench *b);
+void upmu_turn_find_entry(struct upmu_bench *b);
+void upmu_turn_tear_down(struct upmu_bench *b);
+
+/* schedule.c */
+int upmu_schedule_run(struct upmu_run *run);
+
+/* warnings.c */
+void upmu_warn(struct upmu_run *run, const struct upmu_bench *b, const char *code,
+	       const char *format, ...) __attribute__((format(printf, 4, 5)));
+void upmu_warnings_collect(struct upmu_run *run);
+
+#endif

@@ -1,0 +1,36 @@
+/* SPDX-License-Identifier: MIT */
+/* The machine that benchmarks run on. A root goes before /sys and /proc; "" is this machine. */
+#ifndef UPMU_BENCH_MACHINE_H
+#define UPMU_BENCH_MACHINE_H
+
+#include <sched.h>
+#include <stdbool.h>
+#include <stddef.h>
+
+struct upmu_cache {
+	char type[16];
+	int level;
+	size_t size;
+};
+
+struct upmu_machine {
+	char model[256]; /* empty if it is not known */
+	char governor[32]; /* empty if the frequency is not Linux's to set */
+	bool scaling, boost;
+	struct upmu_cache cache[8];
+	int caches;
+};
+
+void upmu_machine_describe(struct upmu_machine *machine, const char *root, int cpu);
+/* The current CPU, unless a faster kind of core is allowed. */
+int upmu_machine_best_cpu(const char *root, const cpu_set_t *allowed, int current);
+
+struct upmu_evictor {
+	char *memory;
+	size_t size;
+};
+
+void upmu_evictor_open(struct upmu_evictor *evictor, const struct upmu_machine *machine);
+void upmu_evictor_run(const struct upmu_evictor *evictor);
+
+#endif

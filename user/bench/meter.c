@@ -1,0 +1,235 @@
+// SPDX-License-Identifier: MIT
+/*
+ * One call of a body. From the outside in: the scheduler's view, then for each timed section the
+ * CPU clock, the counters, the wall clock and the GPU's timer. Whatever runs inside the counters
+ * takes the same path every time, so that its count can be taken off exactly.
+ */
+#include <errno.h>
+#include <math.h>
+#include <string.h>
+#include <sys/resource.h>
+
+#include <upmu/gpu.h>
+
+#include "harness.h"
+
+/* Time off the CPU disturbs a sample from this share of it. */
+#define PREEMPTED_SHARE 0.01
+#define STOLEN_SHARE 0.03
+/* Less than this is the skew between two clocks that are read in turn. */
+#define STOLEN_LEAST_NS 5000
+
+struct view {
+	struct rusage usage;
+	int cpu;
+	uint64_t wall_ns, cpu_ns;
+};
+
+struct upmu_meter {
+	struct upmu_reading reading;
+	bool cold;
+	struct view start;
+	uint64_t cpu_ns, wall_ns, ticks;
+	struct upmu_sample sample;
+};
+
+struct upmu_meter *upmu_meter_new(struct upmu_run *run)
+{
+	run->tick_ns = upmu_ticks_invariant() ? 1e9 / upmu_tick_rate() : 0;
+	return upmu_zeroed(1, sizeof(struct upmu_meter));
+}
+
+static void look(struct view *view)
+{
+	getrusage(RUSAGE_THREAD, &view->usage);
+	view->cpu = sched_getcpu();
+	view->cpu_ns = upmu_thread_cpu_ns();
+	view->wall_ns = upmu_monotonic_ns();
+}
+
+static uint32_t disturbance(const struct view *start, const struct view *end)
+{
+	double wall = (double)(end->wall_ns - start->wall_ns);
+	double away = wall - (double)(end->cpu_ns - start->cpu_ns);
+	uint32_t flags = start->cpu == end->cpu ? 0 : UPMU_F_MIGRATED;
+
+	if (end->usage.ru_nivcsw != start->usage.ru_nivcsw)
+		return flags | (away > wall * PREEMPTED_SHARE ? UPMU_F_PREEMPTED : 0);
+	if (end->usage.ru_nvcsw == start->usage.ru_nvcsw &&
+	    away > fmax(wall * STOLEN_SHARE, STOLEN_LEAST_NS))
+		return flags | POINT_STOLEN;
+	return flags;
+}
+
+static void add_counts(const struct upmu_run *run, struct upmu_meter *meter)
+{
+	const struct upmu_sample *sample = &meter->sample;
+
+	for (int i = 0; i < run->slots; i++) {
+		int m = run->slot[i];
+
+		if (sample->invalid >> i & 1 || sample->value[i] == UPMU_INVALID) {
+			meter->reading.total[m] = NAN;
+			meter->reading.flags[m] |= sample->flags & ~UPMU_F_MISSING;
+		} else {
+			meter->reading.total[m] += (double)sample->value[i];
+		}
+	}
+}
+
+static void stop_gpu(struct upmu_bench *b)
+{
+	double ns;
+
+	if (upmu_gpu_stop(b->gpu) < 0 || upmu_gpu_elapsed(b->gpu, &ns) < 0)
+		upmu_bench_fail(b, upmu_error());
+	else
+		b->run->meter->reading.total[METRIC_GPU] += ns;
+}
+
+static __attribute__((noinline)) void start_section(struct upmu_bench *b)
+{
+	const struct upmu_run *run = b->run;
+	struct upmu_meter *meter = run->meter;
+
+	b->state = LOOP_TIMED;
+	meter->reading.sections++;
+	meter->cpu_ns = upmu_thread_cpu_ns();
+	/* The system's clock may retry, which would change the counts if it were inside them. */
+	if (!run->tick_ns)
+		meter->wall_ns = upmu_monotonic_ns();
+	if (run->counters)
+		upmu_start(run->counters, &meter->sample);
+	meter->ticks = upmu_ticks_ordered();
+	if (b->gpu && upmu_gpu_start(b->gpu, b->stream) < 0)
+		upmu_bench_fail(b, upmu_error());
+}
+
+static __attribute__((noinline)) void stop_section(struct upmu_bench *b)
+{
+	const struct upmu_run *run = b->run;
+	struct upmu_meter *meter = run->meter;
+	double *total = meter->reading.total;
+	uint64_t ticks;
+
+	if (b->gpu)
+		stop_gpu(b);
+	ticks = upmu_ticks_ordered();
+	if (run->counters)
+		upmu_stop(run->counters, &meter->sample);
+	total[METRIC_WALL] += run->tick_ns ? (double)(ticks - meter->ticks) * run->tick_ns :
+					     (double)(upmu_monotonic_ns() - meter->wall_ns);
+	total[METRIC_CPU] += (double)(upmu_thread_cpu_ns() - meter->cpu_ns);
+	add_counts(run, meter);
+	b->state = LOOP_PAUSED;
+}
+
+static void clear(struct upmu_bench *b)
+{
+	struct upmu_reading *reading = &b->run->meter->reading;
+
+	for (int m = 0; m < METRICS; m++) {
+		reading->total[m] = m == METRIC_GPU && !b->gpu ? NAN : 0;
+		reading->flags[m] = 0;
+	}
+	reading->sections = 0;
+}
+
+uint64_t upmu_bench_begin(struct upmu_bench *b)
+{
+	struct upmu_meter *meter = b->run->meter;
+
+	if (b->state != LOOP_BEFORE)
+		upmu_bench_fail(b, "it has a second UPMU_LOOP; make that a benchmark of its own");
+	if (b->reason)
+		return 0;
+	if (meter->cold) {
+		upmu_evictor_run(&b->run->evictor);
+		/* Brings the harness back into the caches, as it was when its cost was taken. */
+		start_section(b);
+		stop_section(b);
+	}
+	clear(b);
+	look(&meter->start);
+	start_section(b);
+	return meter->reading.iterations;
+}
+
+void upmu_bench_end(struct upmu_bench *b)
+{
+	struct upmu_meter *meter = b->run->meter;
+	const struct view *start = &meter->start;
+	struct view end;
+	uint32_t flags;
+
+	if (b->state == LOOP_TIMED)
+		stop_section(b);
+	b->state = LOOP_AFTER;
+	look(&end);
+	flags = disturbance(start, &end);
+	for (int m = 0; m < METRICS; m++)
+		meter->reading.flags[m] |= flags;
+	meter->reading.span = (double)(end.wall_ns - start->wall_ns);
+	meter->reading.switched = end.usage.ru_nvcsw != start->usage.ru_nvcsw ||
+				  end.usage.ru_nivcsw != start->usage.ru_nivcsw;
+}
+
+void upmu_bench_pause(struct upmu_bench *b)
+{
+	if (b->state == LOOP_TIMED)
+		stop_section(b);
+	else
+		upmu_bench_fail(
+			b, "it paused twice, or outside UPMU_LOOP; pair each pause with a resume");
+}
+
+void upmu_bench_resume(struct upmu_bench *b)
+{
+	if (b->state == LOOP_PAUSED)
+		start_section(b);
+	else
+		upmu_bench_fail(b, "it resumed without a pause; pair each resume with one");
+}
+
+void upmu_bench_gpu(struct upmu_bench *b, struct CUstream_st *stream)
+{
+	struct upmu_run *run = b->run;
+	char **missing = &run->metric[METRIC_GPU].missing;
+	int error;
+
+	if (b->state == LOOP_TIMED || b->state == LOOP_PAUSED) {
+		upmu_bench_fail(b, "it calls upmu_bench_gpu() inside UPMU_LOOP; call it before");
+		return;
+	}
+	b->wants_gpu = true;
+	b->stream = stream;
+	if (b->gpu || *missing)
+		return;
+	error = upmu_gpu_open(&b->gpu);
+	if (error < 0)
+		b->gpu = NULL;
+	if (error == -ENODEV)
+		*missing = upmu_printed("%s", upmu_error());
+	else if (error < 0)
+		upmu_bench_fail(b, upmu_error());
+	else if (!run->gpu_name)
+		run->gpu_name = upmu_printed("%s", upmu_gpu_name(b->gpu));
+}
+
+const struct upmu_reading *upmu_meter_call(struct upmu_bench *b, upmu_bench_fn *body,
+					   uint64_t iterations, bool cold)
+{
+	struct upmu_meter *meter = b->run->meter;
+
+	meter->reading.iterations = iterations;
+	meter->cold = cold;
+	b->state = LOOP_BEFORE;
+	body(b);
+	if (b->state == LOOP_BEFORE)
+		upmu_bench_fail(
+			b, "it returned before UPMU_LOOP; add the loop, or call upmu_bench_skip()");
+	else if (b->state != LOOP_AFTER)
+		upmu_bench_fail(b, "it left UPMU_LOOP early; let every iteration run");
+	b->state = LOOP_AFTER;
+	return b->reason ? NULL : &meter->reading;
+}

@@ -1,0 +1,58 @@
+/* SPDX-License-Identifier: MIT */
+/* The command line of a benchmark program. */
+#ifndef UPMU_BENCH_OPTIONS_H
+#define UPMU_BENCH_OPTIONS_H
+
+#include <regex.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+/* Options that come before the command line's; it is how "upmu compare --run" passes its own. */
+#define OPTIONS_VARIABLE "UPMU_BENCH_OPTIONS"
+
+#define UNIT_AUTO (-1)
+#define PIN_AUTO (-1)
+#define PIN_NONE (-2)
+
+enum upmu_reset {
+	RESET_NONE,
+	RESET_LIGHT,
+	RESET_HEAVY
+};
+
+enum upmu_output {
+	OUTPUT_JSON,
+	OUTPUT_CSV,
+	OUTPUT_HTML,
+	OUTPUTS
+};
+
+struct upmu_bench_options {
+	const char *events; /* NULL for the default */
+	const char *filter;
+	const char *output[OUTPUTS]; /* a path, "-" or NULL */
+	int source; /* enum upmu_source */
+	int unit; /* enum upmu_unit, or UNIT_AUTO */
+	int reset; /* enum upmu_reset */
+	int cpu; /* or PIN_* */
+	uint64_t iterations, samples; /* 0 if they are to be found */
+	uint64_t min_turns;
+	double warmup_ns, sample_ns, min_ns, max_ns;
+	double precision; /* a fraction */
+	bool list, help;
+	char *words; /* storage for the variable's words, for the caller to free */
+};
+
+extern const char *const upmu_reset_names[];
+extern const char upmu_bench_help[];
+
+/* All of these fail with a sentence for upmu_error(). */
+int upmu_bench_options_parse(struct upmu_bench_options *options, int argc, char **argv);
+int upmu_parse_whole(const char *option, const char *text, uint64_t least, uint64_t most,
+		     uint64_t *value);
+/* "5%" or "5" gives 0.05. */
+int upmu_parse_percent(const char *option, const char *text, double *fraction);
+/* A NULL pattern matches everything. After success, regfree() is the caller's. */
+int upmu_parse_filter(const char *pattern, regex_t *filter);
+
+#endif

@@ -1,0 +1,197 @@
+// SPDX-License-Identifier: MIT
+/*
+ * What the harness itself costs: once a sample, once a pause, and once an iteration.
+ *
+ * The last needs care. The loop's instructions add to the body's, but its cycles overlap with them
+ * on most CPUs, and taking those off would turn a latency of 3 into 2. So it comes off only for the
+ * events that a test finds additive here, and never off a time.
+ */
+#include <math.h>
+#include <stdlib.h>
+
+#include "harness.h"
+
+#define REPEATS 7
+#define LONG_RUN 1025
+#define PAUSES 16
+/* Loading the constants of a loop takes no more than this, and fewer iterations prove nothing. */
+#define MOST_ENTRY 64
+#define LEAST_BATCH_FOR_ENTRY 16
+
+#ifdef __x86_64__
+#define ADD "add %0, %0\n"
+#else
+#define ADD "add %0, %0, %0\n"
+#endif
+#define FOUR_ADDS ADD ADD ADD ADD
+
+static void four_adds(struct upmu_bench *b)
+{
+	uint64_t x = 1;
+
+	UPMU_LOOP(b)
+		__asm__ __volatile__(FOUR_ADDS : "+r"(x) : : "cc");
+}
+
+static void eight_adds(struct upmu_bench *b)
+{
+	uint64_t x = 1;
+
+	UPMU_LOOP(b)
+		__asm__ __volatile__(FOUR_ADDS FOUR_ADDS : "+r"(x) : : "cc");
+}
+
+/* The median totals of a body, where 0 stands for what is not counted. Returns the least time. */
+static double typical(struct upmu_run *run, upmu_bench_fn *body, uint64_t iterations, double *total)
+{
+	struct upmu_bench probe = { .run = run };
+	double value[METRICS][REPEATS];
+	size_t count[METRICS] = { 0 };
+	double least = INFINITY;
+
+	upmu_meter_call(&probe, body, 1, false);
+	for (int i = 0; i < REPEATS; i++) {
+		const struct upmu_reading *reading =
+			upmu_meter_call(&probe, body, iterations, false);
+
+		for (int m = 0; m < METRICS; m++) {
+			if (!isnan(reading->total[m]))
+				value[m][count[m]++] = reading->total[m];
+		}
+		least = fmin(least, reading->total[METRIC_WALL]);
+	}
+	for (int m = 0; m < METRICS; m++)
+		total[m] = count[m] ? upmu_stats_median(value[m], count[m]) : 0;
+	return least;
+}
+
+/* Splits a body's totals into a first iteration and each further one. Returns the latter's time. */
+static double slope(struct upmu_run *run, upmu_bench_fn *body, double *first, double *each)
+{
+	double least = typical(run, body, 1, first);
+
+	least = typical(run, body, LONG_RUN, each) - least;
+	for (int m = 0; m < METRICS; m++)
+		each[m] = (each[m] - first[m]) / (LONG_RUN - 1);
+	return least / (LONG_RUN - 1);
+}
+
+/* With a loop cost of c that shows, twice (4 + c) less (8 + c) leaves c. One that hides leaves 0. */
+void upmu_overhead_start_pass(struct upmu_run *run)
+{
+	double first[METRICS], bare[METRICS], four[METRICS], eight[METRICS];
+
+	if (!run->counters)
+		return;
+	slope(run, upmu_bare_loop_, first, bare);
+	slope(run, four_adds, first, four);
+	slope(run, eight_adds, first, eight);
+	for (int i = 0; i < run->slots; i++) {
+		int m = run->slot[i];
+
+		run->additive[m] = *run->metric[m].filter && bare[m] >= 0.5 &&
+				   fabs(2 * four[m] - eight[m] - bare[m]) <= bare[m] / 4;
+	}
+}
+
+void upmu_overhead_end_pass(struct upmu_run *run)
+{
+	while (run->overheads) {
+		struct upmu_overhead *overhead = run->overheads;
+
+		run->overheads = overhead->next;
+		free(overhead);
+	}
+}
+
+static struct upmu_overhead *measure_loop(struct upmu_run *run, upmu_bench_fn *bare_loop)
+{
+	struct upmu_overhead *overhead = upmu_zeroed(1, sizeof(*overhead));
+
+	overhead->bare_loop = bare_loop;
+	overhead->loop_ns = slope(run, bare_loop, overhead->fixed, overhead->iteration);
+	for (int m = 0; m < METRICS; m++) {
+		overhead->iteration[m] = run->additive[m] ? round(overhead->iteration[m]) : 0;
+		overhead->fixed[m] -= overhead->iteration[m];
+	}
+	overhead->next = run->overheads;
+	run->overheads = overhead;
+	return overhead;
+}
+
+static void measure_pause(struct upmu_run *run, upmu_bench_fn *bare_pause,
+			  struct upmu_overhead *overhead)
+{
+	double one[METRICS], more[METRICS];
+
+	typical(run, bare_pause, 1, one);
+	typical(run, bare_pause, 1 + PAUSES, more);
+	for (int m = 0; m < METRICS; m++) {
+		double each = fmax((more[m] - one[m]) / PAUSES - overhead->iteration[m], 0);
+
+		overhead->pause[m] = run->additive[m] ? round(each) : each;
+	}
+	overhead->has_pause = true;
+}
+
+const struct upmu_overhead *upmu_overhead_of(const struct upmu_bench *b, bool pauses)
+{
+	struct upmu_overhead *overhead = b->run->overheads;
+
+	while (overhead && overhead->bare_loop != b->family->bare_loop)
+		overhead = overhead->next;
+	if (!overhead)
+		overhead = measure_loop(b->run, b->family->bare_loop);
+	if (pauses && !overhead->has_pause)
+		measure_pause(b->run, b->family->bare_pause, overhead);
+	return overhead;
+}
+
+static double less_overhead(const struct upmu_overhead *overhead,
+			    const struct upmu_reading *reading, int m)
+{
+	return reading->total[m] - overhead->fixed[m] -
+	       overhead->iteration[m] * (double)reading->iterations -
+	       overhead->pause[m] * (double)(reading->sections - 1);
+}
+
+double upmu_overhead_remove(const struct upmu_overhead *overhead,
+			    const struct upmu_reading *reading, int metric)
+{
+	double total = less_overhead(overhead, reading, metric), wall, blur;
+
+	if (metric != METRIC_CPU)
+		return total;
+	/*
+	 * The CPU clock is a system call, and far coarser than the wall clock. A thread that never
+	 * left the CPU used its wall time, unless the two differ by more than that coarseness.
+	 */
+	wall = less_overhead(overhead, reading, METRIC_WALL);
+	blur = overhead->fixed[METRIC_CPU] * (double)reading->sections;
+	return total > wall || (!reading->switched && wall - total < blur) ? wall : total;
+}
+
+/*
+ * If every iteration counts k and the entry e, the totals are batch * k + e and k + e. Only when
+ * a whole k and a small e solve that is anything taken for the entry.
+ */
+double upmu_overhead_entry(double batch_total, uint64_t batch, double single_total)
+{
+	double each, entry;
+
+	if (batch < LEAST_BATCH_FOR_ENTRY)
+		return 0;
+	each = (batch_total - single_total) / (double)(batch - 1);
+	entry = single_total - each;
+	return each == round(each) && fabs(entry) <= MOST_ENTRY ? entry : 0;
+}
+
+void upmu_overhead_note_speed(struct upmu_run *run)
+{
+	struct upmu_bench probe = { .run = run };
+	const struct upmu_reading *reading = upmu_meter_call(&probe, eight_adds, 4096, false);
+
+	*APPEND(run->speed.point, run->speed.count) =
+		(struct upmu_point){ .value = reading->total[METRIC_WALL] / (8 * 4096),
+				     .flags = reading->flags[METRIC_WALL] };
+}

@@ -1,0 +1,222 @@
+// SPDX-License-Identifier: MIT
+/* A benchmark program, from its command line to its exit status. */
+#include <errno.h>
+#include <fcntl.h>
+#include <locale.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "lib/error.h"
+#include "report.h"
+#include "text.h"
+
+enum {
+	EXIT_USAGE = 2
+};
+
+static upmu_writer *const writers[OUTPUTS] = { [OUTPUT_JSON] = upmu_report_json,
+					       [OUTPUT_CSV] = upmu_report_csv,
+					       [OUTPUT_HTML] = upmu_report_html };
+
+static void say(const struct upmu_run *run, const char *kind, const struct upmu_bench *b,
+		const char *message)
+{
+	char *line = upmu_printed("%s: %s%s%s%s", basename(run->program), kind, b ? b->name : "",
+				  b ? ": " : "", message);
+
+	upmu_put_terminal(stderr, line);
+	fputc('\n', stderr);
+	free(line);
+}
+
+static int fail(const struct upmu_run *run, int status)
+{
+	char *message =
+		upmu_printed("%s%s", upmu_error(), status == EXIT_USAGE ? "; see --help" : "");
+
+	say(run, "", NULL, message);
+	free(message);
+	return status;
+}
+
+static int pin(struct upmu_run *run, const cpu_set_t *allowed)
+{
+	int wanted = run->options.cpu;
+	cpu_set_t one;
+
+	run->cpu = -1;
+	if (wanted == PIN_NONE)
+		return 0;
+	if (wanted == PIN_AUTO)
+		wanted = upmu_machine_best_cpu("", allowed, sched_getcpu());
+	CPU_ZERO(&one);
+	CPU_SET(wanted, &one);
+	if (!sched_setaffinity(0, sizeof(one), &one))
+		run->cpu = wanted;
+	else if (run->options.cpu != PIN_AUTO)
+		return upmu_fail(EINVAL, "CPU %d is offline or not allowed; give --cpu another",
+				 wanted);
+	else
+		upmu_warn(run, NULL, "not-pinned",
+			  "cannot stay on one CPU (%s); samples that move are dropped",
+			  strerror(errno));
+	return 0;
+}
+
+static bool uses_stdout(const struct upmu_bench_options *options)
+{
+	for (int i = 0; i < OUTPUTS; i++) {
+		const char *path = options->output[i];
+
+		if (path && (!strcmp(path, "-") || !strcmp(path, "/dev/stdout")))
+			return true;
+	}
+	return false;
+}
+
+/* What benchmarks print must not get into a format on standard output. */
+static int schedule_quietly(struct upmu_run *run)
+{
+	int saved = uses_stdout(&run->options) ? fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 3) : -1,
+	    error;
+
+	fflush(stdout);
+	if (saved >= 0)
+		dup2(STDERR_FILENO, STDOUT_FILENO);
+	error = upmu_schedule_run(run);
+	fflush(stdout);
+	if (saved >= 0) {
+		dup2(saved, STDOUT_FILENO);
+		close(saved);
+	}
+	return error;
+}
+
+static int measure(struct upmu_run *run)
+{
+	cpu_set_t allowed = { 0 };
+	int status = 0;
+
+	sched_getaffinity(0, sizeof(allowed), &allowed);
+	if (pin(run, &allowed))
+		return fail(run, EXIT_FAILURE);
+	getloadavg(run->load, ARRAY_COUNT(run->load));
+	upmu_machine_describe(&run->machine, "", sched_getcpu());
+	if (run->options.reset == RESET_HEAVY)
+		upmu_evictor_open(&run->evictor, &run->machine);
+	run->meter = upmu_meter_new(run);
+	if (upmu_counters_plan(run))
+		status = fail(run, EXIT_USAGE);
+	else if (schedule_quietly(run))
+		status = fail(run, EXIT_FAILURE);
+	if (run->cpu >= 0)
+		sched_setaffinity(0, sizeof(allowed), &allowed);
+	return status;
+}
+
+static int report(struct upmu_run *run)
+{
+	int status = 0;
+
+	upmu_warnings_collect(run);
+	if (!uses_stdout(&run->options) && upmu_outfile_write("-", upmu_report_table, run))
+		status = fail(run, EXIT_FAILURE);
+	for (int i = 0; i < OUTPUTS; i++) {
+		if (run->options.output[i] &&
+		    upmu_outfile_write(run->options.output[i], writers[i], run))
+			status = fail(run, EXIT_FAILURE);
+	}
+	for (size_t i = 0; i < run->warnings; i++)
+		say(run, "warning: ", run->warning[i].bench, run->warning[i].message);
+	for_each_bench(b, run) {
+		if (b->reason)
+			say(run, b->failed ? "failed: " : "skipped: ", b, b->reason);
+		if (b->failed)
+			status = EXIT_FAILURE;
+	}
+	return status;
+}
+
+static int write_names(FILE *out, const void *data)
+{
+	const struct upmu_run *run = data;
+
+	for_each_bench(b, run) {
+		upmu_put_terminal(out, b->name);
+		fputc('\n', out);
+	}
+	return 0;
+}
+
+/* Returns an exit status, or -1 if there is measuring to do. */
+static int prepare(struct upmu_run *run, int argc, char **argv)
+{
+	regex_t filter;
+	int error;
+
+	if (upmu_bench_options_parse(&run->options, argc, argv))
+		return fail(run, EXIT_USAGE);
+	if (run->options.help) {
+		printf("Usage: %s [OPTION]...\n\n%s", run->program, upmu_bench_help);
+		return 0;
+	}
+	if (upmu_parse_filter(run->options.filter, &filter))
+		return fail(run, EXIT_USAGE);
+	error = upmu_families_expand(run, &filter);
+	regfree(&filter);
+	if (!error && run->options.list)
+		return upmu_outfile_write("-", write_names, run) ? fail(run, EXIT_FAILURE) : 0;
+	for (int i = 0; i < OUTPUTS && !error; i++)
+		error = run->options.output[i] ? upmu_outfile_check(run->options.output[i]) : 0;
+	return error ? fail(run, EXIT_FAILURE) : -1;
+}
+
+static void release(struct upmu_run *run)
+{
+	for_each_bench(b, run) {
+		for (int m = 0; m < METRICS; m++) {
+			free(b->series[m].point);
+			free(b->summary[m].sorted);
+		}
+		free(b->name);
+		free(b->reason);
+	}
+	for (struct upmu_metric *m = run->metric; m < run->metric + run->metrics; m++) {
+		free(m->key);
+		free(m->event);
+		free(m->filter);
+		free(m->unit);
+		free(m->missing);
+	}
+	for (size_t i = 0; i < run->warnings; i++)
+		free(run->warning[i].message);
+	free(run->warning);
+	free(run->bench);
+	free(run->meter);
+	free(run->speed.point);
+	free(run->gpu_name);
+	free(run->evictor.memory);
+	free(run->options.words);
+}
+
+int upmu_bench_main(int argc, char **argv)
+{
+	struct upmu_run run = { .program = argc > 0 ? argv[0] : "benchmark" };
+	/* Numbers are read and written with a point, while benchmarks keep the program's locale. */
+	locale_t plain = upmu_must(newlocale(LC_ALL_MASK, "C", (locale_t)0)),
+		 own = uselocale(plain);
+	int status = prepare(&run, argc, argv);
+
+	if (status < 0) {
+		uselocale(own);
+		status = measure(&run);
+		uselocale(plain);
+		if (!status)
+			status = report(&run);
+	}
+	release(&run);
+	uselocale(own);
+	freelocale(plain);
+	return status;
+}

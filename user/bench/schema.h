@@ -1,0 +1,9 @@
+/* SPDX-License-Identifier: MIT */
+/* What marks a results file as the harness's. Added keys do not change the version. */
+#ifndef UPMU_BENCH_SCHEMA_H
+#define UPMU_BENCH_SCHEMA_H
+
+#define RESULTS_FORMAT "upmu-bench"
+#define RESULTS_VERSION 1
+
+#endif

@@ -1,0 +1,43 @@
+/* SPDX-License-Identifier: MIT */
+/* The samples of one metric of one benchmark, and what they come to. */
+#ifndef UPMU_BENCH_SERIES_H
+#define UPMU_BENCH_SERIES_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "stats.h"
+
+/* Beside the UPMU_F_* flags: the thread was runnable, but a hypervisor or interrupt had the CPU. */
+#define POINT_STOLEN 0x80000000U
+
+struct upmu_point {
+	double value; /* per iteration; NaN if it could not be counted */
+	uint32_t turn;
+	uint32_t flags; /* why it is to be dropped, or 0 */
+};
+
+struct upmu_series {
+	struct upmu_point *point;
+	size_t count;
+};
+
+struct upmu_summary {
+	struct upmu_interval median;
+	double min, mean;
+	double *sorted; /* the values used */
+	size_t used, dropped, turns;
+	uint32_t flags; /* of all points */
+	bool disturbed; /* too few points were clean, so the flagged ones were used too */
+	bool exact; /* the values do not vary */
+};
+
+/* Frees what the summary held before, so it starts zeroed. */
+void upmu_series_summarize(const struct upmu_series *series, struct upmu_summary *summary);
+bool upmu_summary_uses(const struct upmu_summary *summary, const struct upmu_point *point);
+/* The interval's larger side, as a fraction of the median; NaN if there is no interval. */
+double upmu_summary_error(const struct upmu_summary *summary);
+/* The name of one flag of a point. */
+const char *upmu_point_flag_name(uint32_t flag);
+
+#endif

@@ -1,0 +1,222 @@
+// SPDX-License-Identifier: MIT
+/* One benchmark's turn: set-up, a little warm-up since others ran before it, and a few samples. */
+#include <malloc.h>
+#include <math.h>
+
+#include <upmu/gpu.h>
+
+#include "harness.h"
+
+#define SAMPLES_IN_TURN 4
+#define MOST_SAMPLES_IN_TURN 64
+/* A batch this long warms itself, and is a turn on its own. */
+#define LONG_BATCH_NS 10e6
+#define MOST_ITERATIONS (1ULL << 40)
+
+static double now(void)
+{
+	return (double)upmu_monotonic_ns();
+}
+
+static bool set_up(struct upmu_bench *b)
+{
+	double start = now();
+
+	b->setup_ns = 0;
+	if (b->set_up || b->reason)
+		return !b->reason;
+	if (b->family->setup)
+		b->family->setup(b);
+	b->set_up = !b->reason;
+	b->setup_ns = now() - start;
+	return b->set_up;
+}
+
+void upmu_turn_tear_down(struct upmu_bench *b)
+{
+	/* The tear-down may destroy the context that the timer belongs to. */
+	upmu_gpu_close(b->gpu);
+	b->gpu = NULL;
+	if (b->set_up && b->family->teardown)
+		b->family->teardown(b);
+	b->set_up = false;
+}
+
+/* Calls the body, then does what --reset asks. False if the benchmark has stopped. */
+static bool call(struct upmu_bench *b, uint64_t iterations, bool cold, struct upmu_reading *reading)
+{
+	const struct upmu_reading *last = upmu_meter_call(b, b->family->body, iterations, cold);
+
+	if (last)
+		*reading = *last;
+	if (b->run->options.reset != RESET_NONE) {
+		if (b->family->cleanup)
+			b->family->cleanup(b);
+#ifdef __GLIBC__
+		malloc_trim(0);
+#endif
+	}
+	return last && !b->reason;
+}
+
+/* Powers of two, so that runs mostly agree on the size, and cyclic inputs come out even. */
+static void grow_batch(struct upmu_bench *b, double span)
+{
+	for (int step = 0; step < 3 && span < b->run->options.sample_ns; step++) {
+		b->batch *= 2;
+		span *= 2;
+	}
+}
+
+/*
+ * One long batch may be a first use or another program's time slice, so the size stands only when
+ * two in a row were long enough.
+ */
+static void find_batch(struct upmu_bench *b)
+{
+	const struct upmu_bench_options *o = &b->run->options;
+	double end = now() + o->warmup_ns;
+	struct upmu_reading reading;
+	int long_enough = 0;
+
+	while ((long_enough < 2 || now() < end) && call(b, b->batch, false, &reading)) {
+		double span = reading.span;
+
+		if (reading.flags[METRIC_WALL] & (UPMU_F_PREEMPTED | POINT_STOLEN))
+			span = fmin(span, fmax(reading.total[METRIC_CPU], span / 64));
+		b->batch_ns = span;
+		if (span >= o->sample_ns || b->batch >= MOST_ITERATIONS) {
+			long_enough++;
+		} else {
+			long_enough = 0;
+			grow_batch(b, span);
+		}
+	}
+}
+
+void upmu_turn_warm_up(struct upmu_bench *b)
+{
+	const struct upmu_bench_options *o = &b->run->options;
+	struct upmu_reading reading;
+
+	/* Only the first iteration after an eviction is cold. */
+	b->batch = o->iterations ? o->iterations : 1;
+	if (!set_up(b))
+		return;
+	if (!o->iterations && o->reset != RESET_HEAVY)
+		find_batch(b);
+	else if (o->warmup_ns > 0)
+		call(b, b->batch, false, &reading);
+}
+
+static bool in_pass(const struct upmu_bench *b, int m)
+{
+	const struct upmu_metric *metric = &b->run->metric[m];
+
+	return metric->pass == b->run->pass && !metric->missing && (m != METRIC_GPU || b->gpu);
+}
+
+/* Returns whether every value of the sample is clean. */
+static bool record(struct upmu_bench *b, const struct upmu_reading *reading)
+{
+	const struct upmu_overhead *overhead = upmu_overhead_of(b, reading->sections > 1);
+	bool clean = true;
+
+	b->loop_ns = overhead->loop_ns;
+	for (int m = 0; m < b->run->metrics; m++) {
+		double total = upmu_overhead_remove(overhead, reading, m);
+
+		if (!in_pass(b, m))
+			continue;
+		*APPEND(b->series[m].point, b->series[m].count) = (struct upmu_point){
+			.value = total < 0 ? 0 : total / (double)reading->iterations,
+			.turn = b->turns,
+			.flags = reading->flags[m]
+		};
+		clean &= !reading->flags[m] && !isnan(total);
+	}
+	return clean;
+}
+
+/* A turn lasts about as long as its set-up took, so that most of the time goes into samples. */
+static int samples_in_turn(const struct upmu_bench *b)
+{
+	const struct upmu_bench_options *o = &b->run->options;
+	double fit = fmin(SAMPLES_IN_TURN, ceil(SAMPLES_IN_TURN * 2 * o->sample_ns / b->batch_ns));
+
+	if (o->samples || o->reset == RESET_HEAVY)
+		return 1;
+	return (int)fmax(1, fmin(fmax(fit, b->setup_ns / b->batch_ns), MOST_SAMPLES_IN_TURN));
+}
+
+static int warm_ups_in_turn(const struct upmu_bench *b, int samples)
+{
+	const struct upmu_bench_options *o = &b->run->options;
+
+	if (!o->warmup_ns || o->reset == RESET_HEAVY || b->batch_ns >= LONG_BATCH_NS)
+		return 0;
+	return (samples + SAMPLES_IN_TURN - 1) / SAMPLES_IN_TURN;
+}
+
+void upmu_turn_take(struct upmu_bench *b)
+{
+	bool cold = b->run->options.reset == RESET_HEAVY, clean = false;
+	struct upmu_reading reading;
+	double start = now();
+	int samples;
+
+	if (!set_up(b))
+		return;
+	samples = samples_in_turn(b);
+	for (int i = -warm_ups_in_turn(b, samples); i < samples; i++) {
+		if (!call(b, b->batch, cold, &reading))
+			return;
+		if (i >= 0)
+			clean |= record(b, &reading);
+	}
+	b->turns++;
+	b->clean_turns += clean;
+	b->spent_ns += now() - start;
+}
+
+static bool has_fraction(struct upmu_bench *b, int m)
+{
+	if (!in_pass(b, m) || !b->run->additive[m])
+		return false;
+	upmu_series_summarize(&b->series[m], &b->summary[m]);
+	return b->summary[m].used && b->summary[m].min != round(b->summary[m].min);
+}
+
+static void remove_entry(struct upmu_bench *b, int m, double single_total)
+{
+	double batch = (double)b->batch;
+	double entry =
+		upmu_overhead_entry(round(b->summary[m].min * batch), b->batch, single_total);
+
+	for (size_t i = 0; entry && i < b->series[m].count; i++) {
+		double *value = &b->series[m].point[i].value;
+
+		*value = (round(*value * batch) - entry) / batch;
+	}
+}
+
+/*
+ * The compiler moves a body's constants to before the loop but after its start, where they would
+ * show as a fraction that depends on the batch size. A batch of one tells them from the iterations.
+ */
+void upmu_turn_find_entry(struct upmu_bench *b)
+{
+	struct upmu_reading single;
+	bool called = false;
+
+	for (int m = METRIC_EVENTS; m < b->run->metrics && b->run->options.warmup_ns > 0; m++) {
+		if (b->reason || !has_fraction(b, m))
+			continue;
+		if (!called && !(set_up(b) && call(b, 1, false, &single)))
+			return;
+		called = true;
+		remove_entry(
+			b, m,
+			upmu_overhead_remove(upmu_overhead_of(b, single.sections > 1), &single, m));
+	}
+}
