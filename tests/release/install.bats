@@ -16,7 +16,7 @@ libraries() {
 }
 
 exported() {
-	nm -D --defined-only "$@" | awk '$2 == "T" && sub(/@.*/, "", $3) && $3 ~ /^upmu/ { print $3 }'
+	nm -D --defined-only "$@" | awk '$2 == "T" && !/PRIVATE/ && sub(/@.*/, "", $3) && $3 ~ /^upmu/ { print $3 }'
 }
 
 # Writes a program that draws in every function of a library.
