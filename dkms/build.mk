@@ -4,7 +4,7 @@
 
 RELEASE := upmu-$(VERSION)
 DKMS_SOURCE = $(call target,/usr/src/$(RELEASE))
-DKMS_FILES = Kbuild VERSION $(shell find kmod -name '*.[ch]' ! -name '*.mod.c' -o -name Kbuild)
+DKMS_FILES = Kbuild VERSION $(shell find kmod -name '*.[chS]' ! -name '*.mod.c' -o -name compat.mk)
 
 dkms-source:
 	$(Q)rm -rf $(DKMS_SOURCE)

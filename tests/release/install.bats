@@ -93,7 +93,7 @@ use_everything() {
 	version=$(<"$TOP/VERSION")
 	make_here dkms-install DESTDIR="$PWD"
 	grep -qx "PACKAGE_VERSION=\"$version\"" "usr/src/upmu-$version/dkms.conf"
-	diff -r -x '*.mk' "$TOP/kmod" "usr/src/upmu-$version/kmod"
+	diff -r -x build.mk "$TOP/kmod" "usr/src/upmu-$version/kmod"
 	cmp "$TOP/Kbuild" "usr/src/upmu-$version/Kbuild"
 	make_here dkms-uninstall DESTDIR="$PWD"
 	[[ -z $(ls usr/src) ]]
