@@ -167,9 +167,9 @@ static void each_core_type_has_its_own_table(void **state)
 		"uops_issued:any:mg>not a filter",
 		"skl::uops_issued:stall_cycles>skl::UOPS_ISSUED:STALL_CYCLES:u 180010e 0",
 #else
-		"ld_spec>LD_SPEC:u 0 70",
-		"arm_ac57::ld_spec:k>arm_ac57::LD_SPEC:k 0 70",
-		"ld_spek>did you mean 'LD_SPEC'",
+		"rc_ld_spec>RC_LD_SPEC:u 0 90",
+		"arm_ac57::rc_ld_spec:k>arm_ac57::RC_LD_SPEC:k 0 90",
+		"rc_ld_spek>did you mean 'RC_LD_SPEC'",
 #endif
 	};
 
