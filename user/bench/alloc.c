@@ -22,16 +22,22 @@ void *upmu_zeroed(size_t count, size_t size)
 	return upmu_must(calloc(count ? count : 1, size));
 }
 
+char *upmu_vprinted(const char *format, va_list args)
+{
+	char *text;
+
+	return upmu_must(vasprintf(&text, format, args) < 0 ? NULL : text);
+}
+
 char *upmu_printed(const char *format, ...)
 {
 	va_list args;
 	char *text;
-	int length;
 
 	va_start(args, format);
-	length = vasprintf(&text, format, args);
+	text = upmu_vprinted(format, args);
 	va_end(args);
-	return upmu_must(length < 0 ? NULL : text);
+	return text;
 }
 
 void *upmu_grown(void *array, size_t count, size_t size)

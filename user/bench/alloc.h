@@ -3,6 +3,7 @@
 #ifndef UPMU_BENCH_ALLOC_H
 #define UPMU_BENCH_ALLOC_H
 
+#include <stdarg.h>
 #include <stddef.h>
 
 #define ARRAY_COUNT(array) (sizeof(array) / sizeof((array)[0]))
@@ -11,6 +12,8 @@
 void *upmu_must(void *pointer) __attribute__((returns_nonnull));
 void *upmu_zeroed(size_t count, size_t size) __attribute__((returns_nonnull));
 char *upmu_printed(const char *format, ...) __attribute__((format(printf, 1, 2), returns_nonnull));
+char *upmu_vprinted(const char *format, va_list args)
+	__attribute__((format(printf, 1, 0), returns_nonnull));
 
 /* Makes room for one more, zeroed element in an array that only ever grew this way. */
 void *upmu_grown(void *array, size_t count, size_t size) __attribute__((returns_nonnull));

@@ -21,14 +21,11 @@ void upmu_warn(struct upmu_run *run, const struct upmu_bench *b, const char *cod
 	       const char *format, ...)
 {
 	va_list args;
-	char *message;
-	int length;
 
 	va_start(args, format);
-	length = vasprintf(&message, format, args);
-	va_end(args);
 	*APPEND(run->warning, run->warnings) =
-		(struct upmu_warning){ code, b, upmu_must(length < 0 ? NULL : message) };
+		(struct upmu_warning){ code, b, upmu_vprinted(format, args) };
+	va_end(args);
 }
 
 /* Why an event is missing, with another word in place of its name. The caller frees it. */

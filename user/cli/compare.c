@@ -1,0 +1,183 @@
+// SPDX-License-Identifier: MIT
+/* upmu compare: did it change, and is that more than noise. */
+#include <errno.h>
+#include <getopt.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include <upmu.h>
+
+#include "bench/options.h"
+#include "bench/text.h"
+#include "cli.h"
+#include "compare.h"
+#include "lib/error.h"
+
+#define LEAST_PAIRS 30
+#define DEFAULT_MAX_PAIRS 150
+#define MOST_PAIRS 2000
+#define GO_ON (-1)
+
+static const char help[] =
+	"Usage: upmu compare [OPTION]... OLD.json NEW.json\n"
+	"       upmu compare --run [OPTION]... OLD NEW [-- ARGUMENT...]\n"
+	"\n"
+	"Give the change, its interval and a verdict for the time and every counter of each\n"
+	"benchmark. Results and programs may be upmu's or Google Benchmark's.\n"
+	"\n"
+	"  -r, --run                  run two programs in pairs, until the intervals decide\n"
+	"  -f, --filter REGEX         only the benchmarks whose name matches\n"
+	"      --fail-above METRIC=P% exit with 3 if the metric (time, cpu, instructions, ...)\n"
+	"                             rose by more, or cannot be compared; may be repeated\n"
+	"      --threshold P%         the change that counts as none (2%)\n"
+	"      --json                 print JSON\n"
+	"  -h, --help                 print this\n"
+	"With files:\n"
+	"      --noise P%             how far two runs of one program differ, if you know\n"
+	"With --run:\n"
+	"  -e, --events LIST          the events that both programs count\n"
+	"      --min-pairs N          the pairs before the first verdict (30, and no fewer)\n"
+	"      --max-pairs N          the pairs after which to give up (150)\n";
+
+enum {
+	OPT_FAIL_ABOVE = 256,
+	OPT_THRESHOLD,
+	OPT_JSON,
+	OPT_NOISE,
+	OPT_MIN_PAIRS,
+	OPT_MAX_PAIRS,
+};
+
+static const struct option known[] = { { "run", no_argument, NULL, 'r' },
+				       { "filter", required_argument, NULL, 'f' },
+				       { "events", required_argument, NULL, 'e' },
+				       { "fail-above", required_argument, NULL, OPT_FAIL_ABOVE },
+				       { "threshold", required_argument, NULL, OPT_THRESHOLD },
+				       { "json", no_argument, NULL, OPT_JSON },
+				       { "noise", required_argument, NULL, OPT_NOISE },
+				       { "min-pairs", required_argument, NULL, OPT_MIN_PAIRS },
+				       { "max-pairs", required_argument, NULL, OPT_MAX_PAIRS },
+				       { "help", no_argument, NULL, 'h' },
+				       { 0 } };
+
+static int apply(struct compare_options *o, int option)
+{
+	switch (option) {
+	case 'r':
+		o->run = true;
+		return 0;
+	case 'f':
+		o->pattern = optarg;
+		return 0;
+	case 'e':
+		o->events = optarg;
+		return 0;
+	case OPT_FAIL_ABOVE:
+		return compare_gate_parse(APPEND(o->gate, o->gates), optarg);
+	case OPT_THRESHOLD:
+		return upmu_parse_percent("--threshold", optarg, &o->threshold);
+	case OPT_NOISE:
+		return upmu_parse_percent("--noise", optarg, &o->noise);
+	case OPT_MIN_PAIRS:
+		return upmu_parse_whole("--min-pairs", optarg, LEAST_PAIRS, MOST_PAIRS,
+					&o->min_pairs);
+	case OPT_MAX_PAIRS:
+		return upmu_parse_whole("--max-pairs", optarg, LEAST_PAIRS, MOST_PAIRS,
+					&o->max_pairs);
+	default:
+		o->json = true;
+		return 0;
+	}
+}
+
+static int check(struct compare_options *o, int operands)
+{
+	if (operands < SIDES || (operands > SIDES && !o->run))
+		return cli_usage("name two %s, the old and the new", o->run ? "programs" : "files");
+	if (!o->run && (o->events || o->min_pairs || o->max_pairs))
+		return cli_usage("--events, --min-pairs and --max-pairs need --run");
+	if (o->run && !isnan(o->noise))
+		return cli_usage("--run measures the noise, so drop --noise");
+	if (!o->min_pairs)
+		o->min_pairs = LEAST_PAIRS;
+	if (!o->max_pairs)
+		o->max_pairs = o->min_pairs > DEFAULT_MAX_PAIRS ? o->min_pairs : DEFAULT_MAX_PAIRS;
+	if (o->max_pairs < o->min_pairs)
+		return cli_usage("--max-pairs is below --min-pairs");
+	return upmu_parse_filter(o->pattern, &o->filter) ? cli_usage("%s", upmu_error()) : GO_ON;
+}
+
+/* Returns an exit status, or GO_ON. */
+static int parse(struct compare_options *o, int argc, char **argv)
+{
+	int option;
+
+	while ((option = getopt_long(argc, argv, ":rf:e:h", known, NULL)) >= 0) {
+		if (option == 'h' || option == ':' || option == '?')
+			return cli_other_option(option, argv);
+		if (apply(o, option))
+			return cli_usage("%s", upmu_error());
+	}
+	return check(o, argc - optind);
+}
+
+static int collect(struct comparison *c)
+{
+	int error = 0;
+
+	if (c->options->run) {
+		error = compare_run(c);
+	} else {
+		for (int s = OLD; s < SIDES && !error; s++)
+			error = compare_read(&c->side[s], c->side[s].name);
+		if (!error)
+			compare_judge(c);
+	}
+	if (!error && !c->rows)
+		return upmu_fail(ENOENT, "no benchmark matches '%s'; give another --filter",
+				 c->options->pattern);
+	return error;
+}
+
+static int compare(struct compare_options *options, char **operands)
+{
+	struct comparison c = { .options = options,
+				.side = { { .name = operands[OLD] }, { .name = operands[NEW] } },
+				.looks = 1 };
+	int status = CLI_FAILED;
+
+	options->args = operands + SIDES;
+	if (collect(&c)) {
+		/* The sentence may quote a file. */
+		fputs("upmu: ", stderr);
+		upmu_put_terminal(stderr, upmu_error());
+		fputc('\n', stderr);
+	} else {
+		status = compare_show(&c);
+	}
+	compare_side_free(&c.side[OLD]);
+	compare_side_free(&c.side[NEW]);
+	free(c.row);
+	return status;
+}
+
+static int run(int argc, char **argv)
+{
+	struct compare_options options = { .threshold = 0.02, .noise = NAN };
+	int status = parse(&options, argc, argv);
+
+	if (status == GO_ON) {
+		status = compare(&options, argv + optind);
+		regfree(&options.filter);
+	}
+	free(options.gate);
+	return status;
+}
+
+const struct cli_command cli_compare = {
+	.name = "compare",
+	.summary = "say whether benchmarks changed, and by how much",
+	.help = help,
+	.run = run,
+};
