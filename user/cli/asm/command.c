@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "bench/options.h"
 #include "cli/cli.h"
 #include "program.h"
 #include "report.h"
@@ -85,20 +86,15 @@ struct settings {
 	struct input snippet, init;
 	const char *events;
 	struct asm_assembler assembler;
-	unsigned long cpu, unroll, loops;
+	uint64_t cpu, unroll, loops;
 	double max_time;
 	bool table, json;
 };
 
-static int parse_whole(unsigned long *value, const char *option, unsigned long least,
-		       unsigned long most)
+static int parse_whole(uint64_t *value, const char *option, uint64_t least, uint64_t most)
 {
-	char *end;
-
-	*value = strtoul(optarg, &end, 10);
-	if (*optarg < '0' || *optarg > '9' || *end || *value < least || *value > most)
-		return cli_usage("%s takes a whole number from %lu to %lu, not '%s'", option, least,
-				 most, optarg);
+	if (upmu_parse_whole(option, optarg, least, most, value))
+		return cli_usage("%s", upmu_error());
 	return CLI_OK;
 }
 

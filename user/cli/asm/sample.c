@@ -18,7 +18,8 @@
 /* Short runs are the likeliest to meet no interrupt, and no work on the core's other thread. */
 #define RUN_SECONDS 10e-6
 #define RUN_TICKS 500
-#define LEAST_SECONDS 0.03
+/* Of the most time: samples can agree with each other while a neighbour slows them all. */
+#define LEAST_SHARE 0.2
 #define LEAST_ROUNDS 8
 
 /* Of two registers: some cores add constants while they rename, in no time. */
@@ -142,7 +143,7 @@ static bool take_rounds(struct asm_runner *runner, struct loop *loop, struct loo
 		seconds = (double)(upmu_monotonic_ns() - start) / 1e9;
 		steady = is_steady(loop, chain, group);
 		if (round >= LEAST_ROUNDS &&
-		    (seconds >= runner->request->max_time || (steady && seconds >= LEAST_SECONDS)))
+		    seconds >= runner->request->max_time * (steady ? LEAST_SHARE : 1))
 			return steady;
 	}
 }
