@@ -13,11 +13,14 @@ check-cuda:
 	$(CC) -std=gnu11 -Wall -Werror -fsyntax-only -Iuser -isystem $(CUDA)/include -x c \
 		tests/gpu/header.cu
 
-$(B)/tests/gpu/hardware: tests/gpu/hardware.cu $(B)/lib/libupmu-gpu.so
+GPU_CHECKS := $(B)/tests/gpu/hardware $(B)/tests/gpu/column
+
+$(GPU_CHECKS): $(B)/%: %.cu tests/gpu/spin.cuh $$(SHARED)
 	$(call step,NVCC)
-	$(Q)$(CUDA)/bin/nvcc -O2 -Iuser/include -o $@ $< -L$(B)/lib -lupmu-gpu -lupmu \
+	$(Q)$(CUDA)/bin/nvcc -O2 -Iuser/include -o $@ $< -L$(B)/lib -lupmu-bench -lupmu-gpu -lupmu \
 		-Xlinker -rpath -Xlinker '$$ORIGIN/../../lib'
 
 .PHONY: check-gpu
-check-gpu: $(B)/tests/gpu/hardware
-	$<
+check-gpu: $(GPU_CHECKS)
+	$(B)/tests/gpu/hardware
+	$(B)/tests/gpu/column --json | jq -r -f tests/gpu/column.jq

@@ -10,6 +10,8 @@
 #include <upmu.h>
 #include <upmu/gpu.h>
 
+#include "spin.cuh"
+
 #define CHECK(condition)                                                                 \
 	do {                                                                             \
 		if (!(condition)) {                                                      \
@@ -18,16 +20,6 @@
 			exit(1);                                                         \
 		}                                                                        \
 	} while (0)
-
-static __global__ void spin(unsigned long long ns)
-{
-	unsigned long long start, now;
-
-	asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(start));
-	do
-		asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(now));
-	while (now - start < ns);
-}
 
 static __global__ void crash(int *nowhere)
 {

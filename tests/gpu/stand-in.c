@@ -151,3 +151,39 @@ ENTRY(cuEventElapsedTime, false, (float *ms, struct CUevent_st *start, struct CU
 	*ms = (float)(stop->ms - start->ms);
 	return 0;
 }
+
+/* What the example needs. There is no memory behind an address, and no code behind a handle. */
+ENTRY(cuMemAlloc_v2, true, (uint64_t * address, size_t bytes), (address, bytes))
+{
+	*address = 1ULL << 40;
+	return !bytes;
+}
+
+ENTRY(cuMemsetD32_v2, true, (uint64_t address, unsigned int word, size_t n), (address, word, n))
+{
+	(void)word;
+	return !address || !n;
+}
+
+ENTRY(cuModuleLoadData, true, (const void **module, const void *image), (module, image))
+{
+	*module = image;
+	return 0;
+}
+
+ENTRY(cuModuleGetFunction, true, (const void **function, const void *module, const char *name),
+      (function, module, name))
+{
+	*function = strstr(module, name);
+	return !*function;
+}
+
+ENTRY(cuLaunchKernel, true,
+      (void *function, unsigned int bx, unsigned int by, unsigned int bz, unsigned int tx,
+       unsigned int ty, unsigned int tz, unsigned int shared, struct CUstream_st *stream),
+      (function, bx, by, bz, tx, ty, tz, shared, stream))
+{
+	(void)shared;
+	or_default(stream)->ms += 0.25;
+	return !(function && bx && by && bz && tx && ty && tz);
+}
