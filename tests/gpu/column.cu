@@ -12,7 +12,7 @@ UPMU_BENCH(kernel, UPMU_ARGS(10, 100, 1000, 10000))
 	}
 }
 
-/* A kernel launched in an untimed section is no part of the GPU's time either. */
+/* A kernel launched in an untimed section is no part of any time. */
 UPMU_BENCH(paused, UPMU_ARGS(1000))
 {
 	upmu_bench_gpu(b, NULL);

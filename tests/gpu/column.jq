@@ -1,7 +1,8 @@
 # SPDX-License-Identifier: MIT
-# Prints the results of column.cu, and fails unless each GPU time is within 10 us and 1% of the truth.
+# Prints the results of column.cu, and fails if a GPU or wall time is far from the kernel's own.
 def us: (. // 0) / 100 | round / 10;
+def near($time; $slack): (($time | us) - .argument | fabs) <= $slack + .argument / 100;
 
 if (.benchmarks | length) != 5 then error("benchmarks are missing") else .benchmarks[] end
 | "\(.name): gpu \(.gpu_time | us) us, wall \(.real_time | us) us, cpu \(.cpu_time | us) us",
-  if ((.gpu_time | us) - .argument | fabs) > 10 + .argument / 100 then error("\(.name) is off") else empty end
+  if near(.gpu_time; 10) and near(.real_time; 50) then empty else error("\(.name) is off") end

@@ -87,11 +87,23 @@ static void stop_gpu(struct upmu_bench *b)
 		b->run->meter->reading.total[METRIC_GPU] += ns;
 }
 
+/* What untimed code left on the stream would otherwise be waited for on the CPU's clocks. */
+static void drain_gpu(struct upmu_bench *b)
+{
+	double ns;
+
+	if (upmu_gpu_start(b->gpu, b->stream) < 0 || upmu_gpu_stop(b->gpu) < 0 ||
+	    upmu_gpu_elapsed(b->gpu, &ns) < 0)
+		upmu_bench_fail(b, upmu_error());
+}
+
 static __attribute__((noinline)) void start_section(struct upmu_bench *b)
 {
 	const struct upmu_run *run = b->run;
 	struct upmu_meter *meter = run->meter;
 
+	if (b->gpu)
+		drain_gpu(b);
 	b->state = LOOP_TIMED;
 	meter->reading.sections++;
 	meter->cpu_ns = upmu_thread_cpu_ns();
