@@ -12,6 +12,8 @@
 
 #include "spin.cuh"
 
+#define BUSY_NS 200000
+
 #define CHECK(condition)                                                                 \
 	do {                                                                             \
 		if (!(condition)) {                                                      \
@@ -40,10 +42,13 @@ static void compare(upmu_gpu *gpu, cudaStream_t stream, const char *name, unsign
 
 	CHECK(!cudaEventCreate(&start) && !cudaEventCreate(&stop));
 	for (size_t i = 0; i < ours.size(); i++) {
+		/* A busy stream hides the CPU's time to launch, which varies by several us. */
+		spin<<<1, 1, 0, stream>>>(BUSY_NS);
 		CHECK(!upmu_gpu_start(gpu, stream));
 		spin<<<1, 1, 0, stream>>>(ns);
 		CHECK(!upmu_gpu_stop(gpu) && !upmu_gpu_elapsed(gpu, &ours[i]));
 
+		spin<<<1, 1, 0, stream>>>(BUSY_NS);
 		CHECK(!cudaEventRecord(start, stream));
 		spin<<<1, 1, 0, stream>>>(ns);
 		CHECK(!cudaEventRecord(stop, stream) && !cudaEventSynchronize(stop));
