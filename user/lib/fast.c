@@ -48,7 +48,7 @@ INLINE uint32_t fast_stop(struct upmu_sample *s, int n)
 	uintptr_t where = cpu_address(plan);
 	uint32_t cpu = load_cpu(where);
 
-	slot = &plan->slots[cpu];
+	slot = slot_at(plan, cpu);
 	if (!likely(may_read(slot, plan->layout, where, cpu)))
 		return finish_slowly(s, false);
 	read_at_stop(plan, &r->last, n);
@@ -69,20 +69,27 @@ INLINE void fast_start(struct upmu *u, struct upmu_sample *s, int n,
 		       uint32_t (*stop)(struct upmu_sample *s))
 {
 	struct upmu_region *r = upmu_region_of(s);
-	struct upmu_plan *plan = u->plan;
-	uintptr_t where = cpu_address(plan);
-	uint32_t cpu = load_cpu(where);
-	const volatile struct upmu_slot *slot = &plan->slots[cpu];
-	uint32_t sequence = slot->sequence;
+	const volatile struct upmu_slot *slot;
+	struct upmu_plan *plan;
+	uint32_t cpu, sequence;
+	uintptr_t where;
 
+	if (!likely(u->owner.thread == upmu_thread_pointer())) {
+		upmu_region_start(u, s);
+		return;
+	}
+	plan = u->plan;
+	where = cpu_address(plan);
+	cpu = load_cpu(where);
+	slot = slot_at(plan, cpu);
+	sequence = slot->sequence;
 	barrier();
 	memcpy(&r->start.slot, (const void *)slot, SLOT_BYTES(n));
 	store_ticks(&r->start.ticks);
 	barrier();
-	if (!likely(u->owner.thread == upmu_thread_pointer() &&
-		    r->start.slot.state.layout == plan->layout && load_cpu(where) == cpu &&
+	if (!likely(r->start.slot.state.layout == plan->layout && load_cpu(where) == cpu &&
 		    slot->sequence == sequence)) {
-		upmu_region_start(u, s);
+		upmu_region_start(plan->u, s);
 		return;
 	}
 	s->stop = stop;

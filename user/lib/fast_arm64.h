@@ -52,6 +52,11 @@ INLINE uint32_t load_cpu(uintptr_t where)
 	return *(const volatile uint32_t *)where;
 }
 
+INLINE const volatile struct upmu_slot *slot_at(const struct upmu_plan *plan, uint32_t cpu)
+{
+	return &plan->slots[cpu];
+}
+
 /* True too if the thread has left cpu, whose slot then says nothing. Both take equally long. */
 INLINE bool may_read(const volatile struct upmu_slot *slot, uint32_t layout, uintptr_t where,
 		     uint32_t cpu)

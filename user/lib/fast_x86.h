@@ -36,6 +36,15 @@ INLINE uint32_t load_cpu(uintptr_t where)
 	return cpu;
 }
 
+/* One instruction fewer than the compiler's copy and shift. */
+INLINE const volatile struct upmu_slot *slot_at(const struct upmu_plan *plan, uint32_t cpu)
+{
+	uint64_t offset;
+
+	__asm__("imul %2, %1, %k0" : "=r"(offset) : "r"(cpu), "i"(sizeof(struct upmu_slot)) : "cc");
+	return (const volatile void *)((const volatile char *)plan->slots + offset);
+}
+
 /* True too if the thread has left cpu, whose slot then says nothing. Both take equally long. */
 INLINE bool may_read(const volatile struct upmu_slot *slot, uint32_t layout, uintptr_t where,
 		     uint32_t cpu)

@@ -117,7 +117,7 @@ void upmu_handle_drop_source(struct upmu *u)
 	for (int i = 0; i < UPMU_MAX_EVENTS; i++) {
 		u->head.read[i] = upmu_read_missing;
 		u->head.mask[i] = 0;
-		u->head.index[i] = -1;
+		u->head.index[i] = UINT32_MAX;
 	}
 }
 
@@ -209,10 +209,10 @@ int upmu_event_index(const struct upmu *u, int i)
 {
 	if (!has_event(u, i))
 		return upmu_fail(EINVAL, "%s", upmu_event_missing(u, i));
-	if (u->head.index[i] < 0)
+	if (u->head.index[i] == UINT32_MAX)
 		return upmu_fail(ENOENT, "%s has no fixed hardware index here; use upmu_read()",
 				 u->events.event[i].name);
-	return u->head.index[i];
+	return (int)u->head.index[i];
 }
 
 uint64_t upmu_overhead(const struct upmu *u, int i)

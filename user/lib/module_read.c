@@ -202,7 +202,7 @@ static uint32_t settle(const struct upmu_plan *plan, const struct upmu_point *st
 static void adopt(struct upmu *u, const struct upmu_plan *plan)
 {
 	upmu_for_each_event(i, u->hardware) {
-		u->head.index[i] = (int32_t)plan->index[i];
+		u->head.index[i] = plan->index[i];
 		u->head.read[i] = upmu_raw_reader(plan->index[i]);
 		u->head.mask[i] = upmu_wrap_mask(plan->width[i]);
 	}

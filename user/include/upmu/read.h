@@ -24,7 +24,7 @@ struct upmu_head {
 	void (*start)(struct upmu *u, struct upmu_sample *s);
 	uint64_t (*read[UPMU_MAX_EVENTS])(const struct upmu *u, int i);
 	uint64_t mask[UPMU_MAX_EVENTS]; /* 0 for a missing event */
-	int32_t index[UPMU_MAX_EVENTS]; /* negative where a bare read will not do */
+	uint32_t index[UPMU_MAX_EVENTS]; /* UINT32_MAX where a bare read will not do */
 };
 
 #ifdef __cplusplus
@@ -95,7 +95,7 @@ UPMU_INLINE uint64_t upmu_raw(uint32_t index)
 UPMU_INLINE uint64_t upmu_read(const struct upmu *u, int i)
 {
 #ifdef __x86_64__
-	uint32_t index = UPMU_HEAD(u)->index[i] & 0xffffffffU;
+	uint32_t index = UPMU_HEAD(u)->index[i];
 
 	if (__builtin_expect(!(index >> 31), 1))
 		return upmu_raw(index);
