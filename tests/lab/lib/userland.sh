@@ -55,6 +55,9 @@ peers() {
 	linux_source linux tools/{arch,build,include,lib,scripts} scripts
 	clean_make -C linux/tools/lib/perf "OUTPUT=$PWD/out/" "CROSS_COMPILE=$CROSS" \
 		"ARCH=$KERNEL_ARCH" EXTRA_CFLAGS='-O2 -Wno-error' "$PWD/out/libperf.a"
+	# The archive leaves out this part of libapi, which it needs.
+	"${CROSS}gcc" -O2 -Ilinux/tools/include -c linux/tools/lib/api/fd/array.c -o out/array.o
+	"${CROSS}ar" rs out/libperf.a out/array.o
 	cp -r linux/tools/lib/perf/include/perf "$dir/include"
 	cp out/libperf.a "$dir/lib"
 }
