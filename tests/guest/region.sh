@@ -4,7 +4,7 @@
 
 FOUR=cycles,instructions,instructions:k,cycles:k
 
-enable() {
+load_and_enable() {
 	insmod /upmu.ko
 	upmu enable --stop-watchdog "$@" >/dev/null 2>&1 || upmu enable --stop-watchdog "$@"
 }
@@ -15,7 +15,7 @@ flags() {
 }
 
 test_counts_are_exact_on_each_core() {
-	enable -e $FOUR
+	load_and_enable -e $FOUR
 	expect_eq "$(as_nobody region-count describe)" 'module core'
 	for events in $FOUR instructions cycles:k,instructions,cycles instructions,instructions \
 		page-faults,instructions,ticks; do
@@ -24,7 +24,7 @@ test_counts_are_exact_on_each_core() {
 }
 
 test_cores_with_different_layouts() {
-	enable -C 0 -e cycles:k,instructions:k,instructions
+	load_and_enable -C 0 -e cycles:k,instructions:k,instructions
 	upmu enable -C 1 -e instructions,cycles >/dev/null
 	as_nobody region-count -s module -e instructions exact
 	flags -s module -e cycles on-0 on-1 on-0
@@ -33,17 +33,17 @@ test_cores_with_different_layouts() {
 
 test_three_wraps() { # machines: arm64 arm64-v8.5
 	isolate_counts
-	enable
+	load_and_enable
 	region-count -s module wraps
 }
 
 test_no_system_call() {
-	enable -e $FOUR
+	load_and_enable -e $FOUR
 	as_nobody region-count -s module -e $FOUR no-syscalls
 }
 
 test_without_the_c_librarys_rseq() {
-	enable
+	load_and_enable
 	export GLIBC_TUNABLES=glibc.pthread.rseq=0
 	as_nobody region-count -s module exact no-syscalls
 	flags -s module moves sleeps
@@ -51,7 +51,7 @@ test_without_the_c_librarys_rseq() {
 }
 
 test_disturbed_regions_are_flagged() {
-	enable
+	load_and_enable
 	for events in cycles,instructions instructions,task-clock; do
 		flags -e $events on-0 sleeps moves moves-and-returns on-1
 		expect_eq "$out" ok,preempted,migrated,preempted,ok
@@ -61,28 +61,28 @@ test_disturbed_regions_are_flagged() {
 }
 
 test_core_that_is_not_counting() {
-	enable -C 1
+	load_and_enable -C 1
 	flags -s module on-0 on-1 moves on-0
 	expect_eq "$out" 'not-counting,ok,migrated not-counting,not-counting'
 	expect_match "$(taskset -c 0 region-count describe)" '^perf-.* thread'
 }
 
 test_core_added_after_open() {
-	enable -C 1
+	load_and_enable -C 1
 	DURING='upmu enable -C 0 -e instructions:k,instructions,cycles >/dev/null' \
 		flags -s module on-0 command on-0
 	expect_eq "$out" not-counting,preempted,ok
 }
 
 test_hotplug_during_a_region() {
-	enable
+	load_and_enable
 	DURING='cd /sys/devices/system/cpu/cpu1; echo 0 >online; echo 1 >online' flags command on-1
 	expect_eq "$out" 'preempted reprogrammed,ok'
 }
 
 test_forced_disable_does_not_crash_a_reader() {
 	for events in cycles,instructions instructions,ticks; do
-		enable
+		load_and_enable
 		DURING='! upmu disable 2>/dev/null && upmu disable --force >/dev/null' \
 			flags -e $events command on-1
 		expect_match "$out" 'not-counting,not-counting$'
@@ -91,7 +91,7 @@ test_forced_disable_does_not_crash_a_reader() {
 }
 
 test_other_events_are_named() {
-	enable -e cycles
+	load_and_enable -e cycles
 	expect_failure region-count describe
 	expect_match "$err" 'error 16: .* CPUs 0-1 to count cycles:u and not instructions:u; '
 	expect_failure region-count -t -e cycles describe
@@ -114,7 +114,7 @@ test_perf_says_when_the_module_takes_its_core() {
 }
 
 test_demo_as_nobody() {
-	enable
+	load_and_enable
 	expect_status 0 as_nobody demo
 	expect_match "$out" '^source: module, scope: core'
 	expect_match "$out" '^ +[1-9][0-9]+ instructions:u$'

@@ -38,6 +38,7 @@ in_guest() {
 		-o "$work/read-cost" || return
 	tests/lab/run --machine "$1" --cpus 1 --copy "$work/read-cost" -- "set -e
 		[ ! -e /proc/sys/kernel/perf_user_access ] || echo 1 >/proc/sys/kernel/perf_user_access
+		echo 2 >/proc/sys/kernel/perf_event_paranoid
 		insmod /upmu.ko
 		upmu enable --stop-watchdog -e $FOUR >/dev/null
 		echo 'module, machine-wide'; ./read-cost module
@@ -63,7 +64,10 @@ on_host() {
 		return
 	fi
 	{
-		[[ ! -e /dev/upmu ]] || { echo 'module, lease' && "$work/read-cost" lease 2>&1 || true; }
+		if [[ -e /dev/upmu ]]; then
+			echo 'module, lease'
+			"$work/read-cost" lease 2>&1 || true
+		fi
 		printf 'no module\n%s\n' "$lines"
 	} | table host
 }

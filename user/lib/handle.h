@@ -45,6 +45,7 @@ struct upmu_plan {
 	/* perf's. */
 	const struct upmu_core_type *type;
 	int leader;
+	bool grouped; /* perf reads a lone event faster than a group of one */
 	int fd[UPMU_MAX_EVENTS];
 	const volatile struct perf_event_mmap_page *page[UPMU_MAX_EVENTS];
 };

@@ -45,7 +45,7 @@ static int map_status(struct upmu *u)
 
 	if (error)
 		return error;
-	if (u->page->magic != UPMU_PAGE_MAGIC)
+	if (!u->page || u->page->magic != UPMU_PAGE_MAGIC)
 		return upmu_fail(EPROTO, UPMU_DEVICE " is not upmu's device; reload the module");
 	u->nr_slots = u->page->nr_slots;
 	return map_page(u, u->page->size);

@@ -62,7 +62,12 @@ int upmu_perf_open(struct perf_event_attr *attr, int leader, const char *name)
 bool upmu_perf_read_group(const struct upmu_plan *plan, struct upmu_point *point)
 {
 	/* read() runs more instructions once the program has a second thread. */
-	return syscall(SYS_read, plan->leader, &point->group, sizeof(point->group)) > 0;
+	if (syscall(SYS_read, plan->leader, &point->group, sizeof(point->group)) <= 0)
+		return false;
+	/* A lone event's count comes where a group's size would. */
+	if (!plan->grouped)
+		point->group.value[0] = point->group.nr;
+	return true;
 }
 
 static int type_number(const struct upmu_plan *plan)
@@ -79,14 +84,15 @@ static int open_event(const struct upmu_plan *plan, int i, int leader, bool mapp
 		.config = on->config,
 		.config1 = on->config1,
 		.config2 = on->config2,
-		.read_format = PERF_FORMAT_GROUP | PERF_FORMAT_TOTAL_TIME_ENABLED |
-			       PERF_FORMAT_TOTAL_TIME_RUNNING,
 		.exclude_user = !(event->filter & UPMU_FILTER_USER),
 		.exclude_kernel = !(event->filter & UPMU_FILTER_KERNEL),
 		.exclude_hv = !(event->filter & UPMU_FILTER_KERNEL),
 	};
 	int fd;
 
+	if (leader < 0)
+		attr.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING |
+				   (plan->grouped ? PERF_FORMAT_GROUP : 0);
 	if (upmu_topology()->count > 1 && on->type == PERF_TYPE_RAW)
 		attr.type = plan->type->perf_type;
 	else if (upmu_topology()->count > 1)
@@ -268,6 +274,7 @@ static int open_group(struct upmu *u, int type, uint32_t wanted, bool mapped)
 	if (!plan)
 		return -ENOMEM;
 	plan->type = &upmu_topology()->type[type];
+	plan->grouped = wanted & (wanted - 1);
 	upmu_for_each_event(i, wanted) {
 		int error = add_event(plan, i, mapped);
 

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: MIT
 /* The perf-mmap and perf-read sources. */
+#include <sys/syscall.h>
+#include <unistd.h>
+
 #include "perf.h"
 #include "verdict.h"
 #include "wrap.h"
@@ -104,43 +107,57 @@ static uint32_t settle(const struct upmu_plan *plan, const struct upmu_point *st
 				 upmu_topology()->count > 1 ? &plan->type->cpus : NULL);
 }
 
+static inline uint64_t page_count(const volatile struct perf_event_mmap_page *page)
+{
+	uint64_t count;
+
+	while (read_page(page, &count) == PAGE_CHANGED)
+		;
+	return count;
+}
+
+/* A child has no pages, and another thread's counters are not where the page says. */
+static uint64_t mmap_read_one(const struct upmu *u, int i)
+{
+	return upmu_owner_is_caller(&u->owner) ? page_count(u->plans->page[i]) : UPMU_INVALID;
+}
+
 /* The read tier adds up the groups: each counts while the thread is on its type of core. */
 static uint64_t mmap_read(const struct upmu *u, int i)
 {
-	uint64_t total = 0, count;
+	uint64_t total = 0;
 
 	if (!upmu_owner_is_caller(&u->owner))
 		return UPMU_INVALID;
-	for (const struct upmu_plan *plan = u->plans; plan; plan = plan->next) {
-		if (!plan->usable)
-			continue;
-		while (read_page(plan->page[i], &count) == PAGE_CHANGED)
-			;
-		total += count;
-	}
+	for (const struct upmu_plan *plan = u->plans; plan; plan = plan->next)
+		if (plan->usable)
+			total += page_count(plan->page[i]);
 	return total;
 }
 
 static uint64_t syscall_read(const struct upmu *u, int i)
 {
-	int member = __builtin_popcount(u->hardware & ((1U << i) - 1));
 	struct upmu_point point;
 	uint64_t total = 0;
 
 	for (const struct upmu_plan *plan = u->plans; plan; plan = plan->next) {
 		if (!plan->usable)
 			continue;
-		if (!upmu_perf_read_group(plan, &point))
+		if (plan->fd[i] == plan->leader ?
+			    !upmu_perf_read_group(plan, &point) :
+			    syscall(SYS_read, plan->fd[i], point.group.value, sizeof(total)) <= 0)
 			return UPMU_INVALID;
-		total += point.group.value[member];
+		total += point.group.value[0];
 	}
 	return total;
 }
 
 static void adopt(struct upmu *u, const struct upmu_plan *plan)
 {
+	upmu_reader *mapped = u->plans->next ? mmap_read : mmap_read_one;
+
 	upmu_for_each_event(i, u->hardware) {
-		u->head.read[i] = plan->page[i] ? mmap_read : syscall_read;
+		u->head.read[i] = plan->page[i] ? mapped : syscall_read;
 		u->head.mask[i] = UINT64_MAX;
 	}
 }
