@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: MIT
-# shellcheck shell=dash
+# shellcheck shell=dash disable=SC2154
 # The library on a lease: its own, by UPMU_LEASE, and one that it inherits.
 
 FOUR=cycles,instructions,instructions:k,cycles:k

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: MIT
-# shellcheck shell=dash
+# shellcheck shell=dash disable=SC2154
 # The library with no module: perf's two sources, and the clock.
 
 set_sysctls() {

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: MIT
-# shellcheck shell=dash
+# shellcheck shell=dash disable=SC2154
 # The library on the module's machine-wide counters.
 
 FOUR=cycles,instructions,instructions:k,cycles:k
