@@ -24,6 +24,7 @@ make dkms-install     the module, rebuilt by DKMS for each new kernel
 make dkms-uninstall   remove it
 make dist             a source tarball
 make abi-baseline     record additions to the public interface
+make fuzz             run the parsers' fuzzers; needs Clang with libFuzzer
 make clean            remove $(B)/
 
 These first install the Debian packages that they lack, and say which:
