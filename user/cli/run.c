@@ -6,19 +6,11 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include "cli.h"
+#include "launch.h"
 #include "request.h"
-
-enum {
-	CANNOT_RUN = 126,
-	NOT_FOUND = 127,
-	SIGNALLED = 128
-};
-
-static const int forwarded[] = { SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGALRM };
 
 static const struct passwd *find_user(const char *name)
 {
@@ -93,8 +85,6 @@ static int take_lease(const struct request *request)
 static int start_command(const struct request *request, const struct passwd *user, pid_t parent)
 {
 	const struct upmu_cpus *cpus = request->control.cpus;
-	const char *name = request->command[0];
-	int error;
 
 	if (cpus && state_pin(0, cpus))
 		return cli_fail("cannot run on the CPUs of -C (%s); choose some that this "
@@ -106,58 +96,24 @@ static int start_command(const struct request *request, const struct passwd *use
 	prctl(PR_SET_PDEATHSIG, SIGKILL);
 	if (getppid() != parent)
 		return CLI_FAILED;
-	execvp(name, request->command);
-	error = errno;
-	cli_fail("cannot run '%s' (%s); check its %s", name, strerror(error),
-		 error == ENOENT ? "name and PATH" : "permissions and format");
-	return error == ENOENT ? NOT_FOUND : CANNOT_RUN;
-}
-
-static int wait_for(pid_t child, const sigset_t *signals)
-{
-	siginfo_t info;
-	int status = 0;
-
-	while (waitpid(child, &status, WNOHANG) == 0) {
-		int number = sigwaitinfo(signals, &info);
-
-		/* The terminal's keys reach the whole group, but a hang-up only its leader. */
-		if (number > 0 && number != SIGCHLD &&
-		    (info.si_code != SI_KERNEL || number == SIGHUP))
-			kill(child, number);
-	}
-	return WIFSIGNALED(status) ? SIGNALLED + WTERMSIG(status) : WEXITSTATUS(status);
+	return launch_exec(request->command);
 }
 
 static int run_leased(const struct request *request)
 {
 	const struct passwd *user = request->user ? find_user(request->user) : NULL;
-	pid_t child, parent = getpid();
-	sigset_t signals, old_mask;
-	sighandler_t old_handler;
+	pid_t parent = getpid();
+	struct launch launch;
 	int status;
 
 	if (request->user && !user)
 		return cli_fail("there is no user '%s'; choose one from 'getent passwd'",
 				request->user);
-	sigemptyset(&signals);
-	sigaddset(&signals, SIGCHLD);
-	for (size_t i = 0; i < sizeof(forwarded) / sizeof(*forwarded); i++)
-		sigaddset(&signals, forwarded[i]);
-	sigprocmask(SIG_BLOCK, &signals, &old_mask);
-	/* If it were ignored, the command's status would be thrown away. */
-	old_handler = signal(SIGCHLD, SIG_DFL);
-
-	child = fork();
-	if (child < 0)
-		return cli_fail("cannot start a process (%s); check 'ulimit -u' and free memory",
-				strerror(errno));
-	if (!child) {
-		signal(SIGCHLD, old_handler);
-		sigprocmask(SIG_SETMASK, &old_mask, NULL);
+	if (launch_fork(&launch) != CLI_OK)
+		return CLI_FAILED;
+	if (!launch.pid)
 		_exit(start_command(request, user, parent));
-	}
-	status = wait_for(child, &signals);
+	status = launch_status(launch_wait(&launch));
 	/* So that whatever comes next finds the counters free. */
 	upmu_control_audit(NULL, NULL);
 	return status;
