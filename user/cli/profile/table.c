@@ -1,0 +1,239 @@
+// SPDX-License-Identifier: MIT
+/* Nothing here recurses: a tree may be half a million calls deep. */
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "table.h"
+
+static char top_level[] = "(top level)", nothing[] = "";
+static const struct function no_caller = {
+	.name = top_level, .label = top_level, .source = nothing, .module = nothing
+};
+
+static int by_rising_total(const void *left, const void *right, void *view)
+{
+	uint32_t a = *(const uint32_t *)left, b = *(const uint32_t *)right;
+	double first = *path_total(view, a), second = *path_total(view, b);
+
+	return (first > second) - (first < second) ?: (a < b) - (a > b);
+}
+
+static void order_paths(struct view *view)
+{
+	uint32_t count = view->profile.nr_paths, at = 0;
+	uint32_t *child = zeroed(count, sizeof(*child)), *sibling = zeroed(count, sizeof(*sibling));
+	const struct path *paths = view->profile.paths;
+
+	for (uint32_t i = 0; i < count; i++)
+		view->order[i] = i;
+	qsort_r(view->order + 1, count - 1, sizeof(uint32_t), by_rising_total, view);
+	for (uint32_t i = 1; i < count; i++) {
+		uint32_t path = view->order[i];
+
+		sibling[path] = child[paths[path].parent];
+		child[paths[path].parent] = path;
+	}
+	for (uint32_t i = 0; i < count; i++) {
+		view->order[i] = at;
+		if (child[at]) {
+			at = child[at];
+			continue;
+		}
+		while (at && !sibling[at])
+			at = paths[at].parent;
+		at = sibling[at];
+	}
+	free(sibling);
+	free(child);
+}
+
+void view_build(struct view *view, const struct profile *runs, uint32_t count, uint32_t thread)
+{
+	const struct profile *p = &view->profile;
+
+	profile_merge(&view->profile, runs, count, thread);
+	view->thread = thread == NONE ? NULL : &runs->threads[thread];
+	view->total = zeroed(p->nr_paths, p->nr_metrics * sizeof(double));
+	view->invalid = zeroed(p->nr_paths, sizeof(uint32_t));
+	view->depth = zeroed(p->nr_paths, sizeof(uint32_t));
+	view->order = zeroed(p->nr_paths, sizeof(uint32_t));
+	for (uint32_t i = p->nr_paths - 1; i; i--) {
+		uint32_t parent = p->paths[i].parent;
+
+		view->invalid[i] |= p->paths[i].invalid;
+		view->invalid[parent] |= view->invalid[i];
+		for (uint32_t m = 0; m < p->nr_metrics; m++) {
+			path_total(view, i)[m] += path_self(p, i)[m];
+			path_total(view, parent)[m] += path_total(view, i)[m];
+		}
+	}
+	for (uint32_t i = 1; i < p->nr_paths; i++)
+		view->depth[i] = view->depth[p->paths[i].parent] + 1;
+	order_paths(view);
+}
+
+void view_free(struct view *view)
+{
+	profile_free(&view->profile);
+	free(view->total);
+	free(view->invalid);
+	free(view->depth);
+	free(view->order);
+}
+
+bool *view_outermost(const struct view *view, const uint32_t *key, uint32_t nr_keys)
+{
+	const struct profile *p = &view->profile;
+	uint32_t *opener = zeroed(nr_keys, sizeof(*opener));
+	uint32_t *stack = zeroed(p->nr_paths, sizeof(*stack)); /* by depth */
+	bool *outermost = zeroed(p->nr_paths, sizeof(*outermost));
+
+	for (uint32_t i = 1; i < p->nr_paths; i++) {
+		uint32_t path = view->order[i], k = key ? key[path] : p->paths[path].function;
+		uint32_t depth = view->depth[path], open;
+
+		stack[depth] = path;
+		if (k == NONE)
+			continue;
+		open = opener[k];
+		outermost[path] =
+			!open || view->depth[open] >= depth || stack[view->depth[open]] != open;
+		if (outermost[path])
+			opener[k] = path;
+	}
+	free(stack);
+	free(opener);
+	return outermost;
+}
+
+/* The row that a path belongs to, or NONE. */
+static uint32_t key_of(const struct view *view, enum table_kind kind, uint32_t subject,
+		       uint32_t index)
+{
+	const struct profile *p = &view->profile;
+	const struct path *path = &p->paths[index];
+	uint32_t caller = p->paths[path->parent].function;
+
+	if (kind == TABLE_TREE)
+		return view->depth[index] <= subject ? index : NONE;
+	if (kind == TABLE_CALLERS && path->function == subject)
+		return caller == NONE ? p->nr_functions : caller;
+	if (kind == TABLE_FLAT || (kind == TABLE_CALLEES && caller == subject))
+		return path->function;
+	return NONE;
+}
+
+static struct row *add_row(struct table *table, uint32_t index, uint32_t key)
+{
+	const struct profile *p = &table->view->profile;
+	uint32_t function = table->kind == TABLE_TREE ? p->paths[index].function : key;
+	struct row *row = &table->rows[table->count];
+
+	row->function = function < p->nr_functions ? &p->functions[function] : &no_caller;
+	row->depth = table->kind == TABLE_TREE ? table->view->depth[index] - 1 : 0;
+	row->min = INFINITY;
+	row->self = table->values + (size_t)table->count++ * 2 * p->nr_metrics;
+	row->total = row->self + p->nr_metrics;
+	return row;
+}
+
+static void add_path(struct row *row, const struct view *view, uint32_t index, bool outermost)
+{
+	const struct profile *p = &view->profile;
+	const struct path *path = &p->paths[index];
+
+	row->calls += path->calls;
+	row->doubt += path->doubt;
+	row->min = fmin(row->min, path->min);
+	row->max = fmax(row->max, path->max);
+	row->avg += *path_total(view, index);
+	row->invalid_self |= path->invalid;
+	row->invalid_total |= view->invalid[index];
+	for (uint32_t m = 0; m < p->nr_metrics; m++) {
+		row->self[m] += path_self(p, index)[m];
+		row->total[m] += outermost ? path_total(view, index)[m] : 0;
+	}
+}
+
+/* A call that fork() or a coroutine split up has parts, which must not pass for whole calls. */
+static void finish_row(struct row *row, const struct view *view)
+{
+	double whole = *view->total;
+	bool single = row->calls * view->profile.runs <= 1;
+
+	row->percent = whole > 0 ? 100 * row->self[0] / whole : 0;
+	row->avg /= row->calls ?: 1;
+	row->min = single ? row->avg : fmin(row->min, row->avg);
+	row->max = single ? row->avg : fmax(row->max, row->avg);
+}
+
+void table_build(struct table *table, const struct view *view, enum table_kind kind,
+		 uint32_t subject)
+{
+	const struct profile *p = &view->profile;
+	uint32_t nr_keys = kind == TABLE_TREE ? p->nr_paths : p->nr_functions + 1, used = 0;
+	uint32_t *key = zeroed(p->nr_paths, sizeof(*key));
+	struct row **row = zeroed(nr_keys, sizeof(struct row *));
+	bool *outermost;
+
+	for (uint32_t i = 1; i < p->nr_paths; i++) {
+		key[i] = key_of(view, kind, subject, i);
+		used += key[i] != NONE && used < nr_keys;
+	}
+	*table = (struct table){ .view = view, .kind = kind };
+	if (kind == TABLE_CALLERS || kind == TABLE_CALLEES)
+		table->subject = &p->functions[subject];
+	table->rows = zeroed(used, sizeof(*table->rows));
+	table->values = zeroed(used, 2 * sizeof(double) * p->nr_metrics);
+	outermost = view_outermost(view, key, nr_keys);
+	for (uint32_t i = 1; i < p->nr_paths; i++) {
+		uint32_t path = view->order[i], k = key[path];
+
+		if (k == NONE)
+			continue;
+		row[k] = row[k] ?: add_row(table, path, k);
+		add_path(row[k], view, path, outermost[path]);
+	}
+	for (uint32_t i = 0; i < table->count; i++)
+		finish_row(&table->rows[i], view);
+	free(outermost);
+	free(row);
+	free(key);
+}
+
+static double sort_value(const struct row *row, const struct sorting *sorting)
+{
+	const double values[] = {
+		[SORT_SELF] = row->self[sorting->metric],
+		[SORT_TOTAL] = row->total[sorting->metric],
+		[SORT_CALLS] = row->calls,
+		[SORT_MIN] = row->min,
+		[SORT_MAX] = row->max,
+		[SORT_AVG] = row->avg,
+		[SORT_NAME] = 0,
+	};
+
+	return values[sorting->key];
+}
+
+static int by_sorting(const void *left, const void *right, void *sorting)
+{
+	const struct row *a = left, *b = right;
+	double first = sort_value(a, sorting), second = sort_value(b, sorting);
+
+	return (first < second) - (first > second) ?:
+						     strcmp(a->function->label, b->function->label);
+}
+
+void table_sort(struct table *table, struct sorting sorting)
+{
+	if (table->kind != TABLE_TREE)
+		qsort_r(table->rows, table->count, sizeof(*table->rows), by_sorting, &sorting);
+}
+
+void table_free(struct table *table)
+{
+	free(table->rows);
+	free(table->values);
+}

@@ -1,0 +1,29 @@
+# SPDX-License-Identifier: MIT
+upmu-profile_DESCRIPTION := Function profiler: the runtime behind upmu profile, and named zones
+upmu-profile_USES := upmu
+upmu-profile_LIBS := -ldl -lpthread
+$(eval $(call library,upmu-profile,user/profile/runtime))
+
+PROFILE_OBJ := $(B)/obj/user/profile
+
+# The shared library takes the place of a few C and C++ library functions. The archive holds the
+# same code under the names that the linker's --wrap option looks for.
+$(B)/lib/libupmu-profile.so.$(SOVERSION): $(call objects,user/profile/interpose)
+$(B)/lib/libupmu-profile.a: $(PROFILE_OBJ)/wrap/jump.o $(PROFILE_OBJ)/wrap/catch.o
+
+$(PROFILE_OBJ)/wrap/%.o: EXTRA_CFLAGS += -DUPMU_WRAP
+$(PROFILE_OBJ)/wrap/%.o: user/profile/interpose/%.c VERSION
+	$(compile)
+
+# Binding a symbol lazily needs kilobytes of stack, which a coroutine or a handler may not have.
+$(B)/lib/libupmu-profile.so.$(SOVERSION): private EXTRA_LIBS += -Wl,-z,now -Wl,-z,nodelete
+# Preloaded from any folder, it finds libupmu beside itself.
+$(B)/lib/libupmu-profile.so.$(SOVERSION): private EXTRA_LIBS += -Wl,-rpath,'$$ORIGIN'
+
+# The runtime is loaded into programs that have no shadow memory of their own.
+$(PROFILE_OBJ)/%.o: EXTRA_CFLAGS += $(if $(SANITIZE),-fno-sanitize=address)
+
+$(B)/obj/user/examples/sorts.o: EXTRA_CFLAGS += -finstrument-functions
+
+PACKAGES += libdw
+$(B)/obj/user/cli/profile/html.o: user/cli/profile/page.css user/cli/profile/page.js

@@ -1,0 +1,125 @@
+// SPDX-License-Identifier: MIT
+/* The usual path: a call that has been seen before, timed by the clock alone. */
+#include "runtime.h"
+
+#include <upmu/profile.h>
+
+THREAD_LOCAL struct thread *upmu_prof_self;
+
+UPMU_API void __cyg_profile_func_enter(void *function, void *site);
+UPMU_API void __cyg_profile_func_exit(void *function, void *site);
+
+static inline bool claim(struct thread *t, uintptr_t sp)
+{
+	if (unlikely(!t || t->busy || t->gate != t->process->epoch))
+		return false;
+	t->busy = sp;
+	barrier();
+	return true;
+}
+
+static inline void release(struct thread *t)
+{
+	barrier();
+	t->busy = 0;
+}
+
+/* The debt is read first: a handler that raises it is far likelier to run after the slow read. */
+static inline uint64_t thread_clock(const struct prof_tree *tree)
+{
+	uint64_t debt = tree->debt;
+
+	barrier();
+	return time_now() - debt;
+}
+
+CALLER_SP_USER void enter(uintptr_t function, uintptr_t site, uintptr_t sp, uintptr_t key)
+{
+	struct thread *t = upmu_prof_self;
+	struct prof_node *node;
+	struct frame *top;
+	uintptr_t height;
+	uint32_t offset;
+
+	if (!claim(t, sp))
+		goto detour;
+	top = t->top;
+	height = stack_height(t, sp);
+	if (unlikely(top >= t->limit || (height >= top->height && site != top->site)))
+		goto unusual;
+	offset = find_node(t, top->node, key);
+	if (unlikely(!offset))
+		goto unusual;
+	node = node_at(t, offset);
+	node->calls++;
+	if (unlikely(node->flags & PROF_NODE_SKIPPED)) {
+		push_frame(t, top,
+			   (struct frame){ function, height, site, top->node, FRAME_UNTIMED });
+		t->tree->debt += t->skipped;
+	} else {
+		push_frame(t, top, (struct frame){ function, height, site, offset, FRAME_TIMED });
+		node->start = thread_clock(t->tree);
+	}
+	release(t);
+	return;
+unusual:
+	release(t);
+detour:
+	if (!upmu_prof_inert)
+		upmu_prof_detour(function, site, sp, key, OP_ENTER);
+}
+
+CALLER_SP_USER void leave(uintptr_t function, uintptr_t sp)
+{
+	struct thread *t = upmu_prof_self;
+	struct frame *top;
+
+	if (!claim(t, sp))
+		goto detour;
+	top = t->top;
+	if (unlikely(top->function != function))
+		goto unusual;
+	if (likely(top->kind == FRAME_TIMED)) {
+		struct prof_tree *tree = t->tree;
+		uint64_t now = thread_clock(tree) - t->inner;
+
+		end_call(node_at(t, top->node), now);
+		tree->last = now;
+		tree->debt += t->cost;
+	}
+	t->top = top - 1;
+	release(t);
+	return;
+unusual:
+	release(t);
+detour:
+	if (!upmu_prof_inert)
+		upmu_prof_detour(function, 0, sp, 0, OP_EXIT);
+}
+
+__attribute__((aligned(64))) void upmu_prof_enter(void *function, void *site)
+{
+	enter((uintptr_t)function, (uintptr_t)site, CALLER_SP, CALLER_PC);
+}
+
+__attribute__((aligned(64))) void upmu_prof_exit(void *function, void *site)
+{
+	(void)site;
+	leave((uintptr_t)function, CALLER_SP);
+}
+
+void __cyg_profile_func_enter(void *function, void *site) __attribute__((alias("upmu_prof_enter")));
+void __cyg_profile_func_exit(void *function, void *site) __attribute__((alias("upmu_prof_exit")));
+
+/* A zone is an inlined call: it shares the site of the frame that it is in. */
+void upmu_zone_begin(struct upmu_zone *zone)
+{
+	const struct thread *t = upmu_prof_self;
+
+	enter((uintptr_t)zone, t ? t->top->site : 0, CALLER_SP, (uintptr_t)zone);
+}
+
+void upmu_zone_end(struct upmu_zone *zone)
+{
+	leave((uintptr_t)zone, CALLER_SP);
+}

@@ -1,0 +1,171 @@
+// SPDX-License-Identifier: MIT
+/* Finds the object that holds an address, and records what identifies its file. */
+#include <fcntl.h>
+#include <link.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "runtime.h"
+
+struct search {
+	uintptr_t address;
+	bool first;
+	const char *name;
+	struct mapping mapping;
+	struct prof_module *identity;
+};
+
+static void read_build_id(const char *notes, const ElfW(Phdr) * segment, struct prof_module *module)
+{
+	size_t pad = segment->p_align == 8 ? 7 : 3;
+
+	for (size_t at = 0; at + sizeof(ElfW(Nhdr)) <= segment->p_memsz;) {
+		const ElfW(Nhdr) *note = (const ElfW(Nhdr) *)(notes + at);
+		size_t data = (at + sizeof(*note) + note->n_namesz + pad) & ~pad;
+
+		at = (data + note->n_descsz + pad) & ~pad;
+		if (at <= segment->p_memsz && note->n_type == NT_GNU_BUILD_ID &&
+		    note->n_namesz == 4 && !memcmp(note + 1, "GNU", 4)) {
+			module->id_size = note->n_descsz < sizeof(module->id) ? note->n_descsz :
+										sizeof(module->id);
+			memcpy(module->id, notes + data, module->id_size);
+		}
+	}
+}
+
+static int visit_object(struct dl_phdr_info *info, size_t size, void *data)
+{
+	struct search *search = data;
+	struct mapping mapping = { .start = UINTPTR_MAX,
+				   .bias = info->dlpi_addr,
+				   .permanent = search->first };
+
+	(void)size;
+	search->first = false;
+	for (int i = 0; i < info->dlpi_phnum; i++) {
+		const ElfW(Phdr) *segment = &info->dlpi_phdr[i];
+		uintptr_t start = mapping.bias + segment->p_vaddr;
+
+		if (segment->p_type == PT_LOAD && start < mapping.start)
+			mapping.start = start;
+		if (segment->p_type == PT_LOAD && start + segment->p_memsz > mapping.end)
+			mapping.end = start + segment->p_memsz;
+	}
+	if (search->address < mapping.start || search->address >= mapping.end)
+		return 0;
+	for (int i = 0; i < info->dlpi_phnum; i++) {
+		const ElfW(Phdr) *segment = &info->dlpi_phdr[i];
+
+		if (segment->p_type == PT_NOTE)
+			read_build_id((const char *)(mapping.bias + segment->p_vaddr), segment,
+				      search->identity);
+	}
+	search->mapping = mapping;
+	search->name = info->dlpi_name;
+	return 1;
+}
+
+/* The path in a line of /proc/self/maps, if the line covers address. */
+static const char *path_in_line(const char *line, uintptr_t address)
+{
+	char *rest;
+	uintptr_t start = strtoull(line, &rest, 16);
+
+	if (*rest != '-' || address < start || address >= strtoull(rest + 1, NULL, 16))
+		return NULL;
+	return strchr(line, '/');
+}
+
+/* The loader has no name for the program, and a relative one may be from another folder. */
+static const char *mapped_path(char *text, size_t size, uintptr_t address)
+{
+	int fd = open("/proc/self/maps", O_RDONLY | O_CLOEXEC);
+	const char *path = NULL;
+	size_t held = 0;
+	ssize_t got;
+
+	if (fd < 0)
+		return NULL;
+	while (!path && (got = read(fd, text + held, size - held)) > 0) {
+		char *line = text, *end;
+
+		held += got;
+		while (!path && (end = memchr(line, '\n', text + held - line))) {
+			*end = '\0';
+			path = path_in_line(line, address);
+			line = end + 1;
+		}
+		held -= line - text;
+		if (!path)
+			memmove(text, line, held);
+	}
+	close(fd);
+	return path;
+}
+
+static bool same_file(const struct prof_module *a, const struct prof_module *b)
+{
+	return !memcmp(a->id, b->id, sizeof(a->id)) && a->file_size == b->file_size &&
+	       a->file_time == b->file_time;
+}
+
+/* Two processes may add the same module at once, which only costs room. */
+static struct prof_module *record(struct prof_header *file, const struct prof_module *identity,
+				  const char *path)
+{
+	uint32_t offset = __atomic_load_n(&file->modules, __ATOMIC_ACQUIRE);
+	size_t length = strlen(path) + 1;
+	struct prof_module *module;
+
+	for (; offset; offset = module->next) {
+		module = prof_at(file, offset);
+		if (same_file(module, identity) && !strcmp(module->path, path))
+			return module;
+	}
+	if (file->last_module >= UINT16_MAX / 2)
+		return NULL;
+	module = upmu_prof_allocate(file, sizeof(*module) + length);
+	if (!module)
+		return NULL;
+	module->number = __atomic_add_fetch(&file->last_module, 1, __ATOMIC_RELAXED);
+	module->id_size = identity->id_size;
+	memcpy(module->id, identity->id, sizeof(module->id));
+	module->file_size = identity->file_size;
+	module->file_time = identity->file_time;
+	memcpy(module->path, path, length);
+	prof_publish(&module->block, PROF_MODULE);
+	upmu_prof_link(file, &file->modules, module, &module->next);
+	return module;
+}
+
+const struct mapping *upmu_prof_mapping(struct thread *t, uintptr_t address)
+{
+	struct prof_module identity = { 0 };
+	struct search search = { .address = address, .first = true, .identity = &identity };
+	struct mapping *slot;
+	const char *path;
+	struct stat st;
+
+	for (slot = t->mappings; slot < t->mappings + CACHED_MODULES; slot++) {
+		if (address >= slot->start && address < slot->end)
+			return slot;
+	}
+	if (!dl_iterate_phdr(visit_object, &search))
+		return NULL;
+	path = search.name;
+	if (path[0] != '/')
+		path = mapped_path(t->text, sizeof(t->text), search.mapping.start) ?: path;
+	if (!identity.id_size && !stat(path, &st)) {
+		identity.file_size = st.st_size;
+		identity.file_time = st.st_mtim.tv_sec * 1000000000ULL + st.st_mtim.tv_nsec;
+	}
+	search.mapping.module = record(t->file, &identity, path);
+	/* The first slot is the program's. */
+	slot = t->mappings;
+	if (!search.mapping.permanent)
+		slot += 1 + t->next_mapping++ % (CACHED_MODULES - 1);
+	*slot = search.mapping;
+	return slot;
+}

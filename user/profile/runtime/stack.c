@@ -1,0 +1,292 @@
+// SPDX-License-Identifier: MIT
+/* Keeps the shadow stack true through jumps, exceptions, signal stacks and coroutines. */
+#include "runtime.h"
+
+/* Beyond a switch of stacks, an exit belongs only to a frame that is this near. */
+#define SAME_FRAME 4096
+
+static struct frame *below(struct frame *frame)
+{
+	return frame->kind == FRAME_BRIDGE ? (struct frame *)frame->site : frame - 1;
+}
+
+static bool is_call(const struct frame *frame)
+{
+	return frame->kind == FRAME_TIMED || frame->kind == FRAME_UNTIMED;
+}
+
+static bool is_inlined(const struct frame *frame)
+{
+	return is_call(frame) && is_call(frame - 1) && frame->site == frame[-1].site &&
+	       frame->height == frame[-1].height;
+}
+
+static bool is_zone(const struct thread *t, const struct frame *frame)
+{
+	return frame->kind == FRAME_TIMED && (node_at(t, frame->node)->flags & PROF_NODE_ZONE);
+}
+
+static void open_node(struct thread *t, struct prof_node *node)
+{
+	const struct level *level = &t->level[t->depth];
+
+	for (uint32_t i = 0; i < t->counters; i++)
+		node_counts(node)->counter[i].start = level->counts[i];
+	barrier();
+	node->start = level->now;
+}
+
+static void close_node(struct thread *t, struct prof_node *node)
+{
+	const struct level *level = &t->level[t->depth];
+	struct prof_counts *counts = node_counts(node);
+
+	if (!node->start)
+		return;
+	end_call(node, level->now);
+	for (uint32_t i = 0; i < t->counters; i++)
+		counts->counter[i].total += level->counts[i] - counts->counter[i].start;
+}
+
+static void pop(struct thread *t)
+{
+	struct frame *top = t->top;
+
+	if (top->kind == FRAME_TIMED)
+		close_node(t, node_at(t, top->node));
+	if (top->kind == FRAME_BRIDGE && t->depth) {
+		t->level[t->depth - 1].now = t->level[t->depth].paused;
+		t->depth--;
+		upmu_prof_set_gate(t);
+	}
+	barrier();
+	t->top = below(top);
+}
+
+/* Returns how many calls that ended. */
+static unsigned int pop_above(struct thread *t, const struct frame *frame)
+{
+	unsigned int calls = 0;
+
+	while (t->top > frame) {
+		calls += is_call(t->top);
+		pop(t);
+	}
+	return calls;
+}
+
+static bool in_signal_stack(const struct thread *t, uintptr_t height)
+{
+	return height + t->stack_end - (uintptr_t)t->signal_stack.ss_sp < t->signal_stack.ss_size;
+}
+
+/* The innermost frame that can still be there, now that code runs at this height. */
+static struct frame *survivor(struct thread *t, uintptr_t height)
+{
+	bool on_signal_stack = in_signal_stack(t, height);
+	struct frame *frame = t->top;
+
+	for (; frame->kind != FRAME_ROOT; frame = below(frame)) {
+		bool gone = frame->height < height;
+
+		if (frame->kind == FRAME_BRIDGE)
+			gone = frame != t->top && !on_signal_stack &&
+			       stack_height(t, t->level[t->depth].busy) <= height;
+		else if (in_signal_stack(t, frame->height) != on_signal_stack)
+			gone = !on_signal_stack;
+		if (!gone)
+			break;
+	}
+	return frame;
+}
+
+/* A call is not below the top frame: frames were left unseen, or this is another stack. */
+static void settle(struct thread *t, const struct call *call)
+{
+	uintptr_t height = stack_height(t, call->sp);
+	struct frame *frame;
+
+	upmu_prof_on_signal_stack(t);
+	frame = survivor(t, height);
+	while (is_call(frame) && frame->height == height && frame->site != call->site)
+		frame--;
+	t->tree->abandoned += pop_above(t, frame);
+}
+
+/* One place in the code cannot be entered twice in one stack frame: the first call was left. */
+static void drop_repeat(struct thread *t, const struct call *call)
+{
+	uintptr_t height = stack_height(t, call->sp);
+
+	for (struct frame *frame = t->top; is_call(frame) && frame->height == height; frame--) {
+		if (frame->kind == FRAME_TIMED && node_at(t, frame->node)->key == call->key) {
+			t->tree->abandoned += pop_above(t, frame - 1);
+			return;
+		}
+	}
+}
+
+static void push_excess(struct thread *t, uintptr_t height)
+{
+	struct frame *top = t->top;
+
+	t->tree->too_deep++;
+	if (top->kind == FRAME_EXCESS)
+		top->site++;
+	else
+		push_frame(t, top, (struct frame){ 0, height, 1, top->node, FRAME_EXCESS });
+}
+
+static void push_call(struct thread *t, const struct call *call, unsigned int count)
+{
+	struct frame frame = { call->function, stack_height(t, call->sp), call->site, t->top->node,
+			       FRAME_UNTIMED };
+	struct prof_node *node;
+	uint32_t offset;
+
+	if (t->top >= t->limit) {
+		push_excess(t, frame.height);
+		return;
+	}
+	offset = find_node(t, frame.node, call->key) ?: upmu_prof_add_node(t, frame.node, call);
+	if (!offset) {
+		t->tree->folded += count;
+		push_frame(t, t->top, frame);
+		return;
+	}
+	node = node_at(t, offset);
+	node->calls += count;
+	if (!(node->flags & PROF_NODE_SKIPPED)) {
+		frame.node = offset;
+		frame.kind = FRAME_TIMED;
+	}
+	push_frame(t, t->top, frame);
+	if (frame.kind == FRAME_TIMED)
+		open_node(t, node);
+}
+
+void upmu_prof_reopen(struct thread *t, const struct call *call)
+{
+	push_call(t, call, 0);
+}
+
+static void enter(struct thread *t, const struct call *call)
+{
+	uintptr_t height = stack_height(t, call->sp);
+
+	if (t->top->kind == FRAME_EXCESS ? height > t->top->height :
+					   height >= t->top->height && call->site != t->top->site)
+		settle(t, call);
+	drop_repeat(t, call);
+	push_call(t, call, 1);
+}
+
+static void leave(struct thread *t, const struct call *call)
+{
+	uintptr_t height = stack_height(t, call->sp);
+	bool same_stack = true;
+
+	if (t->top->kind == FRAME_EXCESS) {
+		if (!--t->top->site)
+			pop(t);
+		return;
+	}
+	for (struct frame *frame = t->top; frame->kind != FRAME_ROOT; frame = below(frame)) {
+		same_stack = same_stack && is_call(frame);
+		if (frame->function == call->function &&
+		    (same_stack || frame->height - height + SAME_FRAME < 2 * SAME_FRAME)) {
+			t->tree->abandoned += pop_above(t, frame);
+			pop(t);
+			return;
+		}
+	}
+}
+
+/* A function that calls setjmp() is never inlined, so the calls inlined in it are over too. */
+static void jump(struct thread *t, uintptr_t sp)
+{
+	struct frame *frame = survivor(t, stack_height(t, sp));
+
+	pop_above(t, frame);
+	for (; is_inlined(frame); frame--) {
+		if (!is_zone(t, frame))
+			pop_above(t, frame - 1);
+	}
+}
+
+/* Clang calls no exit hook during unwinding, and the catch may be in an inlined call itself. */
+static void catch_at(struct thread *t, const struct call *call)
+{
+	struct frame *frame = survivor(t, stack_height(t, call->sp));
+
+	pop_above(t, frame);
+	for (; is_inlined(frame); frame--) {
+		if (frame->kind != FRAME_TIMED || is_zone(t, frame))
+			continue;
+		if (!upmu_prof_left_by_catch(t, node_at(t, frame->node)->key, call->key))
+			break;
+		pop_above(t, frame - 1);
+	}
+}
+
+/* The frames stay, and the next context's calls nest in them, until an outer context resumes. */
+static void suspend(struct thread *t, struct suspension *saved)
+{
+	struct frame *top = t->top;
+
+	for (struct frame *frame = top; is_call(frame) && saved->count < MAX_SUSPENDED; frame--) {
+		if (frame->kind == FRAME_TIMED)
+			saved->call[saved->count++] = (struct call){ frame->function, frame->site,
+								     frame->height + t->stack_end,
+								     node_at(t, frame->node)->key };
+	}
+	if (top >= t->limit)
+		return;
+	push_frame(t, top,
+		   (struct frame){ 0, UINTPTR_MAX, (uintptr_t)saved, top->node, FRAME_SWITCH });
+	saved->mark = t->top;
+}
+
+static void resume(struct thread *t, const struct suspension *saved)
+{
+	const struct frame *mark = saved->mark;
+
+	if (!mark)
+		return;
+	if (mark > t->frames && mark <= t->top && mark->kind == FRAME_SWITCH &&
+	    mark->site == (uintptr_t)saved) {
+		pop_above(t, mark - 1);
+		return;
+	}
+	for (int i = saved->count - 1; i >= 0; i--)
+		upmu_prof_reopen(t, &saved->call[i]);
+}
+
+void upmu_prof_apply(struct thread *t, enum operation op, const struct call *call)
+{
+	switch (op) {
+	case OP_ENTER:
+		enter(t, call);
+		break;
+	case OP_EXIT:
+		leave(t, call);
+		break;
+	case OP_JUMP:
+		jump(t, call->sp);
+		break;
+	case OP_CATCH:
+		catch_at(t, call);
+		break;
+	case OP_SUSPEND:
+		suspend(t, (struct suspension *)call->function);
+		break;
+	case OP_RESUME:
+		resume(t, (const struct suspension *)call->function);
+		break;
+	case OP_FINISH:
+		pop_above(t, t->frames);
+		break;
+	case OP_SYNC:
+		break;
+	}
+}

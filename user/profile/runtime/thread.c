@@ -1,0 +1,199 @@
+// SPDX-License-Identifier: MIT
+/* Gives a thread its tree and its counters, again after a fork, and takes them back at its end. */
+#include <pthread.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <unistd.h>
+
+#include "runtime.h"
+
+#define FIRST_BUCKETS 1024
+
+struct costs upmu_prof_costs;
+
+static pthread_once_t once = PTHREAD_ONCE_INIT;
+static pthread_key_t key;
+static bool have_key;
+
+static struct thread *create(struct process *process, struct prof_header *file)
+{
+	struct thread *t = mmap(NULL, sizeof(*t), PROT_READ | PROT_WRITE,
+				MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+
+	if (t == MAP_FAILED)
+		return NULL;
+	madvise(t, sizeof(*t), MADV_NOHUGEPAGE);
+	t->process = process;
+	t->owner = process->block;
+	t->epoch = process->epoch;
+	t->file = file;
+	t->counters = file->counters;
+	t->node_size = prof_node_size(t->counters);
+	t->mask = FIRST_BUCKETS - 1;
+	t->top = t->frames;
+	t->limit = t->frames + PROF_MAX_DEPTH;
+	t->pooled = __atomic_fetch_add(&process->trees, 1, __ATOMIC_RELAXED) >= PROF_OWN_TREES;
+	t->tree = upmu_prof_allocate(file, sizeof(*t->tree) + t->counters * sizeof(int64_t));
+	if (t->tree) {
+		t->tree->process = prof_offset(file, t->owner);
+		t->tree->tid = gettid();
+		prof_publish(&t->tree->block, PROF_TREE);
+		*t->top = (struct frame){ .height = UINTPTR_MAX,
+					  .node = upmu_prof_add_marker(t, 0, PROF_NODE_HIDDEN),
+					  .kind = FRAME_ROOT };
+	}
+	if (t->top->node)
+		return t;
+	munmap(t, sizeof(*t));
+	return NULL;
+}
+
+static struct thread *take_pooled(struct process *process)
+{
+	for (int i = 0; process->trees > PROF_OWN_TREES && i < PROF_OWN_TREES; i++) {
+		struct thread *t = __atomic_exchange_n(&process->pool[i], NULL, __ATOMIC_ACQUIRE);
+
+		if (t)
+			return t;
+	}
+	return NULL;
+}
+
+static bool give_to_pool(struct thread *t)
+{
+	for (int i = 0; t->pooled && i < PROF_OWN_TREES; i++) {
+		struct thread *none = NULL;
+
+		if (__atomic_compare_exchange_n(&t->process->pool[i], &none, t, false,
+						__ATOMIC_RELEASE, __ATOMIC_RELAXED))
+			return true;
+	}
+	return false;
+}
+
+static void close_counters(struct thread *t)
+{
+	if (t->handle)
+		upmu_close(t->handle);
+	t->handle = NULL;
+}
+
+/* A thread with no handle marks all of its counts as invalid. */
+static void open_counters(struct thread *t)
+{
+	struct upmu_options options = { .size = sizeof(options),
+					.flags = t->file->open_flags,
+					.scope = UPMU_SCOPE_THREAD };
+
+	if (t->counters && upmu_open(&t->handle, prof_at(t->file, t->file->open_events), &options))
+		t->handle = NULL;
+}
+
+/* Other keys' destructors may still call hooks, so the thread is kept until the last round. */
+static void finish(void *unused)
+{
+	struct shelter shelter;
+	struct thread *t;
+
+	upmu_prof_detour(0, 0, CALLER_SP, 0, OP_FINISH);
+	t = upmu_prof_self;
+	if (!t)
+		return;
+	if (++t->farewells < PTHREAD_DESTRUCTOR_ITERATIONS - 1) {
+		pthread_setspecific(key, unused);
+		return;
+	}
+	upmu_prof_shelter(&shelter);
+	prctl(PR_GET_NAME, t->tree->name);
+	t->tree->flags |= PROF_TREE_ENDED;
+	close_counters(t);
+	if (!give_to_pool(t))
+		munmap(t, sizeof(*t));
+	upmu_prof_unshelter(&shelter, NULL);
+}
+
+static void start_child(void)
+{
+	upmu_prof_detour(0, 0, CALLER_SP, 0, OP_SYNC);
+}
+
+static THREAD_LOCAL struct thread *first_thread;
+
+static void prepare_process(void)
+{
+	have_key = !pthread_key_create(&key, finish);
+	/* Later than libupmu's own handler, so that a child opens its counters after that has run. */
+	pthread_atfork(NULL, NULL, start_child);
+	upmu_prof_self = first_thread;
+	upmu_prof_calibrate(first_thread, &upmu_prof_costs);
+	upmu_prof_self = NULL;
+}
+
+/* The child of a fork is in the calls that its parent was in. */
+static void inherit(struct thread *t, struct thread *parent)
+{
+	t->stack_end = parent->stack_end;
+	t->level[0].now = time_now() - t->tree->debt;
+	for (struct frame *frame = parent->frames + 1; frame <= parent->top; frame++) {
+		if (frame->kind == FRAME_TIMED && frame->function)
+			upmu_prof_reopen(t, &(struct call){ frame->function, frame->site,
+							    frame->height + parent->stack_end,
+							    node_at(parent, frame->node)->key });
+	}
+	t->tree->debt = time_now() - t->level[0].now;
+}
+
+static void start(struct thread *t)
+{
+	const struct costs *costs = &upmu_prof_costs;
+
+	/* The C library keeps a thread's descriptor just above its stack; not so the first one's. */
+	t->stack_end = gettid() == getpid() ? 0 : (uintptr_t)pthread_self();
+	t->farewells = 0;
+	t->signal_stack = (stack_t){ 0 };
+	t->tree->threads++;
+	t->tree->flags = 0;
+	prctl(PR_GET_NAME, t->tree->name);
+	upmu_prof_set_gate(t);
+	open_counters(t);
+	first_thread = t;
+	pthread_once(&once, prepare_process);
+	t->inner = t->owner->inner = costs->inner;
+	t->owner->outer = costs->outer;
+	t->cost = costs->inner + costs->outer;
+	t->skipped = costs->skipped;
+	if (have_key)
+		pthread_setspecific(key, &key);
+}
+
+struct thread *upmu_prof_attach(void)
+{
+	struct thread *parent = upmu_prof_self, *t = NULL;
+	struct prof_header *file;
+	struct process *process;
+	struct shelter shelter;
+
+	upmu_prof_shelter(&shelter);
+	if (parent)
+		close_counters(parent);
+	process = upmu_prof_process(&file);
+	if (process)
+		t = take_pooled(process) ?: create(process, file);
+	if (t) {
+		start(t);
+		if (parent)
+			inherit(t, parent);
+		if (t->handle)
+			upmu_start(t->handle, &t->level[0].sample);
+	} else {
+		upmu_prof_deaf++;
+		if (process)
+			prof_raise(file, PROF_UNRECORDED);
+	}
+	/* A hook that a forking handler interrupted still has the old thread in hand. */
+	if (parent && !parent->busy && !parent->depth)
+		munmap(parent, sizeof(*parent));
+	upmu_prof_unshelter(&shelter, t);
+	return t;
+}

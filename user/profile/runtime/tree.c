@@ -1,0 +1,142 @@
+// SPDX-License-Identifier: MIT
+/*
+ * A thread's nodes. They lie in the file in the order of their first calls, so that a program
+ * which repeats itself walks them forwards. A private hash table finds them.
+ */
+#include <string.h>
+
+#include "runtime.h"
+
+#define FIRST_BLOCK 2048
+#define LARGEST_BLOCK (1 << 20)
+/* In the key of a node whose code may have been unloaded: no hook finds it. */
+#define KEY_STALE (1ULL << 63)
+
+static struct prof_node *new_node(struct thread *t)
+{
+	struct prof_nodes *block = t->block;
+
+	if (!block || PROF_ALIGN + (block->count + 1) * t->node_size > block->block.size) {
+		size_t size = (size_t)t->nodes * t->node_size / 2 + FIRST_BLOCK;
+
+		block = upmu_prof_allocate(t->file, size < LARGEST_BLOCK ? size : LARGEST_BLOCK);
+		t->full = !block;
+		if (!block)
+			return NULL;
+		block->tree = prof_offset(t->file, t->tree);
+		prof_publish(&block->block, PROF_NODES);
+		t->block = block;
+	}
+	return (struct prof_node *)((char *)block + PROF_ALIGN +
+				    (size_t)block->count * t->node_size);
+}
+
+static void insert(struct thread *t, uint32_t offset)
+{
+	struct prof_node *node = node_at(t, offset);
+	uint32_t *head = bucket(t, node->parent, node->key & ~KEY_STALE);
+
+	node->next = *head;
+	*head = offset;
+}
+
+/* A lookup that this interrupts may miss, and then takes the detour and looks again. */
+static void grow_table(struct thread *t)
+{
+	uint32_t size = t->mask + 1;
+
+	t->mask = 2 * size - 1;
+	for (uint32_t i = 0; i < size; i++) {
+		uint32_t offset = t->buckets[i];
+
+		t->buckets[i] = 0;
+		while (offset) {
+			uint32_t next = node_at(t, offset)->next;
+
+			insert(t, offset);
+			offset = next;
+		}
+	}
+}
+
+static uint32_t add(struct thread *t, const struct prof_node *model)
+{
+	struct prof_node *node = new_node(t);
+
+	if (!node)
+		return 0;
+	*node = *model;
+	node->min = INT64_MAX;
+	node->max = INT64_MIN;
+	__atomic_store_n(&t->block->count, t->block->count + 1, __ATOMIC_RELEASE);
+	if (++t->nodes > t->mask / 2 && t->mask + 1 < MAX_BUCKETS)
+		grow_table(t);
+	insert(t, prof_offset(t->file, node));
+	return prof_offset(t->file, node);
+}
+
+/* A plug-in that is loaded again at the same address gets its old nodes back. */
+static uint32_t revive(struct thread *t, const struct prof_node *model)
+{
+	uint32_t offset = *bucket(t, model->parent, model->key);
+
+	for (; offset; offset = node_at(t, offset)->next) {
+		struct prof_node *node = node_at(t, offset);
+
+		if ((node->key & ~KEY_STALE) == model->key && node->parent == model->parent &&
+		    node->module == model->module && node->address == model->address) {
+			node->key = model->key;
+			break;
+		}
+	}
+	return offset;
+}
+
+uint32_t upmu_prof_add_node(struct thread *t, uint32_t parent, const struct call *call)
+{
+	struct prof_node model = { .key = call->key & ~KEY_STALE, .parent = parent };
+	struct shelter shelter;
+	uint32_t offset;
+
+	if (t->full)
+		return 0;
+	upmu_prof_shelter(&shelter);
+	if (t->calibrating)
+		model.flags = PROF_NODE_HIDDEN;
+	else
+		upmu_prof_identify(t, call, &model);
+	offset = revive(t, &model) ?: add(t, &model);
+	upmu_prof_unshelter(&shelter, t);
+	return offset;
+}
+
+/* Sheltered. No code lies at a key this low. */
+uint32_t upmu_prof_add_marker(struct thread *t, uint32_t parent, uint16_t flags)
+{
+	struct prof_node model = { .key = t->depth + 1, .parent = parent, .flags = flags };
+
+	return find_node(t, parent, model.key) ?: add(t, &model);
+}
+
+void upmu_prof_forget_unloaded(struct thread *t)
+{
+	struct shelter shelter;
+
+	upmu_prof_shelter(&shelter);
+	t->epoch = t->process->epoch;
+	upmu_prof_set_gate(t);
+	for (int i = 0; i < CACHED_MODULES; i++) {
+		if (!t->mappings[i].permanent)
+			t->mappings[i] = (struct mapping){ 0 };
+	}
+	memset(t->catches, 0, sizeof(t->catches));
+	for (uint32_t i = 0; i <= t->mask; i++) {
+		for (uint32_t offset = t->buckets[i]; offset; offset = node_at(t, offset)->next) {
+			struct prof_node *node = node_at(t, offset);
+
+			if (node->key > MAX_LEVELS && !upmu_prof_is_permanent(t, node->key))
+				node->key |= KEY_STALE;
+		}
+	}
+	upmu_prof_unshelter(&shelter, t);
+}
