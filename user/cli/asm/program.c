@@ -13,6 +13,8 @@
 #define JUMP_SIZE 5
 #define TRAP 0xcc
 
+static const uint8_t barrier[] = { 0x0f, 0xae, 0xf0, 0x0f, 0xae, 0xe8 }; /* mfence; lfence */
+
 static void put_jump(uint8_t *at, const uint8_t *target)
 {
 	int32_t distance = (int32_t)(target - (at + JUMP_SIZE));
@@ -28,6 +30,8 @@ static bool has_avx(void)
 #else
 #define JUMP_SIZE 4
 #define TRAP 0
+
+static const uint32_t barrier[] = { 0xd5033b9f, 0xd5033fdf }; /* dsb ish; isb */
 
 static void put_jump(uint8_t *at, const uint8_t *target)
 {
@@ -83,7 +87,7 @@ int asm_program_build(struct asm_program *program, const struct asm_code *init,
 {
 	size_t page = sysconf(_SC_PAGESIZE), stub = stub_offset(asm_stub_end);
 	size_t init_size = init ? init->size : 0;
-	size_t body = round_up(stub + init_size + JUMP_SIZE, LINE);
+	size_t body = round_up(stub + init_size + sizeof(barrier) + JUMP_SIZE, LINE);
 	size_t text = round_up(body + copies * snippet->size + JUMP_SIZE, page);
 	uint8_t *map;
 
@@ -105,7 +109,12 @@ int asm_program_build(struct asm_program *program, const struct asm_code *init,
 	put_jump(program->entry + stub_offset(asm_stub_top), program->body);
 	if (init)
 		memcpy(program->init, init->bytes, init_size);
-	put_jump(program->init + init_size, program->body);
+	/*
+	 * While a store of the init code is in flight, some cores hand its value to loads in no time,
+	 * for a stretch that differs from run to run.
+	 */
+	memcpy(program->init + init_size, barrier, sizeof(barrier));
+	put_jump(program->init + init_size + sizeof(barrier), program->body);
 	for (size_t i = 0; i < copies; i++)
 		memcpy(program->body + i * snippet->size, snippet->bytes, snippet->size);
 	put_jump(program->end, program->entry + stub_offset(asm_stub_again));

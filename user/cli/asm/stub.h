@@ -6,7 +6,7 @@
  *	asm_stub_again	counts one pass, with no register or flag changed; after the last, restores
  *			the caller's state and returns the stack pointer that the snippet left
  *	asm_stub_top	a jump to the first copy, written by the builder
- *	asm_stub_end	the init code, a jump to the copies, the copies, a jump to asm_stub_again
+ *	asm_stub_end	the init code, a barrier, a jump to the copies, the copies, a jump back
  *
  * Its variables lie ASM_STUB_DATA bytes before it, in a page of their own.
  */
