@@ -58,8 +58,9 @@ enum upmu_cmd {
 	 * CAP_PERFMON. Request: GROUP*, STOP_WATCHDOG, FD. Makes every thread of the caller, and
 	 * every later descendant, a member of a new lease. All groups name the same events, each
 	 * encoded for its own CPUs. The lease ends with its last member. With FD, an unattached
-	 * descriptor of /dev/upmu, it also ends when the last descriptor attached to it is closed.
-	 * A member with no descriptor attached leaves its old lease. Reply: as GET_INFO.
+	 * descriptor of /dev/upmu, the caller's threads leave when the last descriptor that it
+	 * attached is closed, unless it has called exec. A member with no descriptor attached leaves
+	 * its old lease for the new one. Reply: as GET_INFO.
 	 */
 	UPMU_CMD_LEASE,
 	/*

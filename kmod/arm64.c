@@ -1,0 +1,161 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <linux/cpu_pm.h>
+#include <linux/hardirq.h>
+
+#include "arch.h"
+#include "arm64_driver.h"
+#include "compat.h"
+#include "core.h"
+#include "pmuv3.h"
+#include "pmuv3_regs.h"
+#include "probe.h"
+
+/* perf_event_attr.config1: without this, perf treats even a 64-bit counter as 32 bits wide. */
+#define PERF_LONG_EVENT BIT(0)
+
+const struct upmu_backend *upmu_arch_backend(const char **reason)
+{
+	return &upmu_pmuv3;
+}
+
+u64 upmu_arch_ticks(void)
+{
+	return read_sysreg(cntvct_el0);
+}
+
+void upmu_arch_event_attr(struct perf_event_attr *attr)
+{
+}
+
+const char *upmu_arch_event_code(const struct perf_event *event, u64 *code)
+{
+	bool generic =
+		event->attr.type == PERF_TYPE_HARDWARE || event->attr.type == PERF_TYPE_HW_CACHE;
+
+	*code = generic ? event->hw.config_base & PMUV3_EVENT_MASK : event->attr.config;
+	return NULL;
+}
+
+void upmu_arch_lock_attr(struct perf_event_attr *attr, const struct upmu_counter *place)
+{
+	if (place->nr == PMUV3_CYCLES)
+		attr->config1 = PERF_LONG_EVENT;
+	/* The drivers ignore this field; the wrapper of get_event_idx() reads it. */
+	attr->config2 = place->nr;
+}
+
+void upmu_arch_place_lock(struct perf_event *lock, const struct upmu_counter *place)
+{
+	lock->hw.config_base = place->select;
+}
+
+unsigned int upmu_arch_counter_of(const struct perf_event *event)
+{
+	return upmu_arm_counter_of(event->hw.idx);
+}
+
+void upmu_arch_locked(unsigned int cpu)
+{
+}
+
+u64 upmu_arch_perf_counters(void)
+{
+	const struct arm_pmu *driver = upmu_arm_driver(smp_processor_id());
+	u64 counters = 0;
+
+	if (!driver)
+		return 0;
+	upmu_for_each_counter(idx, (u32)this_cpu_ptr(driver->hw_events)->used_mask[0])
+		counters |= upmu_bit(upmu_arm_counter_of(idx));
+	return counters;
+}
+
+bool upmu_arch_access_lost(void)
+{
+	return false;
+}
+
+/* Only KVM uses preempt notifiers, from vcpu_load() to vcpu_put(). */
+bool upmu_arch_guest_loaded(void)
+{
+	return upmu_has_preempt_notifiers(current);
+}
+
+/* Access is a register of the core's, which upmu_core_run() sets at each switch. */
+void upmu_arch_allow(struct mm_struct *mm, bool allow)
+{
+}
+
+void upmu_arch_apply_access(const struct cpumask *cpus)
+{
+}
+
+int upmu_arch_check_grant(struct upmu_refusal *why)
+{
+	return 0;
+}
+
+static int power_changes(struct notifier_block *block, unsigned long action, void *unused)
+{
+	if (action == CPU_PM_ENTER)
+		upmu_core_sleep();
+	else if (action == CPU_PM_EXIT || action == CPU_PM_ENTER_FAILED)
+		upmu_core_wake();
+	return NOTIFY_OK;
+}
+
+/* After perf's notifier, which stops the PMU on the way down and resets it on the way up. */
+static struct notifier_block power_notifier = { .notifier_call = power_changes, .priority = -1 };
+
+/*
+ * An IPI is how the sysctl perf_user_access closes access, and how other modules reach a core.
+ * Looking now costs no extra interrupt, and comes before the interrupted reader's next read.
+ */
+static void ipi_probe(void *data, const char *reason)
+{
+	if (!in_nmi())
+		upmu_core_audit(false);
+}
+
+/* Some kernels close access when a virtual CPU's thread returns to user space. */
+static void kvm_exit_probe(void *data, u32 reason, int error)
+{
+	unsigned long flags;
+
+	local_irq_save(flags);
+	upmu_core_audit(false);
+	local_irq_restore(flags);
+}
+
+static struct upmu_probe probes[] = {
+	{ "ipi_exit", ipi_probe, .optional = true },
+	{ "kvm_userspace_exit", kvm_exit_probe, .optional = true },
+	{},
+};
+
+int upmu_arch_open(enum upmu_mode mode, struct upmu_refusal *why)
+{
+	int err = upmu_probes_attach(probes, why);
+
+	if (!err)
+		cpu_pm_register_notifier(&power_notifier);
+	return err;
+}
+
+int upmu_arch_adopt(unsigned int cpu)
+{
+	return upmu_arm_driver_wrap(cpu);
+}
+
+void upmu_arch_close(void)
+{
+	cpu_pm_unregister_notifier(&power_notifier);
+	upmu_probes_detach(probes);
+	/* This also waits for the notifier, which runs with interrupts off. */
+	upmu_arm_drivers_unwrap();
+}
+
+u32 upmu_arch_changes(void)
+{
+	return 0;
+}

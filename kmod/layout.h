@@ -1,0 +1,47 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* A layout: a list of events, placed on the counters of some cores of one type. */
+#ifndef UPMU_LAYOUT_H
+#define UPMU_LAYOUT_H
+
+#include <linux/list.h>
+
+#include "backend.h"
+#include "refusal.h"
+#include "request.h"
+
+struct upmu_layout {
+	struct list_head node;
+	u32 id;
+	struct upmu_pmu pmu;
+	struct upmu_counter lock;
+	struct upmu_program program;
+	struct cpumask
+		cpus; /* with those never seen online, which may turn out to be of this type */
+	struct upmu_event event[UPMU_MAX_EVENTS];
+	u64 code[UPMU_MAX_EVENTS];
+	u64 allowed[UPMU_MAX_EVENTS];
+};
+
+/* Fills an empty list, or leaves it empty and fails. */
+int upmu_layouts_build(struct list_head *layouts, const struct upmu_request *request,
+		       enum upmu_mode mode, struct upmu_refusal *why);
+void upmu_layouts_free(struct list_head *layouts);
+/* Refuses if a core would get other events than it has. */
+int upmu_layouts_check_merge(const struct list_head *held, const struct list_head *more,
+			     struct upmu_refusal *why);
+/* Empties more. */
+void upmu_layouts_merge(struct list_head *held, struct list_head *more);
+
+static inline const struct upmu_layout *upmu_layouts_find(const struct list_head *layouts,
+							  unsigned int cpu, u32 core_type)
+{
+	const struct upmu_layout *layout;
+
+	list_for_each_entry(layout, layouts, node) {
+		if (layout->pmu.type == core_type && cpumask_test_cpu(cpu, &layout->cpus))
+			return layout;
+	}
+	return NULL;
+}
+
+#endif

@@ -1,0 +1,143 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <linux/module.h>
+#include <linux/sched/signal.h>
+#include <linux/slab.h>
+
+#include "announce.h"
+#include "hold.h"
+#include "member.h"
+
+LIST_HEAD(upmu_leases);
+static unsigned int nr_leases;
+static u32 last_id;
+
+static void destroy(struct upmu_lease *lease)
+{
+	upmu_claim_destroy(&lease->claim);
+	put_pid(lease->holder);
+	kfree(lease);
+}
+
+static void reap(void)
+{
+	struct upmu_lease *lease, *next;
+
+	list_for_each_entry_safe(lease, next, &upmu_leases, node) {
+		if (!upmu_members_gone(lease))
+			continue;
+		list_del(&lease->node);
+		nr_leases--;
+		upmu_hold_drop(&lease->claim, 0);
+		destroy(lease);
+		/* Unloading waits for the workqueue, so this may be the last reference. */
+		module_put(THIS_MODULE);
+	}
+}
+
+static void reap_locked(struct work_struct *work)
+{
+	mutex_lock(&upmu_mutex);
+	reap();
+	mutex_unlock(&upmu_mutex);
+}
+
+static DECLARE_WORK(reap_work, reap_locked);
+
+void upmu_leases_reap_soon(void)
+{
+	queue_work(upmu_workqueue, &reap_work);
+}
+
+void upmu_leases_settle(void)
+{
+	flush_work(&reap_work);
+}
+
+static int check_caller(struct upmu_refusal *why)
+{
+	const struct upmu_lease *old = upmu_member_lease();
+
+	if (upmu_mode == UPMU_MODE_MACHINE)
+		return upmu_refuse(
+			why, EBUSY,
+			"machine-wide counting is on, which rules out leases; run 'upmu disable' first");
+	if (old && upmu_board_has_reader(old->claim.board, task_tgid(current)))
+		return upmu_refuse(
+			why, EBUSY,
+			"this process is reading lease %u; close its handles before it takes another",
+			old->id);
+	if (nr_leases == UPMU_MAX_LEASES)
+		return upmu_refuse(why, EMFILE,
+				   "there are %d leases, which is the limit; end one first",
+				   UPMU_MAX_LEASES);
+	if (!upmu_members_have_room())
+		return upmu_refuse(
+			why, EMFILE,
+			"leases would have more than %u threads; end some, or load upmu with a larger max_threads",
+			upmu_max_threads);
+	return 0;
+}
+
+static int claim_cores(struct upmu_lease *lease, const struct upmu_request *request,
+		       struct upmu_refusal *why)
+{
+	LIST_HEAD(layouts);
+	int err;
+
+	if (!try_module_get(THIS_MODULE))
+		return upmu_refuse(why, ENODEV, "the upmu module is being unloaded; load it again");
+	err = upmu_layouts_build(&layouts, request, UPMU_MODE_LEASES, why);
+	if (!err)
+		err = upmu_hold_claim(&lease->claim, &layouts, UPMU_MODE_LEASES,
+				      request->stop_watchdog, why);
+	upmu_layouts_free(&layouts);
+	if (err)
+		module_put(THIS_MODULE);
+	return err;
+}
+
+int upmu_lease_create(const struct upmu_request *request, struct upmu_reader *reader,
+		      struct upmu_refusal *why)
+{
+	struct upmu_lease *lease;
+	int err = check_caller(why);
+
+	if (err)
+		return err;
+	lease = kzalloc(sizeof(*lease), GFP_KERNEL);
+	if (!lease)
+		return upmu_refuse_memory(why);
+	lease->id = ++last_id ?: ++last_id;
+	err = upmu_claim_init(&lease->claim, lease->id, why);
+	if (err) {
+		kfree(lease);
+		return err;
+	}
+	err = claim_cores(lease, request, why);
+	if (err) {
+		destroy(lease);
+		return err;
+	}
+	lease->holder = get_pid(task_tgid(current));
+	lease->bound = reader;
+	list_add_tail(&lease->node, &upmu_leases);
+	nr_leases++;
+	if (reader)
+		upmu_board_attach(lease->claim.board, reader);
+	upmu_members_join(lease);
+	/* The caller may have been the last member of another. */
+	reap();
+	return 0;
+}
+
+void upmu_lease_reader_closed(const struct upmu_reader *reader)
+{
+	struct upmu_lease *lease;
+
+	list_for_each_entry(lease, &upmu_leases, node) {
+		if (lease->claim.board == reader->board && READ_ONCE(lease->bound) &&
+		    !upmu_board_has_reader(reader->board, lease->holder))
+			upmu_members_evict(lease, lease->holder);
+	}
+	reap();
+}

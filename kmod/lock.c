@@ -1,0 +1,110 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "arch.h"
+#include "lock.h"
+
+/* perf's mark for the owner of an event that the kernel made. */
+#define KERNEL_OWNER (-1L)
+
+/* Never called, since a lock does not sample. Its address tells locks from other events. */
+static void lock_mark(struct perf_event *lock, struct perf_sample_data *data, struct pt_regs *regs)
+{
+}
+
+static struct perf_event *create_disabled(struct perf_event_attr *attr, unsigned int cpu,
+					  perf_overflow_handler_t mark)
+{
+	attr->size = sizeof(*attr);
+	attr->disabled = 1;
+	upmu_arch_event_attr(attr);
+	return perf_event_create_kernel_counter(attr, cpu, NULL, mark, NULL);
+}
+
+struct pmu *upmu_perf_driver(unsigned int cpu)
+{
+	struct perf_event_attr attr = { .type = PERF_TYPE_HARDWARE };
+	struct perf_event *event = create_disabled(&attr, cpu, NULL);
+	struct pmu *driver;
+
+	if (IS_ERR(event))
+		return ERR_CAST(event);
+	/* Core PMU drivers are never unregistered. */
+	driver = event->pmu;
+	perf_event_release_kernel(event);
+	return driver;
+}
+
+int upmu_refuse_no_driver(struct upmu_refusal *why, unsigned int cpu, int err)
+{
+	if (err == -ENOMEM)
+		return upmu_refuse_memory(why);
+	if (err == -EBUSY || err == -EOPNOTSUPP)
+		return upmu_refuse(
+			why, EBUSY,
+			"another driver or a virtual machine has reserved the PMU of CPU %u; stop that first",
+			cpu);
+	return upmu_refuse(
+		why, ENODEV,
+		"the kernel has no PMU driver for CPU %u (error %d); add the PMU to the device tree or ACPI tables, or have the hypervisor expose it",
+		cpu, -err);
+}
+
+int upmu_perf_resolve(const struct pmu *driver, unsigned int cpu, const struct upmu_event *event,
+		      u64 *code, const char **problem)
+{
+	struct perf_event_attr attr = {
+		.type = event->type == PERF_TYPE_RAW ? driver->type : event->type,
+		.config = event->config,
+	};
+	struct perf_event *probe = create_disabled(&attr, cpu, NULL);
+
+	*problem = NULL;
+	if (IS_ERR(probe))
+		return PTR_ERR(probe);
+	*problem = upmu_arch_event_code(probe, code);
+	perf_event_release_kernel(probe);
+	return *problem ? -EOPNOTSUPP : 0;
+}
+
+/* The watchdog's is the only pinned sampling event that the kernel itself puts on a CPU. */
+static enum upmu_cause who_won(const struct perf_event *lock)
+{
+	enum upmu_cause cause = UPMU_CAUSE_PERF;
+	struct perf_event *event;
+
+	mutex_lock(&lock->ctx->mutex);
+	list_for_each_entry(event, &lock->ctx->event_list, event_entry) {
+		if (event->pmu == lock->pmu && event->state == PERF_EVENT_STATE_ACTIVE &&
+		    (long)event->owner == KERNEL_OWNER && event->attr.pinned &&
+		    event->attr.sample_period)
+			cause = UPMU_CAUSE_WATCHDOG;
+	}
+	mutex_unlock(&lock->ctx->mutex);
+	return cause;
+}
+
+struct perf_event *upmu_lock_create(unsigned int cpu, const struct upmu_counter *place,
+				    enum upmu_cause *cause)
+{
+	struct perf_event_attr attr = { .type = PERF_TYPE_HARDWARE, .pinned = 1, .exclusive = 1 };
+	struct perf_event *lock;
+
+	*cause = UPMU_CAUSE_FAILED;
+	upmu_arch_lock_attr(&attr, place);
+	lock = create_disabled(&attr, cpu, lock_mark);
+	if (IS_ERR(lock))
+		return lock;
+	upmu_arch_place_lock(lock, place);
+	/* This cannot fail: an event that finds no room goes to the error state. */
+	perf_event_enable(lock);
+	if (lock->state != PERF_EVENT_STATE_ACTIVE)
+		*cause = who_won(lock);
+	else if (upmu_arch_counter_of(lock) == place->nr)
+		return lock;
+	perf_event_release_kernel(lock);
+	return ERR_PTR(-EBUSY);
+}
+
+bool upmu_is_lock(const struct perf_event *event)
+{
+	return event->overflow_handler == lock_mark;
+}

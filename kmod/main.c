@@ -1,0 +1,104 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <linux/mm.h>
+#include <linux/module.h>
+
+#include "announce.h"
+#include "device.h"
+#include "hold.h"
+#include "machine.h"
+#include "netlink.h"
+
+static bool enable;
+module_param(enable, bool, 0444);
+MODULE_PARM_DESC(enable, "Count the default events on every core, as 'upmu enable' does");
+
+static bool stop_watchdog;
+module_param(stop_watchdog, bool, 0444);
+MODULE_PARM_DESC(stop_watchdog, "With enable=1, stop the NMI watchdog if it is in the way");
+
+static int __init enable_defaults(void)
+{
+	struct upmu_request *request = upmu_request_default(stop_watchdog);
+	struct upmu_refusal why;
+	int err;
+
+	if (!request)
+		return -ENOMEM;
+	mutex_lock(&upmu_mutex);
+	err = upmu_machine_enable(request, &why);
+	mutex_unlock(&upmu_mutex);
+	kvfree(request);
+	if (err)
+		pr_err("cannot enable: %s\n", why.text);
+	if (err == -EBUSY && !stop_watchdog)
+		pr_err("the module parameter for --stop-watchdog is stop_watchdog=1\n");
+	return err;
+}
+
+/* No descriptor is open and no lease exists, since each of those holds the module. */
+static void disable(void)
+{
+	struct upmu_refusal why;
+
+	mutex_lock(&upmu_mutex);
+	upmu_machine_disable(true, &why);
+	mutex_unlock(&upmu_mutex);
+}
+
+static void stop_cores(void)
+{
+	disable();
+	upmu_hold_exit();
+	upmu_cores_exit();
+}
+
+static int __init upmu_init(void)
+{
+	int err;
+
+	upmu_workqueue = alloc_workqueue("upmu", WQ_UNBOUND, 0);
+	if (!upmu_workqueue)
+		return -ENOMEM;
+	upmu_cores_init();
+	err = upmu_hold_init();
+	if (err)
+		goto destroy_workqueue;
+	if (upmu_cores_unusable())
+		pr_info("%s\n", upmu_cores_unusable());
+	/* Before anything is reachable, since a failed load cannot wait for users to go away. */
+	err = enable ? enable_defaults() : 0;
+	if (err)
+		goto stop;
+	err = genl_register_family(&upmu_genl);
+	if (err)
+		goto stop;
+	upmu_announce_start();
+	err = upmu_device_init();
+	if (!err)
+		return 0;
+
+	upmu_announce_stop();
+	genl_unregister_family(&upmu_genl);
+stop:
+	stop_cores();
+destroy_workqueue:
+	destroy_workqueue(upmu_workqueue);
+	return err;
+}
+
+static void __exit upmu_exit(void)
+{
+	upmu_device_exit();
+	/* Once so that listeners hear of it, and again for a request that was under way. */
+	disable();
+	upmu_announce_stop();
+	genl_unregister_family(&upmu_genl);
+	stop_cores();
+	destroy_workqueue(upmu_workqueue);
+}
+
+module_init(upmu_init);
+module_exit(upmu_exit);
+MODULE_LICENSE("GPL");
+MODULE_DESCRIPTION("Performance counters that user space reads with one instruction");
+MODULE_VERSION(UPMU_VERSION);

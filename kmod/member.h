@@ -1,0 +1,24 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The threads that belong to leases, followed through switch, fork, exec and exit. */
+#ifndef UPMU_MEMBER_H
+#define UPMU_MEMBER_H
+
+#include "lease.h"
+
+extern unsigned int upmu_max_threads;
+
+/* All of these need upmu_mutex. */
+
+int upmu_members_open(struct upmu_refusal *why);
+void upmu_members_close(void);
+/* The caller's lease, or NULL. */
+struct upmu_lease *upmu_member_lease(void);
+bool upmu_members_have_room(void);
+/* Makes every thread of the calling process a member of this lease, and of no other. */
+void upmu_members_join(struct upmu_lease *lease);
+/* Takes a process's threads out of this lease. */
+void upmu_members_evict(struct upmu_lease *lease, struct pid *process);
+/* Whether the lease has had its last member. Once true, no core refers to it. */
+bool upmu_members_gone(const struct upmu_lease *lease);
+
+#endif

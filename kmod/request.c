@@ -1,0 +1,157 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <linux/ctype.h>
+#include <linux/mm.h>
+#include <linux/perf_event.h>
+#include <linux/slab.h>
+#include <net/netlink.h>
+
+#include "refusal.h"
+#include "request.h"
+
+#define MALFORMED(why, what) \
+	upmu_refuse(why, EINVAL, "the request is malformed: " what "; build it as upmu_uapi.h says")
+
+static struct upmu_request *allocate(unsigned int groups)
+{
+	struct upmu_request *request = kvzalloc(struct_size(request, group, groups), GFP_KERNEL);
+
+	if (request)
+		request->count = groups;
+	return request;
+}
+
+struct upmu_request *upmu_request_default(bool stop_watchdog)
+{
+	struct upmu_request *request = allocate(1);
+
+	if (request) {
+		request->stop_watchdog = stop_watchdog;
+		request->group[0].all_cpus = true;
+	}
+	return request;
+}
+
+int upmu_request_cpus(const struct nlattr *attr, struct cpumask *cpus, struct upmu_refusal *why)
+{
+	const u8 *bytes = nla_data(attr);
+
+	cpumask_clear(cpus);
+	for (unsigned int cpu = 0; cpu < nla_len(attr) * 8U; cpu++) {
+		if (!(bytes[cpu / 8] & BIT(cpu % 8)))
+			continue;
+		if (cpu >= nr_cpu_ids || !cpu_present(cpu))
+			return upmu_refuse(why, EINVAL,
+					   "there is no CPU %u; choose from the online CPUs, %*pbl",
+					   cpu, cpumask_pr_args(cpu_online_mask));
+		cpumask_set_cpu(cpu, cpus);
+	}
+	return 0;
+}
+
+static int parse_name(const struct nlattr *attr, char *name, struct upmu_refusal *why)
+{
+	/* The policy has seen to the length and the NUL. */
+	strscpy(name, nla_data(attr), min(nla_len(attr), UPMU_MAX_NAME));
+	if (!*name)
+		return MALFORMED(why, "an event's name is empty");
+	for (; *name; name++) {
+		if (!isascii(*name) || !isprint(*name))
+			return MALFORMED(why, "an event's name is not printable ASCII");
+	}
+	return 0;
+}
+
+static int parse_event(const struct nlattr *nest, struct upmu_event *event,
+		       struct upmu_refusal *why)
+{
+	const struct nlattr *name = nla_find_nested(nest, UPMU_E_NAME);
+	const struct nlattr *type = nla_find_nested(nest, UPMU_E_TYPE);
+	const struct nlattr *config = nla_find_nested(nest, UPMU_E_CONFIG);
+	const struct nlattr *filter = nla_find_nested(nest, UPMU_E_FILTER);
+
+	if (!name || !type || !config || !filter)
+		return MALFORMED(why, "an event lacks its name, type, config or filter");
+	event->type = nla_get_u32(type);
+	event->config = nla_get_u64(config);
+	event->filter = nla_get_u32(filter);
+	if (!event->filter || event->filter & ~(UPMU_FILTER_USER | UPMU_FILTER_KERNEL))
+		return MALFORMED(why, "an event's filter is not user, kernel or both");
+	if (event->type == PERF_TYPE_RAW)
+		return parse_name(name, event->name, why);
+	if (event->type != PERF_TYPE_HARDWARE && event->type != PERF_TYPE_HW_CACHE)
+		return MALFORMED(why, "an event's type is not hardware, cache or raw");
+	if (event->config >> 32)
+		return MALFORMED(why, "a generic event's config has bits in its upper half");
+	return parse_name(name, event->name, why);
+}
+
+static int parse_group(const struct nlattr *nest, struct upmu_group *group,
+		       struct upmu_refusal *why)
+{
+	const struct nlattr *attr;
+	int rest, err = 0;
+
+	group->all_cpus = true;
+	nla_for_each_nested(attr, nest, rest) {
+		if (nla_type(attr) == UPMU_A_CPUS) {
+			group->all_cpus = false;
+			err = upmu_request_cpus(attr, &group->cpus, why);
+		} else if (group->count == UPMU_MAX_EVENTS) {
+			err = upmu_refuse(why, ENOSPC, "there are more than %d events; name fewer",
+					  UPMU_MAX_EVENTS);
+		} else {
+			err = parse_event(attr, &group->event[group->count++], why);
+		}
+		if (err)
+			return err;
+	}
+	if (!group->all_cpus && cpumask_empty(&group->cpus))
+		return upmu_refuse(why, EINVAL, "the list of CPUs is empty; name at least one");
+	return 0;
+}
+
+static int check_disjoint(const struct upmu_request *request, struct upmu_refusal *why)
+{
+	for (unsigned int i = 0; i < request->count; i++) {
+		for (unsigned int j = 0; j < i; j++) {
+			const struct upmu_group *a = &request->group[i], *b = &request->group[j];
+
+			if (a->all_cpus || b->all_cpus || cpumask_intersects(&a->cpus, &b->cpus))
+				return MALFORMED(why, "two groups share a CPU");
+		}
+	}
+	return 0;
+}
+
+struct upmu_request *upmu_request_parse(const struct nlattr *attrs, int length,
+					struct upmu_refusal *why)
+{
+	bool stop_watchdog = nla_find(attrs, length, UPMU_A_STOP_WATCHDOG);
+	struct upmu_request *request;
+	const struct nlattr *attr;
+	unsigned int groups = 0;
+	int rest, err = 0;
+
+	nla_for_each_attr(attr, attrs, length, rest)
+		groups += nla_type(attr) == UPMU_A_GROUP;
+	if (groups > UPMU_MAX_GROUPS)
+		return ERR_PTR(upmu_refuse(why, E2BIG,
+					   "the request has more than %d groups; send it in parts",
+					   UPMU_MAX_GROUPS));
+	request = groups ? allocate(groups) : upmu_request_default(stop_watchdog);
+	if (!request)
+		return ERR_PTR(upmu_refuse_memory(why));
+	request->stop_watchdog = stop_watchdog;
+
+	groups = 0;
+	nla_for_each_attr(attr, attrs, length, rest) {
+		if (!err && nla_type(attr) == UPMU_A_GROUP)
+			err = parse_group(attr, &request->group[groups++], why);
+	}
+	if (!err)
+		err = check_disjoint(request, why);
+	if (!err)
+		return request;
+	kvfree(request);
+	return ERR_PTR(err);
+}

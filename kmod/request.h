@@ -1,0 +1,39 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What ENABLE or LEASE asks for, once it is known to be well formed. */
+#ifndef UPMU_REQUEST_H
+#define UPMU_REQUEST_H
+
+#include <linux/cpumask.h>
+
+#include "uapi/upmu_uapi.h"
+
+struct upmu_event {
+	char name[UPMU_MAX_NAME];
+	u32 type, filter;
+	u64 config;
+};
+
+struct upmu_group {
+	struct cpumask cpus; /* unless all_cpus */
+	bool all_cpus;
+	unsigned int count; /* 0 for the default events */
+	struct upmu_event event[UPMU_MAX_EVENTS];
+};
+
+struct upmu_request {
+	bool stop_watchdog;
+	unsigned int count; /* at least 1 */
+	struct upmu_group group[];
+};
+
+struct nlattr;
+struct upmu_refusal;
+
+/* One group of the default events on all CPUs. Free with kvfree(). */
+struct upmu_request *upmu_request_default(bool stop_watchdog);
+/* From attributes that have passed the policy. Free with kvfree(). */
+struct upmu_request *upmu_request_parse(const struct nlattr *attrs, int length,
+					struct upmu_refusal *why);
+int upmu_request_cpus(const struct nlattr *attr, struct cpumask *cpus, struct upmu_refusal *why);
+
+#endif

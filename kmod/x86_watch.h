@@ -1,0 +1,11 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Notices, as they happen, other code's writes to a held core's PMU. */
+#ifndef UPMU_X86_WATCH_H
+#define UPMU_X86_WATCH_H
+
+#include "refusal.h"
+
+int upmu_x86_watch_open(struct upmu_refusal *why);
+void upmu_x86_watch_close(void);
+
+#endif
