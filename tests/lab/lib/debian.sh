@@ -33,7 +33,8 @@ apt_sources() {
 	echo "$line $mirror ${suite%-backports} main"
 	if [[ $suite == *-backports ]]; then
 		echo "$line $mirror $suite main"
-	elif [[ $2 == deb ]]; then
+	elif [[ $2 == deb && $suite != bullseye ]]; then
+		# Debian 11's security archive lists packages that it no longer holds.
 		echo "$line ${security:-$mirror-security} $suite-security main"
 	fi
 }

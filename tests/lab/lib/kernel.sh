@@ -90,7 +90,7 @@ fetch_headers() {
 	apt_unpack "$dir" $all
 	relocate_programs "$dir"
 	ln -s "usr/src/${package%=*}" "$dir/build"
-	sed -i "s| /usr/src/| $dir/usr/src/|" "$dir/build/Makefile"
+	sed -i "s|\([ =]\)/usr/src/|\1$dir/usr/src/|" "$dir/build/Makefile"
 	# This file would override our choice of compiler.
 	sed -i '/KERNELRELEASE/!d' "$dir/build/.kernelvariables"
 }
@@ -100,7 +100,7 @@ debian_kernel() {
 	apt_use "$2" "$ARCH"
 	fetch_image "$1" "linux-image-$3"
 	fetch_headers "$1" "$2" "linux-headers-$3"
-	# A module's BTF needs the kernel's vmlinux, which the headers lack.
+	# A module's BTF would need pahole.
 	printf '%s\n' "KDIR=$1/build" "ARCH=$KERNEL_ARCH" "CROSS_COMPILE=$4" \
 		CONFIG_DEBUG_INFO_BTF_MODULES= >"$1/make-args"
 }
@@ -118,6 +118,8 @@ prepare_kernel() {
 	*) KERNEL_DIR=$(cached "$name" debian_kernel "$SUITE" "$ARCH" "$cross") ;;
 	esac
 	mapfile -t KERNEL_MAKE <"$KERNEL_DIR/make-args"
+	# The lab makes no BTF, so the host's pahole need not match the kernel's.
+	[[ $KERNEL != 7.x ]] || KERNEL_MAKE+=(PAHOLE=none CONFIG_PAHOLE_VERSION=0)
 }
 
 # Builds upmu.ko unless its sources are unchanged, and sets MODULE. Call under lock_build.

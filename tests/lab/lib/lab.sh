@@ -48,6 +48,17 @@ note() {
 	fi
 }
 
+# attempt FUNCTION [ARG...]: sets STATUS. Testing it with "if" would turn off errexit inside it.
+attempt() {
+	set +e
+	(
+		set -e
+		"$@"
+	)
+	STATUS=$?
+	set -e
+}
+
 # Runs make without the variables and job server of any make that called the lab.
 clean_make() {
 	env -i PATH="$PATH" HOME="${HOME-}" TMPDIR="${TMPDIR:-/tmp}" make -s -j"$(nproc)" "$@"

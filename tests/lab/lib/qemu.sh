@@ -2,24 +2,30 @@
 # shellcheck shell=bash
 # The emulators and their command lines.
 
-# Recipe: x86_emulator FOLDER PATCH-DIGEST. Debian 12's QEMU, with the PMU model.
-x86_emulator() {
+# Recipe: patched_qemu FOLDER PATCH-DIGEST. Debian 12's QEMU, with the lab's PMU patch.
+patched_qemu() {
 	if [[ ! -e configured ]]; then
 		rm -rf qemu build ./*.dsc
 		apt_use bookworm source
 		apt-get "${APT[@]}" -q source --download-only qemu
 		dpkg-source --no-check -x ./*.dsc qemu
-		patch -d qemu -p1 <"$LAB/qemu-x86-pmu.patch"
+		patch -d qemu -p1 <"$LAB/qemu-pmu.patch"
 		mkdir build
-		env -i -C build PATH=/usr/bin:/bin ../qemu/configure --target-list=x86_64-softmmu \
+		env -i -C build PATH=/usr/bin:/bin ../qemu/configure \
+			--target-list=x86_64-softmmu,aarch64-softmmu \
 			--without-default-features --without-default-devices --with-devices-x86_64=pmu \
-			--enable-tcg --enable-fdt=system --disable-install-blobs --disable-debug-info \
-			--disable-qom-cast-debug --disable-werror --disable-docs --disable-tools \
-			--with-git-submodules=ignore
+			--with-devices-aarch64=pmu --enable-tcg --enable-fdt=system --disable-install-blobs \
+			--disable-debug-info --disable-qom-cast-debug --disable-werror --disable-docs \
+			--disable-tools --with-git-submodules=ignore
 		touch configured
 	fi
-	env -i PATH=/usr/bin:/bin ninja -C build -j"$(nproc)" qemu-system-x86_64
-	cp build/qemu-system-x86_64 "$1/"
+	env -i PATH=/usr/bin:/bin ninja -C build -j"$(nproc)" qemu-system-{x86_64,aarch64}
+	cp build/qemu-system-{x86_64,aarch64} "$1/"
+}
+
+# with_patched_qemu cached|cached_if_ready: prints the emulators' folder.
+with_patched_qemu() {
+	"$1" qemu patched_qemu "$(digest <"$LAB/qemu-pmu.patch")"
 }
 
 # Sets QEMU to the emulator and the board, and CONSOLE and PORTS to the guest's names for the
@@ -28,16 +34,18 @@ x86_emulator() {
 prepare_emulator() {
 	local dir
 	if [[ $ARCH == arm64 ]]; then
-		need qemu-system-aarch64 qemu-system-arm
+		# The host's QEMU will do until ours is built, though it mixes the CPUs' counts.
+		dir=$(with_patched_qemu cached_if_ready)
+		[[ $dir ]] || need qemu-system-aarch64 qemu-system-arm
 		# With GICv3, a CPU in the deep idle state never wakes.
-		QEMU=(qemu-system-aarch64 -machine virt,gic-version=2)
+		QEMU=("${dir:+$dir/}qemu-system-aarch64" -machine virt,gic-version=2)
 		PORT_DEVICES=(-device pci-serial-2x,chardev1=stdout,chardev2=stderr
 			-device pci-serial,chardev=verdict)
 		CONSOLE=ttyAMA0 PORTS='ttyS0 ttyS1 ttyS2'
 		return
 	fi
 	[[ -e /usr/share/seabios/bios-256k.bin ]] || die "the BIOS is missing; install the package seabios"
-	dir=$(cached qemu-x86 x86_emulator "$(digest <"$LAB/qemu-x86-pmu.patch")")
+	dir=$(with_patched_qemu cached)
 	QEMU=("$dir/qemu-system-x86_64" -machine pc -L /usr/share/seabios -L /usr/share/qemu)
 	PORT_DEVICES=(-device isa-serial,chardev=stdout,index=1
 		-device isa-serial,chardev=stderr,index=2,irq=5

@@ -1,0 +1,89 @@
+# SPDX-License-Identifier: MIT
+# shellcheck shell=dash
+# The emulated machines themselves, judged by Linux's perf driver with no code of upmu's.
+
+# perf's event types, and its generic events.
+HARDWARE=0 RAW=4
+CYCLES=0 INSTRUCTIONS=1 BRANCHES=4 REF_CYCLES=9
+
+# expect_count TYPE CONFIG COUNT: per million instructions, on each CPU.
+expect_count() {
+	for mask in 1 2; do
+		expect_eq "$(taskset $mask bare-model count "$1" "$2")" "$3" "event $1:$2"
+	done
+}
+
+read_msr() {
+	dd if=/dev/cpu/1/msr bs=8 count=1 iflag=skip_bytes skip=$(($1)) of=msr 2>/dev/null &&
+		od -An -tx8 msr | tr -d ' '
+}
+
+test_instructions_are_exact_beside_a_busy_cpu() {
+	taskset 1 sh -c 'while :; do :; done' &
+	expect_eq "$(taskset 2 bare-model count $HARDWARE $INSTRUCTIONS)" 1000000
+	expect_eq "$(taskset 1 bare-model count $HARDWARE $INSTRUCTIONS)" 1000000 'on the busy CPU'
+}
+
+test_overflows_interrupt() {
+	expect_eq "$(bare-model overflows)" 10
+}
+
+test_arm_cycles() { # machines: arm64 arm64-v8.5
+	expect_count $HARDWARE $CYCLES 1000000
+}
+
+test_deep_idle_is_entered() { # machines: arm64; kernels: 6.* 7.x rt debug
+	before=$(cat /sys/devices/system/cpu/cpu1/cpuidle/state1/usage)
+	taskset 2 sleep 1
+	[ "$(cat /sys/devices/system/cpu/cpu1/cpuidle/state1/usage)" -gt "$before" ]
+}
+
+test_x86_cycles_and_branches() { # machines: intel amd*
+	expect_count $HARDWARE $CYCLES 2000000
+	expect_count $HARDWARE $BRANCHES 500000
+}
+
+test_reference_cycles() { # machines: intel
+	expect_count $HARDWARE $REF_CYCLES 3000000
+}
+
+test_cycles_without_a_branch() { # machines: intel amd*
+	[ "$MACHINE" = intel ] && event=0xc4 || event=0xc2
+	expect_count $RAW $((event | 1 << 23 | 1 << 24)) 1500000
+}
+
+test_absent_registers_fault() { # machines: intel amd* x86-nopmu
+	# Intel's fourth selector and global control, AMD's sixth selector and global control.
+	case $MACHINE in
+	intel) expected='0x189 0x38f' ;;
+	amd) expected=0xc001020a ;;
+	amd-v2) expected='0xc001020a 0xc0000301' ;;
+	*) expected= ;;
+	esac
+	present=
+	for msr in 0x189 0x18a 0x30c 0x38f 0x391 0x1900 0xc001020a 0xc001020c 0xc0000301; do
+		! read_msr $msr >/dev/null || present="$present $msr"
+	done
+	expect_eq "${present# }" "$expected"
+}
+
+test_suspend_loses_the_counters() { # machines: intel amd*
+	# The last general counter, which Linux leaves alone while it needs few.
+	[ "$MACHINE" = intel ] && counter=0x4c4 || counter=0xc001020b
+	printf '\052\0\0\0\0\0\0\0' | dd of=/dev/cpu/1/msr bs=8 oflag=seek_bytes seek=$((counter)) conv=notrunc
+	replug_cpu 1
+	expect_eq "$(read_msr $counter)" 000000000000002a 'after hotplug'
+	suspend_machine
+	expect_eq "$(read_msr $counter)" 0000000000000000 'after S3'
+	expect_count $HARDWARE $INSTRUCTIONS 1000000
+}
+
+test_watchdog_runs() { # machines: intel amd*
+	expect_eq "$(cat /proc/sys/kernel/nmi_watchdog)" 1
+}
+
+test_no_pmu() { # machines: *-nopmu
+	expect_failure bare-model count $HARDWARE $CYCLES
+	# shellcheck disable=SC2154 # set by expect_failure
+	expect_match "$err" 'No such file'
+}

@@ -1,0 +1,6 @@
+# SPDX-License-Identifier: MIT
+.PHONY: matrix
+
+matrix:
+	@tests/setup build lab
+	@tests/lab/matrix $(GUESTS)
