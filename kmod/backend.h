@@ -57,7 +57,7 @@ struct upmu_hw {
 };
 
 struct upmu_backend {
-	enum upmu_family family;
+	enum upmu_pmu_family family;
 	u64 idle_select; /* counts nothing, on any general counter and on the shared lock's */
 
 	/* Runs on the core. Fills in a zeroed pmu, or returns why it is of no use and the cure. */

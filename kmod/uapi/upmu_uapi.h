@@ -79,7 +79,7 @@ enum upmu_attr {
 	UPMU_A_UNSPEC,
 	UPMU_A_PAD,
 	UPMU_A_VERSION, /* string: the module's release */
-	UPMU_A_FAMILY, /* u32: enum upmu_family */
+	UPMU_A_FAMILY, /* u32: enum upmu_pmu_family */
 	UPMU_A_REASON, /* string: why there is no usable PMU, and the cure */
 	UPMU_A_MODE, /* u32: enum upmu_mode */
 	UPMU_A_CHANGES, /* u32: UPMU_CHANGED_* that are in force now */
@@ -131,7 +131,7 @@ enum upmu_event_attr {
 #define UPMU_CHANGED_RDPMC 0x2 /* sysfs rdpmc was set to 2 */
 #define UPMU_CHANGED_WATCHDOG 0x4 /* kernel.nmi_watchdog was set to 0 */
 
-enum upmu_family {
+enum upmu_pmu_family {
 	UPMU_FAMILY_NONE,
 	UPMU_FAMILY_PMUV3,
 	UPMU_FAMILY_INTEL,

@@ -46,7 +46,7 @@ void state_audit(const struct upmu_cpus *cpus);
 int state_pin(pid_t pid, const struct upmu_cpus *cpus);
 
 const struct state_cause *state_cause(enum upmu_cause cause);
-const char *state_family_name(enum upmu_family family);
+const char *state_family_name(enum upmu_pmu_family family);
 void state_print(FILE *out, const struct state *state);
 json_t *state_json(const struct state *state);
 /* UPMU_COUNTERS for the caller's lease. False if an index depends on the type of core. */

@@ -44,7 +44,7 @@ const struct state_cause *state_cause(enum upmu_cause cause)
 	return &causes[(size_t)cause < LENGTH(causes) ? cause : UPMU_CAUSE_NONE];
 }
 
-const char *state_family_name(enum upmu_family family)
+const char *state_family_name(enum upmu_pmu_family family)
 {
 	return NAME_OF(family_names, family);
 }
@@ -60,7 +60,7 @@ static const char *pmu_name(const struct state *state, unsigned int cpu)
 	return NULL;
 }
 
-static void register_name(char *text, size_t size, enum upmu_family family, uint32_t index)
+static void register_name(char *text, size_t size, enum upmu_pmu_family family, uint32_t index)
 {
 	if (family == UPMU_FAMILY_PMUV3 && index == UPMU_INDEX_ARM_CYCLES)
 		snprintf(text, size, "PMCCNTR_EL0");
@@ -251,7 +251,7 @@ static json_t *core_json(const struct state *state, const struct upmu_core_info 
 			 "layout", number_or_null(core->layout));
 }
 
-static json_t *counter_json(enum upmu_family family, const struct upmu_counter_info *counter)
+static json_t *counter_json(enum upmu_pmu_family family, const struct upmu_counter_info *counter)
 {
 	char name[32], code[24];
 
@@ -262,7 +262,7 @@ static json_t *counter_json(enum upmu_family family, const struct upmu_counter_i
 			 "width", (json_int_t)counter->width, "register", name, "code", code);
 }
 
-static json_t *layout_json(enum upmu_family family, const struct upmu_layout *layout)
+static json_t *layout_json(enum upmu_pmu_family family, const struct upmu_layout *layout)
 {
 	json_t *cpus = json_array(), *counters = json_array(), *lease = json_null();
 

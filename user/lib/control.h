@@ -12,7 +12,7 @@
 struct upmu_info {
 	char version[32];
 	char reason[256];
-	enum upmu_family family;
+	enum upmu_pmu_family family;
 	enum upmu_mode mode;
 	uint32_t changes, max_threads;
 	uint32_t lease; /* the caller's, or 0 */
