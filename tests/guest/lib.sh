@@ -96,3 +96,33 @@ isolate_counts() {
 	arm64*) echo 0 >/sys/devices/system/cpu/cpu1/online ;;
 	esac
 }
+
+# What a bare reader dies of without access, what it counts for a million instructions' cycles, and
+# where the default events are.
+# shellcheck disable=SC2034 # for the tests
+case $MACHINE in
+arm64*) DENIED=132 MILLION_CYCLES=1000000 CYCLES_AT=31 INSTRUCTIONS_AT=0 ;;
+intel) DENIED=139 MILLION_CYCLES=2000000 CYCLES_AT=0x40000001 INSTRUCTIONS_AT=0x40000000 ;;
+*) DENIED=139 MILLION_CYCLES=2000000 CYCLES_AT=0 INSTRUCTIONS_AT=1 ;;
+esac
+
+# enable_counters [OPTION]...: loads the module if need be.
+enable_counters() {
+	[ -e /dev/upmu ] || insmod /upmu.ko
+	upmu enable --stop-watchdog "$@"
+}
+
+# indexes_of EVENT:FILTER [CPU]: as 'upmu status' prints them.
+indexes_of() {
+	upmu status -C "${2:-1}" | awk -v event="$1" '$3 == event { print $4 }'
+}
+
+# core_state CPU: the state, and a dead core's cause. Asks without privilege, so sends no IPI.
+core_state() {
+	as_nobody upmu status --json -C "$1" | grep -Eo '"(state|cause)": *"[a-z]+"' | cut -d'"' -f4 | xargs
+}
+
+# expect_lines TEXT COUNT LINE: the text is that line, so many times.
+expect_lines() {
+	expect_eq "$(echo "$1" | uniq -c | xargs)" "$2 $3"
+}

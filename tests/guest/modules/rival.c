@@ -1,0 +1,90 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Another counter module. Reading its parameter "registers" gives CPU 1's PMU controls; writing one
+ * of these words to "act" changes them:
+ *
+ *   enable   what a one-off enable module does: open access, reset and start counters
+ *   stop     stop the counters
+ *   divide   arm64: count one cycle in 64
+ *   zero     write 0 to the first general counter
+ */
+#include <linux/module.h>
+#include <linux/smp.h>
+
+#ifdef CONFIG_X86_64
+#include <asm/msr.h>
+#include <asm/processor.h>
+
+static bool intel(void)
+{
+	return boot_cpu_data.x86_vendor == X86_VENDOR_INTEL;
+}
+
+static u32 select_msr(unsigned int nr)
+{
+	return intel() ? 0x186 + nr : 0xc0010200 + 2 * nr;
+}
+
+static void act(void *word)
+{
+	if (sysfs_streq(word, "enable"))
+		wrmsr(select_msr(0), intel() ? 0x43003c : 0x430076, 0);
+	else if (sysfs_streq(word, "stop"))
+		wrmsr(intel() ? 0x38d : select_msr(0), 0, 0);
+	else if (sysfs_streq(word, "zero"))
+		wrmsr(intel() ? 0xc1 : 0xc0010201, 0, 0);
+}
+
+/* The last general counter's selector is perf's to leave as it likes, but for the enable bit. */
+static void describe(void *text)
+{
+	unsigned int last = intel() ? 3 : 5;
+	int length = 0;
+
+	for (unsigned int nr = 0; nr <= last; nr++)
+		length += sprintf(text + length, "%llx ",
+				  __rdmsr(select_msr(nr)) & (nr == last ? BIT(22) : ~0ULL));
+	sprintf(text + length, "%llx\n", intel() ? __rdmsr(0x38d) : 0);
+}
+#else
+#include <asm/sysreg.h>
+
+static void act(void *word)
+{
+	if (sysfs_streq(word, "enable")) {
+		write_sysreg(0xd, pmuserenr_el0);
+		write_sysreg(read_sysreg(pmcr_el0) | 7, pmcr_el0);
+		write_sysreg(0, pmccfiltr_el0);
+		write_sysreg(BIT(31), pmcntenset_el0);
+	} else if (sysfs_streq(word, "stop")) {
+		write_sysreg(BIT(31), pmcntenclr_el0);
+	} else if (sysfs_streq(word, "divide")) {
+		write_sysreg((read_sysreg(pmcr_el0) | BIT(3)) & ~BIT(6), pmcr_el0);
+	} else if (sysfs_streq(word, "zero")) {
+		write_sysreg(0, pmevcntr0_el0);
+	}
+}
+
+static void describe(void *text)
+{
+	sprintf(text, "%llx %llx %llx %llx %llx %llx %llx\n", read_sysreg(pmcr_el0),
+		read_sysreg(pmuserenr_el0), read_sysreg(pmcntenset_el0),
+		read_sysreg(pmintenset_el1), read_sysreg(pmccfiltr_el0),
+		read_sysreg(pmevtyper0_el0), read_sysreg(pmevtyper1_el0));
+}
+#endif
+
+static int set_act(const char *word, const struct kernel_param *param)
+{
+	return smp_call_function_single(1, act, (void *)word, 1);
+}
+
+static int get_registers(char *text, const struct kernel_param *param)
+{
+	return smp_call_function_single(1, describe, text, 1) ?: strlen(text);
+}
+
+module_param_call(act, set_act, NULL, NULL, 0200);
+module_param_call(registers, NULL, get_registers, NULL, 0400);
+MODULE_LICENSE("GPL");
+MODULE_DESCRIPTION("A rival for upmu's tests");
