@@ -22,9 +22,10 @@ example_counts_right() {
 	[[ $(runuser -u nobody /tmp/example) == 'module: 1000 turns of the loop took 2000 instructions' ]]
 }
 
-dpkg -i ./*.deb
+apt-get install -y "linux-headers-$(uname -r)" ./*.deb
 module_for "$(uname -r)"
-passed "DKMS builds the module"
+[[ $(modinfo -F signer upmu) == DKMS* && -s /var/lib/dkms/mok.pub ]]
+passed "DKMS builds and signs the module"
 
 [[ $(systemctl is-enabled upmu || true) == disabled && ! -e /sys/module/upmu ]]
 passed "installing loads and enables nothing"
@@ -38,6 +39,13 @@ example_counts_right
 upmu disable
 rmmod upmu
 passed "an example built with pkg-config counts right"
+
+xz -dcf "$(modinfo -n upmu)" >signed.ko
+openssl req -new -x509 -newkey rsa:2048 -nodes -days 3650 -subj /CN=upmu/ \
+	-keyout own.key -outform DER -out own.der 2>/dev/null
+"/lib/modules/$(uname -r)/build/scripts/sign-file" sha256 own.key own.der signed.ko
+[[ $(modinfo -F signer ./signed.ko) == upmu ]]
+passed "a module can be signed with a key of one's own"
 
 printf '\xef\xbb\xbf# ours\r\nevents = "instructions, branches"\r\nstop-watchdog = yes\r\n' >/etc/upmu.conf
 systemctl enable upmu
@@ -53,7 +61,7 @@ dpkg -i kernel/*.deb
 module_for "$(basename /lib/modules/*cloud*)"
 passed "the module is rebuilt for a second kernel"
 
-dpkg --purge upmu upmu-dkms libupmu-dev libupmu1
+apt-get purge -y upmu upmu-dkms libupmu1 libupmu-dev
 [[ ! -e /sys/module/upmu ]]
 fails modprobe upmu
 find / -xdev -name '*upmu*' ! -path '/root/*.deb' | fails grep .

@@ -12,19 +12,25 @@ debian_root() {
 	mmdebstrap --mode=root --variant=minbase --aptopt=proxies "${@:3}" "$2" "$1/root.tar" sources.list
 }
 
-# unpack_root NAME SUITE MMDEBSTRAP-OPTION...: sets WORK to a temporary folder, and ROOT to a root
-# in it.
-unpack_root() {
-	local dir
+need_root() {
 	((EUID == 0)) || die "only root can enter another root file system; run this with sudo"
-	need mmdebstrap mmdebstrap
-	dir=$(cached "root-$1" debian_root "${@:2}")
+}
+
+# Sets WORK to a temporary folder.
+make_work_folder() {
 	WORK=$(mktemp -d "${TMPDIR:-/var/tmp}/upmu-root.XXXXXX")
 	trap 'rm -rf --one-file-system "$WORK"' EXIT
-	ROOT=$WORK/root
-	mkdir "$ROOT"
+}
+
+# unpack_root NAME SUITE MMDEBSTRAP-OPTION...: makes the folder $ROOT.
+unpack_root() {
+	local dir
+	need mmdebstrap mmdebstrap
+	dir=$(cached "root-$1" debian_root "${@:2}")
+	mkdir -p "$ROOT"
 	tar -x -f "$dir/root.tar" -C "$ROOT" --numeric-owner --exclude='./dev/*'
 	cp /etc/{hosts,resolv.conf} "$ROOT/etc/"
+	echo force-unsafe-io >"$ROOT/etc/dpkg/dpkg.cfg.d/no-sync"
 	# Packages must start no service on the host.
 	printf '#!/bin/sh\nexit 101\n' >"$ROOT/usr/sbin/policy-rc.d"
 	chmod +x "$ROOT/usr/sbin/policy-rc.d"
