@@ -39,7 +39,7 @@ use_everything() {
 
 @test "the static libraries define only names of their own" {
 	run -0 nm -g --defined-only "$prefix"/lib/*.a
-	run -1 grep -vE '^$|:$| (main$|upmu_|__cyg_profile_func_|DW\.ref)' <<<"$output"
+	run -1 grep -vE '^$|:$| (main$|upmu_|__cyg_profile_func_|__wrap_|DW\.ref)' <<<"$output"
 }
 
 @test "each command and each function has a manual page" {
