@@ -17,8 +17,7 @@ offers() {
 @test "every command offers the long options that its help describes, and it knows them all" {
 	for command in $(tool_commands); do
 		offered=$(offers "$command" --)
-		for option in $("$UPMU_BUILD/bin/upmu" "$command" --help | grep -oE '^ +(-., )?--[a-z-]+' |
-			grep -oE -- '--.*'); do
+		for option in $(long_options "$command"); do
 			[[ $offered == *" $option "* ]] || fail "$command does not offer $option"
 		done
 		for option in $offered; do
@@ -34,6 +33,11 @@ offers() {
 	[[ $(offers run --events = cycles,page-f) == ' cycles,page-faults ' ]]
 }
 
+@test "the words that an option takes" {
+	[[ $(offers asm --syntax '') == ' intel att ' && $(offers report -u m) == ' ms ' ]]
+	[[ $(offers report --sort = m) == ' min max ' && $(offers list page-f) == ' page-faults ' ]]
+}
+
 @test "users, and a command after the double dash" {
 	[[ $(offers run --user roo) == *' root '* ]]
 	[[ $(offers run -- uname) == *' uname '* ]]
@@ -41,4 +45,5 @@ offers() {
 
 @test "file names are left to bash" {
 	[[ $(offers profile -o '') == '  ' && $(offers compare '') == '  ' ]]
+	[[ $(offers compare --run old new -- uname) == '  ' ]]
 }

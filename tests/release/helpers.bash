@@ -28,6 +28,10 @@ tool_commands() {
 	"$UPMU_BUILD/bin/upmu" --help | awk '/^  [a-z]/ { print $1 }'
 }
 
+long_options() {
+	"$UPMU_BUILD/bin/upmu" "$1" --help | sed -n -E 's/^ +(-., )?(--[a-z-]+).*/\2/p'
+}
+
 # build_against LIBDIR 'PKG-CONFIG-ARGUMENTS' COMPILER ARGUMENT...
 build_against() {
 	local flags

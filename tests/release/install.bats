@@ -52,6 +52,17 @@ use_everything() {
 	[[ -z $missing ]]
 }
 
+@test "upmu(1) names each command, and a command's page each of its options" {
+	for command in $(tool_commands); do
+		grep -qF "upmu\\-$command " "$prefix/share/man/man1/upmu.1" || fail "upmu(1) lacks $command"
+		page=$(sed 's/\\-/-/g; s/\\f.//g' "$prefix/share/man/man1/upmu-$command.1")
+		for option in $(long_options "$command"); do
+			[[ $option == --help || $page =~ ${option}[^a-z-] ]] ||
+				fail "upmu-$command(1) lacks $option"
+		done
+	done
+}
+
 @test "DESTDIR holds everything, shows in no file, and uninstall leaves only other files" {
 	stage="$PWD/a stage"
 	mkdir -p "$stage/opt/x/bin" && touch "$stage/opt/x/bin/other"

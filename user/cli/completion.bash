@@ -34,6 +34,16 @@ _upmu_events() {
 		sed -n 's/^ *"name": "\([^":]*\)",\{0,1\}$/\1/p')
 }
 
+# _upmu_choices COMMAND OPTION: prints the words that the option takes, if they are few.
+_upmu_choices() {
+	case $1/$2 in
+	asm/--syntax) printf '%s\n' intel att ;;
+	report/-s | report/--sort) printf '%s\n' self total calls min max avg name ;;
+	report/-u | report/--unit) printf '%s\n' ns us ms s ;;
+	run/--user) compgen -u ;;
+	esac
+}
+
 _upmu() {
 	local tool=${1/#\~\//$HOME/} word=$2 previous=$3 options value i
 
@@ -46,7 +56,9 @@ _upmu() {
 	fi
 	for ((i = 2; i < COMP_CWORD; i++)); do
 		[[ ${COMP_WORDS[i]} == -- ]] || continue
-		if declare -F _command_offset >/dev/null; then
+		if [[ ${COMP_WORDS[1]} != run && ${COMP_WORDS[1]} != profile ]]; then
+			return
+		elif declare -F _command_offset >/dev/null; then
 			_command_offset $((i + 1))
 		elif ((i + 1 == COMP_CWORD)); then
 			mapfile -t COMPREPLY < <(compgen -c -- "$word")
@@ -60,10 +72,12 @@ _upmu() {
 	value=$(awk -v option="$previous" '$1 == option { print $2 }' <<<"$options")
 	if [[ $value && ($previous == -e || $previous == --events) ]]; then
 		_upmu_events "$tool" "$word"
-	elif [[ $value == *USER* || $previous == --user ]]; then
-		mapfile -t COMPREPLY < <(compgen -u -- "$word")
-	elif [[ ! $value && $word == -* ]]; then
+	elif [[ $value ]]; then
+		_upmu_offer "$word" < <(_upmu_choices "${COMP_WORDS[1]}" "$previous")
+	elif [[ $word == -* ]]; then
 		_upmu_offer "$word" < <(printf '%s\n' "$options" --help | cut -d' ' -f1 | sort -u)
+	elif [[ ${COMP_WORDS[1]} == list ]]; then
+		_upmu_events "$tool" "$word"
 	fi
 }
 
