@@ -11,6 +11,7 @@ root_create() {
 	mkdir -p "$ROOT"/{bin,dev,etc,lab,lib,proc,root,run,sys,tmp,usr/bin,work}
 	chmod 1777 "$ROOT"/{tmp,work}
 	ln -s lib "$ROOT/lib64"
+	ln -s ../lib "$ROOT/usr/lib"
 	cp "$busybox/bin/busybox" "$ROOT/bin/"
 	cp "$LAB/init" "$ROOT/init"
 	cp -r "$KERNEL_DIR/modules" "$ROOT/lab/"
