@@ -20,6 +20,7 @@ struct tree {
 	const struct prof_process *process;
 	uint64_t end; /* on the thread's clock */
 	uint32_t nodes;
+	bool end_unseen; /* then end is only the last call or return */
 };
 
 struct node {
@@ -35,6 +36,7 @@ struct decoder {
 	struct node *nodes;
 	struct offsets places; /* of the nodes */
 	struct index_map functions, modules;
+	struct index_map cut_short; /* the processes whose calls in progress have no known end */
 	double ns; /* in a unit of the file's times */
 };
 
@@ -80,7 +82,7 @@ static uint64_t later(uint64_t a, uint64_t b)
 }
 
 /* Calls that never returned ran until their process ended, where that is known. */
-static uint64_t tree_end(const struct tree *tree, const struct snapshot *snapshot)
+static void find_end(struct tree *tree, const struct snapshot *snapshot)
 {
 	const struct prof_process *process = tree->process;
 	uint64_t end = process->end;
@@ -90,7 +92,8 @@ static uint64_t tree_end(const struct tree *tree, const struct snapshot *snapsho
 	if (!end && snapshot->now && (pid_t)process->pid > 0 &&
 	    (!kill(process->pid, 0) || errno == EPERM))
 		end = snapshot->now;
-	return end ? later(tree->block->last, end - tree->block->debt) : tree->block->last;
+	tree->end = end ? later(tree->block->last, end - tree->block->debt) : tree->block->last;
+	tree->end_unseen = !end;
 }
 
 static const char *read_trees(struct decoder *d, const struct snapshot *snapshot)
@@ -110,7 +113,7 @@ static const char *read_trees(struct decoder *d, const struct snapshot *snapshot
 			return profile_corrupt;
 		tree->block = block;
 		tree->process = block_at(&d->blocks, PROF_PROCESS, process);
-		tree->end = tree_end(tree, snapshot);
+		find_end(tree, snapshot);
 		profile->threads[i] =
 			(struct thread_info){ tree->process->pid, block->tid, block->threads, "" };
 		memcpy(profile->threads[i].name, block->name, sizeof(block->name));
@@ -142,6 +145,8 @@ static const char *find_nodes(struct decoder *d)
 			offsets_add(&d->places, at);
 			if (raw->start)
 				d->trees[tree].end = later(d->trees[tree].end, raw->start);
+			if (raw->start && raw->calls && d->trees[tree].end_unseen)
+				index_find(&d->cut_short, d->trees[tree].block->process);
 		}
 	}
 	return NULL;
@@ -298,11 +303,12 @@ const char *profile_decode(struct profile *profile, const struct snapshot *snaps
 			read_symbols(&d, block_at(&d.blocks, PROF_SYMBOLS, i));
 		profile->elapsed = end ? (double)(end - header->begin) * d.ns : 0;
 		profile->filtered = header->flags & PROF_FILTERED;
-		note_losses(profile, &d.blocks, snapshot->now);
+		note_losses(profile, &d.blocks, snapshot->now, d.cut_short.count);
 	}
 	blocks_free(&d.blocks);
 	index_free(&d.functions);
 	index_free(&d.modules);
+	index_free(&d.cut_short);
 	free(d.places.at);
 	free(d.nodes);
 	free(d.trees);

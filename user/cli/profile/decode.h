@@ -47,8 +47,9 @@ extern const char profile_corrupt[];
 
 /* decode.c. The header must have passed check_header(). Free profile whatever the result. */
 const char *profile_decode(struct profile *profile, const struct snapshot *snapshot);
-/* notes.c */
-void note_losses(struct profile *profile, const struct blocks *blocks, bool running);
+/* notes.c. cut_short counts the processes that ended unseen with calls in progress. */
+void note_losses(struct profile *profile, const struct blocks *blocks, bool running,
+		 size_t cut_short);
 
 /* load.c. Both return an exit status, after a message. */
 int snapshot_read(struct snapshot *snapshot, int fd, const char *path);
