@@ -17,7 +17,7 @@
  */
 #define LEASE_BIT (1 << 30)
 
-static struct upmu_setting rdpmc;
+static struct upmu_setting sysfs_rdpmc;
 static struct pmu *driver;
 static struct mm_struct __percpu *stand_in_mm;
 static struct perf_event stand_in_event = { .hw.flags = ~0 };
@@ -66,18 +66,19 @@ static int refuse_never(struct upmu_refusal *why)
 
 static int open_to_all(struct upmu_refusal *why)
 {
-	int err = upmu_setting_open(&rdpmc, "/sys/bus/event_source/devices/cpu/rdpmc");
+	int err = upmu_setting_open(&sysfs_rdpmc, "/sys/bus/event_source/devices/cpu/rdpmc");
 
 	if (err == -ENOENT)
-		err = upmu_setting_open(&rdpmc, "/sys/bus/event_source/devices/cpu_core/rdpmc");
-	if (!err && rdpmc.original == RDPMC_NEVER) {
-		upmu_setting_close(&rdpmc);
+		err = upmu_setting_open(&sysfs_rdpmc,
+					"/sys/bus/event_source/devices/cpu_core/rdpmc");
+	if (!err && sysfs_rdpmc.original == RDPMC_NEVER) {
+		upmu_setting_close(&sysfs_rdpmc);
 		return refuse_never(why);
 	}
 	if (!err) {
-		err = upmu_setting_write(&rdpmc, RDPMC_ALWAYS);
-		if (err || rdpmc.original == RDPMC_ALWAYS)
-			upmu_setting_close(&rdpmc);
+		err = upmu_setting_write(&sysfs_rdpmc, RDPMC_ALWAYS);
+		if (err || sysfs_rdpmc.original == RDPMC_ALWAYS)
+			upmu_setting_close(&sysfs_rdpmc);
 	}
 	if (err)
 		return upmu_refuse(
@@ -128,15 +129,16 @@ int upmu_x86_access_open(enum upmu_mode mode, struct upmu_refusal *why)
 void upmu_x86_access_close(void)
 {
 	free_percpu(stand_in_mm);
-	if (!rdpmc.file)
+	if (!sysfs_rdpmc.file)
 		return;
 	/* Any other value is an administrator's later choice. */
-	if (upmu_setting_read(&rdpmc) == RDPMC_ALWAYS && upmu_setting_write(&rdpmc, rdpmc.original))
-		pr_err("cannot restore sysfs rdpmc; write %d to it\n", rdpmc.original);
-	upmu_setting_close(&rdpmc);
+	if (upmu_setting_read(&sysfs_rdpmc) == RDPMC_ALWAYS &&
+	    upmu_setting_write(&sysfs_rdpmc, sysfs_rdpmc.original))
+		pr_err("cannot restore sysfs rdpmc; write %d to it\n", sysfs_rdpmc.original);
+	upmu_setting_close(&sysfs_rdpmc);
 }
 
 u32 upmu_arch_changes(void)
 {
-	return rdpmc.file ? UPMU_CHANGED_RDPMC : 0;
+	return sysfs_rdpmc.file ? UPMU_CHANGED_RDPMC : 0;
 }
