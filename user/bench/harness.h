@@ -43,6 +43,7 @@ struct upmu_reading {
 	uint32_t flags[METRICS];
 	uint64_t iterations, sections; /* a section is timed; pauses lie between them */
 	double span; /* from the loop's start to its end, pauses included, in ns */
+	double strain;
 	bool switched; /* the thread left the CPU */
 };
 
@@ -115,6 +116,7 @@ struct upmu_run {
 	int cpu; /* -1 if not pinned */
 	double tick_ns; /* 0 if ticks cannot be trusted, and wall time is CLOCK_MONOTONIC */
 	double load[3];
+	double least_strain;
 	double other_threads_ns, own_thread_ns;
 	struct upmu_series speed; /* ns for a dependent add, from time to time */
 	char *gpu_name;
@@ -157,6 +159,8 @@ void upmu_turn_warm_up(struct upmu_bench *b);
 void upmu_turn_take(struct upmu_bench *b);
 void upmu_turn_find_entry(struct upmu_bench *b);
 void upmu_turn_tear_down(struct upmu_bench *b);
+/* Brings b->summary[metric] up to date, and returns it. */
+const struct upmu_summary *upmu_turn_summary(struct upmu_bench *b, int metric);
 
 /* schedule.c */
 int upmu_schedule_run(struct upmu_run *run);

@@ -18,6 +18,7 @@
 #define STOLEN_SHARE 0.03
 /* Less than this is the skew between two clocks that are read in turn. */
 #define STOLEN_LEAST_NS 5000
+#define STRAIN_BLOCKS 256
 
 struct view {
 	struct rusage usage;
@@ -36,7 +37,39 @@ struct upmu_meter {
 struct upmu_meter *upmu_meter_new(struct upmu_run *run)
 {
 	run->tick_ns = upmu_ticks_invariant() ? 1e9 / upmu_tick_rate() : 0;
+	run->least_strain = INFINITY;
 	return upmu_zeroed(1, sizeof(struct upmu_meter));
+}
+
+static __attribute__((noinline)) uint64_t time_nops(uint64_t blocks)
+{
+	uint64_t start = upmu_ticks_ordered();
+
+#ifdef __x86_64__
+	__asm__ __volatile__(".p2align 6\n1: .rept 59\nnop\n.endr\ndec %0\njnz 1b"
+			     : "+r"(blocks)
+			     :
+			     : "cc");
+#else
+	__asm__ __volatile__(".p2align 6\n1: .rept 62\nnop\n.endr\nsub %0, %0, 1\ncbnz %0, 1b"
+			     : "+r"(blocks));
+#endif
+	return upmu_ticks_ordered() - start;
+}
+
+/*
+ * A busy sibling thread, or a lower clock, slows a sample without Linux knowing. A microsecond of
+ * code that needs the core's whole width shows both. Samples are then dropped by this witness and
+ * never by their own time, so a body that is slow now and then stays so.
+ */
+static double feel_strain(struct upmu_run *run)
+{
+	double ticks;
+
+	time_nops(STRAIN_BLOCKS / 8);
+	ticks = (double)time_nops(STRAIN_BLOCKS);
+	run->least_strain = fmin(run->least_strain, ticks);
+	return ticks;
 }
 
 static void look(struct view *view)
@@ -162,6 +195,7 @@ uint64_t upmu_bench_begin(struct upmu_bench *b)
 		stop_section(b);
 	}
 	clear(b);
+	meter->reading.strain = feel_strain(b->run);
 	look(&meter->start);
 	start_section(b);
 	return meter->reading.iterations;
@@ -178,6 +212,7 @@ void upmu_bench_end(struct upmu_bench *b)
 		stop_section(b);
 	b->state = LOOP_AFTER;
 	look(&end);
+	meter->reading.strain = fmax(meter->reading.strain, feel_strain(b->run));
 	flags = disturbance(start, &end);
 	for (int m = 0; m < METRICS; m++)
 		meter->reading.flags[m] |= flags;

@@ -34,7 +34,7 @@ const char upmu_bench_help[] =
 	"  -n, --iterations N    fixed work: N iterations a sample, and 10 samples\n"
 	"      --samples N       exactly N samples, one a turn\n"
 	"      --precision P%    stop when every interval is this narrow (1%)\n"
-	"      --min-time TIME   per benchmark, at least (20ms)\n"
+	"      --min-time TIME   per benchmark, at least (40ms)\n"
 	"      --max-time TIME   per benchmark, at most (100ms; 500ms with --reset heavy)\n"
 	"      --min-turns N     per benchmark, even beyond --max-time (6)\n"
 	"      --sample-time TIME  the least that a batch of iterations lasts (250us)\n"
@@ -308,7 +308,7 @@ int upmu_bench_options_parse(struct upmu_bench_options *o, int argc, char **argv
 	if (isnan(o->max_ns))
 		o->max_ns = o->reset == RESET_HEAVY ? 500e6 : 100e6;
 	if (isnan(o->min_ns))
-		o->min_ns = fmin(20e6, o->max_ns);
+		o->min_ns = fmin(40e6, o->max_ns);
 	o->max_ns = fmax(o->max_ns, o->min_ns);
 	if (o->iterations && !o->samples)
 		o->samples = FIXED_WORK_SAMPLES;

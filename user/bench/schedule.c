@@ -38,8 +38,7 @@ static bool is_precise(struct upmu_bench *b)
 	const struct upmu_run *run = b->run;
 	int m = run->pass ? run->slot[0] : METRIC_WALL;
 
-	upmu_series_summarize(&b->series[m], &b->summary[m]);
-	return upmu_summary_error(&b->summary[m]) <= run->options.precision;
+	return upmu_summary_error(upmu_turn_summary(b, m)) <= run->options.precision;
 }
 
 static bool is_finished(struct upmu_bench *b)
@@ -157,7 +156,7 @@ int upmu_schedule_run(struct upmu_run *run)
 	for_each_bench(b, run) {
 		upmu_turn_tear_down(b);
 		for (int m = 0; m < run->metrics; m++)
-			upmu_series_summarize(&b->series[m], &b->summary[m]);
+			upmu_turn_summary(b, m);
 		b->stable = upmu_summary_error(&b->summary[METRIC_WALL]) <= run->options.precision;
 	}
 	run->own_thread_ns = (double)upmu_thread_cpu_ns() - thread;

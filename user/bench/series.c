@@ -9,15 +9,44 @@
 
 /* So many clean points, or half of a shorter series, are enough to do without the others. */
 #define ENOUGH_CLEAN 3
+/* A core counts as slowed from this factor, but the calmest turns stay: an interval needs six. */
+#define SLOWED 1.2
+#define TURNS_KEPT 6
 
 bool upmu_summary_uses(const struct upmu_summary *summary, const struct upmu_point *point)
 {
-	return !isnan(point->value) && (summary->disturbed || !point->flags);
+	return !isnan(point->value) && (summary->disturbed || !point->flags) &&
+	       point->strain <= summary->most_strain;
 }
 
-void upmu_series_summarize(const struct upmu_series *series, struct upmu_summary *summary)
+static double strain_limit(const struct upmu_series *series, const struct upmu_summary *summary,
+			   double least)
 {
-	struct upmu_summary s = { .sorted = upmu_zeroed(series->count, sizeof(double)) };
+	double *calmest = upmu_zeroed(series->count, sizeof(*calmest)), limit = INFINITY;
+	const struct upmu_point *last = NULL;
+	size_t turns = 0;
+
+	for (const struct upmu_point *p = series->point; p && p < series->point + series->count;
+	     p++) {
+		if (!upmu_summary_uses(summary, p))
+			continue;
+		if (!last || last->turn != p->turn)
+			calmest[turns++] = p->strain;
+		calmest[turns - 1] = fmin(calmest[turns - 1], p->strain);
+		last = p;
+	}
+	upmu_stats_sort(calmest, turns);
+	if (turns >= TURNS_KEPT)
+		limit = fmax(SLOWED * least, calmest[TURNS_KEPT - 1]);
+	free(calmest);
+	return limit;
+}
+
+void upmu_series_summarize(const struct upmu_series *series, double least_strain,
+			   struct upmu_summary *summary)
+{
+	struct upmu_summary s = { .sorted = upmu_zeroed(series->count, sizeof(double)),
+				  .most_strain = INFINITY };
 	const struct upmu_point *last = NULL;
 	size_t clean = 0;
 
@@ -26,9 +55,12 @@ void upmu_series_summarize(const struct upmu_series *series, struct upmu_summary
 		s.flags |= series->point[i].flags;
 	}
 	s.disturbed = clean < ENOUGH_CLEAN && 2 * clean < series->count;
+	s.most_strain = strain_limit(series, &s, least_strain);
 	for (size_t i = 0; i < series->count; i++) {
 		const struct upmu_point *point = &series->point[i];
 
+		if (point->strain > s.most_strain)
+			s.flags |= POINT_SLOWED;
 		if (!upmu_summary_uses(&s, point))
 			continue;
 		s.turns += !last || last->turn != point->turn;
@@ -57,7 +89,9 @@ double upmu_summary_error(const struct upmu_summary *summary)
 
 const char *upmu_point_flag_name(uint32_t flag)
 {
-	const char *name = flag == POINT_STOLEN ? "stolen" : upmu_flag_name(flag);
+	const char *name = flag == POINT_STOLEN ? "stolen" :
+			   flag == POINT_SLOWED ? "slowed" :
+						  upmu_flag_name(flag);
 
 	return name ? name : "unknown";
 }

@@ -103,16 +103,21 @@ void upmu_put_csv(FILE *out, const char *text)
 		fputc('"', out);
 }
 
+/* Writes whole stretches, since standard error has no buffer. */
 void upmu_put_terminal(FILE *out, const char *text)
 {
+	const char *start = text;
+
 	while (*text) {
+		const char *here = text;
 		struct character c = take(&text);
 
-		if (is_control(c))
-			fputs(REPLACEMENT, out);
-		else
-			fwrite(c.bytes, 1, c.size, out);
+		if (is_control(c) || c.bytes != here) {
+			fprintf(out, "%.*s" REPLACEMENT, (int)(here - start), start);
+			start = text;
+		}
 	}
+	fputs(start, out);
 }
 
 int upmu_text_width(const char *text)

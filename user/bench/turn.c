@@ -130,6 +130,7 @@ static bool record(struct upmu_bench *b, const struct upmu_reading *reading)
 			continue;
 		*APPEND(b->series[m].point, b->series[m].count) = (struct upmu_point){
 			.value = total < 0 ? 0 : total / (double)reading->iterations,
+			.strain = reading->strain,
 			.turn = b->turns,
 			.flags = reading->flags[m]
 		};
@@ -179,12 +180,16 @@ void upmu_turn_take(struct upmu_bench *b)
 	b->spent_ns += now() - start;
 }
 
+const struct upmu_summary *upmu_turn_summary(struct upmu_bench *b, int metric)
+{
+	upmu_series_summarize(&b->series[metric], b->run->least_strain, &b->summary[metric]);
+	return &b->summary[metric];
+}
+
 static bool has_fraction(struct upmu_bench *b, int m)
 {
-	if (!in_pass(b, m) || !b->run->additive[m])
-		return false;
-	upmu_series_summarize(&b->series[m], &b->summary[m]);
-	return b->summary[m].used && b->summary[m].min != round(b->summary[m].min);
+	return in_pass(b, m) && b->run->additive[m] && upmu_turn_summary(b, m)->used &&
+	       b->summary[m].min != round(b->summary[m].min);
 }
 
 static void remove_entry(struct upmu_bench *b, int m, double single_total)

@@ -9,7 +9,7 @@
 
 #include "report.h"
 
-#define NOISY_DROPPED 0.10
+#define NOISY_DROPPED 0.20
 #define NOISY_ERROR 0.05
 #define SPEED_CHANGE 0.05
 #define OTHER_THREADS 0.05
@@ -76,11 +76,10 @@ static void warn_of_noise(struct upmu_run *run)
 	long cpus = sysconf(_SC_NPROCESSORS_ONLN);
 
 	for_each_bench(b, run) {
-		const struct upmu_series *wall = &b->series[METRIC_WALL];
+		const struct upmu_summary *wall = &b->summary[METRIC_WALL];
 
-		samples += wall->count;
-		for (size_t i = 0; i < wall->count; i++)
-			disturbed += wall->point[i].flags != 0;
+		samples += wall->used + wall->dropped;
+		disturbed += wall->dropped + (wall->disturbed ? wall->used : 0);
 		wide += !b->reason && upmu_summary_error(&b->summary[METRIC_WALL]) >
 					      fmax(NOISY_ERROR, run->options.precision);
 	}
@@ -151,7 +150,7 @@ void upmu_warnings_collect(struct upmu_run *run)
 {
 	struct upmu_summary speed = { 0 };
 
-	upmu_series_summarize(&run->speed, &speed);
+	upmu_series_summarize(&run->speed, 0, &speed);
 	if (run->metric[METRIC_GPU].missing)
 		upmu_warn(run, NULL, "unsupported", "%s", run->metric[METRIC_GPU].missing);
 	for (int m = METRIC_EVENTS; m < run->metrics; m++) {

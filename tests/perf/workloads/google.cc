@@ -1,0 +1,15 @@
+// SPDX-License-Identifier: MIT
+#include <benchmark/benchmark.h>
+
+#include "workloads.h"
+
+template <void (*work)()> static void measure(benchmark::State &state)
+{
+	for ([[maybe_unused]] auto iteration : state)
+		work();
+}
+
+#define DEFINE(name) BENCHMARK(measure<work_##name>)->Name(#name);
+WORKLOADS(DEFINE)
+
+BENCHMARK_MAIN();
