@@ -81,7 +81,7 @@ template <class T> UPMU_BARRIER_ upmu_hide(T &variable)
 /* The classes 1 to 5 are integers, characters, enums, booleans and pointers; 8 is floating. */
 #define UPMU_IS_CLASS_(x, first, last)                                                    \
 	(__builtin_classify_type(x) >= (first) && __builtin_classify_type(x) <= (last) && \
-	 sizeof(((void)0, (x))) <= 8)
+	 sizeof(__typeof__((void)0, (x))) <= 8)
 #define UPMU_IS_WORD_(x) UPMU_IS_CLASS_(x, 1, 5)
 #define UPMU_IS_FLOAT_(x) UPMU_IS_CLASS_(x, 8, 8)
 #define UPMU_IS_OTHER_(x) (!UPMU_IS_WORD_(x) && !UPMU_IS_FLOAT_(x))
