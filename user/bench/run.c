@@ -115,6 +115,36 @@ static int measure(struct upmu_run *run)
 	return status;
 }
 
+static bool stopped_alike(const struct upmu_bench *a, const struct upmu_bench *b)
+{
+	return b->reason && a->family == b->family && a->failed == b->failed &&
+	       !strcmp(a->reason, b->reason);
+}
+
+/* Says why, once for the arguments of a family that share a reason. Returns whether any failed. */
+static bool report_stopped(const struct upmu_run *run)
+{
+	bool failed = false;
+
+	for (size_t first = 0, end = 1; first < run->benches; first = end++) {
+		const struct upmu_bench *b = &run->bench[first];
+		char *message;
+
+		if (!b->reason)
+			continue;
+		while (end < run->benches && stopped_alike(b, &run->bench[end]))
+			end++;
+		message = upmu_printed(
+			"%s%s: %s", b->name,
+			end - first > 1 ? upmu_word(" and %zu more", end - first - 1).text : "",
+			b->reason);
+		say(run, b->failed ? "failed: " : "skipped: ", NULL, message);
+		free(message);
+		failed |= b->failed;
+	}
+	return failed;
+}
+
 static int report(struct upmu_run *run)
 {
 	int status = 0;
@@ -129,13 +159,7 @@ static int report(struct upmu_run *run)
 	}
 	for (size_t i = 0; i < run->warnings; i++)
 		say(run, "warning: ", run->warning[i].bench, run->warning[i].message);
-	for_each_bench(b, run) {
-		if (b->reason)
-			say(run, b->failed ? "failed: " : "skipped: ", b, b->reason);
-		if (b->failed)
-			status = EXIT_FAILURE;
-	}
-	return status;
+	return report_stopped(run) ? EXIT_FAILURE : status;
 }
 
 static int write_names(FILE *out, const void *data)

@@ -13,6 +13,7 @@
 #define NOISY_ERROR 0.05
 #define SPEED_CHANGE 0.05
 #define OTHER_THREADS 0.05
+#define OTHER_THREADS_LEAST_NS 1e6
 /* An empty loop takes one or two cycles an iteration, by where it lies in memory. */
 #define EMPTY_LOOP_CYCLES 2.3
 #define EMPTY_LOOP_MARGIN 1.3
@@ -83,7 +84,8 @@ static void warn_of_noise(struct upmu_run *run)
 		wide += !b->reason && upmu_summary_error(&b->summary[METRIC_WALL]) >
 					      fmax(NOISY_ERROR, run->options.precision);
 	}
-	if ((double)disturbed > NOISY_DROPPED * (double)samples || run->load[0] > (double)cpus)
+	if ((double)disturbed > NOISY_DROPPED * (double)samples ||
+	    (disturbed && run->load[0] > (double)cpus))
 		upmu_warn(
 			run, NULL, "noisy",
 			"the machine is noisy: %zu of %zu samples were disturbed, and the load is %.1f on %ld CPUs; stop other work, or name a quiet core with --cpu",
@@ -159,7 +161,9 @@ void upmu_warnings_collect(struct upmu_run *run)
 	}
 	warn_of_noise(run);
 	warn_of_frequency(run, &speed);
-	if (run->other_threads_ns > OTHER_THREADS * run->own_thread_ns && !run->gpu_name)
+	if (run->other_threads_ns >
+		    fmax(OTHER_THREADS * run->own_thread_ns, OTHER_THREADS_LEAST_NS) &&
+	    !run->gpu_name)
 		upmu_warn(
 			run, NULL, "threads",
 			"other threads ran, which CPU time and per-thread counts leave out%s",
