@@ -150,8 +150,12 @@ const struct upmu_overhead *upmu_overhead_of(const struct upmu_bench *b, bool pa
 /* The body's share of a reading's total. */
 double upmu_overhead_remove(const struct upmu_overhead *overhead,
 			    const struct upmu_reading *reading, int metric);
-/* What a body counts once on its way into the loop, given a batch's total and one iteration's. */
-double upmu_overhead_entry(double batch_total, uint64_t batch, double single_total);
+/*
+ * What a body counts once on its way into the loop, given the totals of a batch and of 1, 2 and 3
+ * iterations. NaN if its iterations differ.
+ */
+#define ENTRY_CALLS 3
+double upmu_overhead_entry(double batch_total, uint64_t batch, const double totals[ENTRY_CALLS]);
 void upmu_overhead_note_speed(struct upmu_run *run);
 
 /* turn.c. Each leaves b set up, if it still runs. */

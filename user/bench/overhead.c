@@ -14,9 +14,8 @@
 #define REPEATS 7
 #define LONG_RUN 1025
 #define PAUSES 16
-/* Loading the constants of a loop takes no more than this, and fewer iterations prove nothing. */
+/* Loading the constants of a loop takes no more than this. */
 #define MOST_ENTRY 64
-#define LEAST_BATCH_FOR_ENTRY 16
 
 #ifdef __x86_64__
 #define ADD "add %0, %0\n"
@@ -171,19 +170,15 @@ double upmu_overhead_remove(const struct upmu_overhead *overhead,
 	return total > wall || (!reading->switched && wall - total < blur) ? wall : total;
 }
 
-/*
- * If every iteration counts k and the entry e, the totals are batch * k + e and k + e. Only when
- * a whole k and a small e solve that is anything taken for the entry.
- */
-double upmu_overhead_entry(double batch_total, uint64_t batch, double single_total)
+/* If every iteration counts k and the entry e, n iterations count n * k + e. */
+double upmu_overhead_entry(double batch_total, uint64_t batch, const double totals[ENTRY_CALLS])
 {
-	double each, entry;
+	double each = totals[1] - totals[0], entry = totals[0] - each;
 
-	if (batch < LEAST_BATCH_FOR_ENTRY)
-		return 0;
-	each = (batch_total - single_total) / (double)(batch - 1);
-	entry = single_total - each;
-	return each == round(each) && fabs(entry) <= MOST_ENTRY ? entry : 0;
+	if (totals[2] == 3 * each + entry && batch_total == (double)batch * each + entry &&
+	    fabs(entry) <= MOST_ENTRY)
+		return entry;
+	return NAN;
 }
 
 void upmu_overhead_note_speed(struct upmu_run *run)

@@ -11,6 +11,8 @@
 #define MOST_SAMPLES_IN_TURN 64
 /* A batch this long warms itself, and is a turn on its own. */
 #define LONG_BATCH_NS 10e6
+/* Beyond this an iteration has so many instructions that a few more are not worth any calls. */
+#define LONGEST_FOR_ENTRY_NS 20e6
 #define MOST_ITERATIONS (1ULL << 40)
 
 static double now(void)
@@ -59,6 +61,14 @@ static bool call(struct upmu_bench *b, uint64_t iterations, bool cold, struct up
 	return last && !b->reason;
 }
 
+/* How long a call's loop would have lasted with the CPU to itself. */
+static double span_of(const struct upmu_reading *reading)
+{
+	if (reading->flags[METRIC_WALL] & (UPMU_F_PREEMPTED | POINT_STOLEN))
+		return fmin(reading->span, fmax(reading->total[METRIC_CPU], reading->span / 64));
+	return reading->span;
+}
+
 /* Powers of two, so that runs mostly agree on the size, and cyclic inputs come out even. */
 static void grow_batch(struct upmu_bench *b, double span)
 {
@@ -80,10 +90,8 @@ static void find_batch(struct upmu_bench *b)
 	int long_enough = 0;
 
 	while ((long_enough < 2 || now() < end) && call(b, b->batch, false, &reading)) {
-		double span = reading.span;
+		double span = span_of(&reading);
 
-		if (reading.flags[METRIC_WALL] & (UPMU_F_PREEMPTED | POINT_STOLEN))
-			span = fmin(span, fmax(reading.total[METRIC_CPU], span / 64));
 		b->batch_ns = span;
 		if (span >= o->sample_ns || b->batch >= MOST_ITERATIONS) {
 			long_enough++;
@@ -105,8 +113,8 @@ void upmu_turn_warm_up(struct upmu_bench *b)
 		return;
 	if (!o->iterations && o->reset != RESET_HEAVY)
 		find_batch(b);
-	else if (o->warmup_ns > 0)
-		call(b, b->batch, false, &reading);
+	else if (o->warmup_ns > 0 && call(b, b->batch, false, &reading))
+		b->batch_ns = span_of(&reading);
 }
 
 static bool in_pass(const struct upmu_bench *b, int m)
@@ -186,42 +194,69 @@ const struct upmu_summary *upmu_turn_summary(struct upmu_bench *b, int metric)
 	return &b->summary[metric];
 }
 
-static bool has_fraction(struct upmu_bench *b, int m)
+static bool may_have_entry(struct upmu_bench *b, int m)
 {
-	return in_pass(b, m) && b->run->additive[m] && upmu_turn_summary(b, m)->used &&
-	       b->summary[m].min != round(b->summary[m].min);
+	return in_pass(b, m) && b->run->additive[m] && upmu_turn_summary(b, m)->used;
 }
 
-static void remove_entry(struct upmu_bench *b, int m, double single_total)
+/* Returns false if the short calls do not explain the batch. */
+static bool remove_entry(struct upmu_bench *b, int m, const double *totals)
 {
 	double batch = (double)b->batch;
-	double entry =
-		upmu_overhead_entry(round(b->summary[m].min * batch), b->batch, single_total);
+	double entry = upmu_overhead_entry(round(b->summary[m].min * batch), b->batch, totals);
 
-	for (size_t i = 0; entry && i < b->series[m].count; i++) {
+	for (size_t i = 0; !isnan(entry) && i < b->series[m].count; i++) {
 		double *value = &b->series[m].point[i].value;
 
-		*value = (round(*value * batch) - entry) / batch;
+		*value = fmax(round(*value * batch) - entry, 0) / batch;
 	}
+	return !isnan(entry);
+}
+
+/* Lowers the totals to those of calls with 1, 2 and 3 iterations. */
+static bool take_short_calls(struct upmu_bench *b, double totals[][ENTRY_CALLS])
+{
+	struct upmu_reading reading;
+
+	for (int i = 0; i < ENTRY_CALLS; i++) {
+		const struct upmu_overhead *overhead;
+
+		if (!set_up(b) || !call(b, i + 1, false, &reading))
+			return false;
+		overhead = upmu_overhead_of(b, reading.sections > 1);
+		for (int m = METRIC_EVENTS; m < b->run->metrics; m++)
+			totals[m][i] =
+				fmin(totals[m][i], upmu_overhead_remove(overhead, &reading, m));
+	}
+	return true;
 }
 
 /*
- * The compiler moves a body's constants to before the loop but after its start, where they would
- * show as a fraction that depends on the batch size. A batch of one tells them from the iterations.
+ * The compiler puts a body's constants and the loop's padding before the loop but after its start,
+ * where they would add a share that depends on the batch size. Short calls tell them from the
+ * iterations. One may meet an interrupt, so they get a second try.
  */
 void upmu_turn_find_entry(struct upmu_bench *b)
 {
-	struct upmu_reading single;
-	bool called = false;
+	double totals[METRICS][ENTRY_CALLS];
+	bool open[METRICS] = { false };
+	int left = 0;
 
-	for (int m = METRIC_EVENTS; m < b->run->metrics && b->run->options.warmup_ns > 0; m++) {
-		if (b->reason || !has_fraction(b, m))
-			continue;
-		if (!called && !(set_up(b) && call(b, 1, false, &single)))
-			return;
-		called = true;
-		remove_entry(
-			b, m,
-			upmu_overhead_remove(upmu_overhead_of(b, single.sections > 1), &single, m));
+	if (b->reason || !b->run->options.warmup_ns ||
+	    b->batch_ns > LONGEST_FOR_ENTRY_NS * (double)b->batch)
+		return;
+	for (int m = METRIC_EVENTS; m < b->run->metrics; m++) {
+		open[m] = may_have_entry(b, m);
+		left += open[m];
+		for (int i = 0; i < ENTRY_CALLS; i++)
+			totals[m][i] = INFINITY;
+	}
+	for (int try = 0; try < 2 && left && take_short_calls(b, totals); try++) {
+		for (int m = METRIC_EVENTS; m < b->run->metrics; m++) {
+			if (open[m] && remove_entry(b, m, totals[m])) {
+				open[m] = false;
+				left--;
+			}
+		}
 	}
 }
