@@ -95,16 +95,25 @@ static void end_run(struct compare_side *side)
 	side->runs++;
 }
 
-/* A number in quotes is taken too; null gives NaN. */
+/* A number in quotes is taken too; anything else gives NaN. */
+static double number_of(const json_t *json)
+{
+	const char *text = json_string_value(json);
+	double value;
+	char *end;
+
+	if (!text)
+		return json_is_number(json) ? json_number_value(json) : NAN;
+	value = strtod(text, &end);
+	return end != text && !*end ? value : NAN;
+}
+
+/* Only null may stand for no value. */
 static int read_number(const struct compare_side *side, const char *benchmark, const char *key,
 		       const json_t *json, double *value)
 {
-	const char *text = json_string_value(json);
-	char *end = NULL;
-
-	*value = json_is_number(json) ? json_number_value(json) : text ? strtod(text, &end) : NAN;
-	if (json_is_null(json) ||
-	    (isfinite(*value) && *value >= 0 && (!text || (end != text && !*end))))
+	*value = number_of(json);
+	if (json_is_null(json) || (isfinite(*value) && *value >= 0))
 		return 0;
 	return upmu_fail(
 		EINVAL, "in %s, the %s of %s is %s; mend the file, or run the benchmark again",
@@ -241,7 +250,7 @@ static int read_context(struct compare_side *side, const json_t *context)
 
 	json_array_foreach(json_object_get(context, "caches"), i, cache)
 		caches = upmu_word("%s%s%.0fK", caches.text, i ? " " : "",
-				   json_number_value(json_object_get(cache, "size")) / 1024);
+				   number_of(json_object_get(cache, "size")) / 1024);
 	if (keep_fact(side, &side->model, "CPU models", string_at(context, "cpu_model")) ||
 	    keep_fact(side, &side->reset, "--reset modes", string_at(context, "reset")))
 		return -EINVAL;
@@ -250,7 +259,7 @@ static int read_context(struct compare_side *side, const json_t *context)
 
 static int check_format(const struct compare_side *side, const json_t *root)
 {
-	double version = json_number_value(json_object_get(root, "version"));
+	double version = number_of(json_object_get(root, "version"));
 
 	if (json_object_get(root, "format") && !says(root, "format", RESULTS_FORMAT))
 		return upmu_fail(EINVAL, FOREIGN, side->name,

@@ -168,6 +168,8 @@ int compare_run(struct comparison *c)
 
 	/* With SIGCHLD ignored, as a parent may leave it, no exit status could be had. */
 	signal(SIGCHLD, SIG_DFL);
+	/* Google Benchmark's counterpart of BRIEF. Its own default would take minutes. */
+	setenv("BENCHMARK_MIN_TIME", "0.005", 0);
 	c->looks = 1;
 	for (size_t pairs = o->min_pairs; pairs < o->max_pairs; pairs = next_look(pairs, o))
 		c->looks++;
