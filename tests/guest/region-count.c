@@ -36,6 +36,41 @@ static void passes(void)
 	putchar('\n');
 }
 
+/* However the caller names its handle and sample, the calls cost what was calibrated. */
+static void callers(void)
+{
+	static struct {
+		struct upmu *u;
+		struct upmu_sample s[4];
+	} kept;
+	struct upmu_sample many[8], *heap = malloc(sizeof(*heap));
+	uint64_t least[3] = { UPMU_INVALID, UPMU_INVALID, UPMU_INVALID };
+
+	kept.u = open_events(events);
+	for (int n = 0; heap && n < 8; n++) {
+		const struct upmu_sample *taken[] = { &kept.s[3], &many[n], heap };
+		volatile uint64_t count = 1000;
+
+		upmu_start(kept.u, &kept.s[3]);
+		LOOP(count);
+		upmu_stop(kept.u, &kept.s[3]);
+		upmu_start(kept.u, &many[n]);
+		LOOP(count);
+		upmu_stop(kept.u, &many[n]);
+		upmu_start(kept.u, heap);
+		LOOP(count);
+		upmu_stop(kept.u, heap);
+		for (int k = 0; k < 3; k++)
+			if (taken[k]->value[instructions(kept.u)] < least[k])
+				least[k] = taken[k]->value[instructions(kept.u)];
+	}
+	expect(least[0], 1000);
+	expect(least[1], 1000);
+	expect(least[2], 1000);
+	upmu_close(kept.u);
+	free(heap);
+}
+
 /* One handle, on each core in turn and back again. The first region counts too. */
 static void exact(void)
 {
@@ -249,6 +284,7 @@ int main(int argc, char **argv)
 		{ "describe", describe },
 		{ "passes", passes },
 		{ "exact", exact },
+		{ "callers", callers },
 		{ "wraps", wraps },
 		{ "nested", nested },
 		{ "reads", reads },

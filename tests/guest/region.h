@@ -16,6 +16,12 @@
 
 #include "loop.h"
 
+#ifdef __x86_64__
+#define EMULATED_CPI 2
+#else
+#define EMULATED_CPI 1
+#endif
+
 struct test_case {
 	const char *name;
 	void (*run)(void);
@@ -115,6 +121,12 @@ static inline void expect_exact(struct upmu *u, uint64_t count)
 	} while (unlucky(u, &s) || crowded(s.value[instructions(u)], count));
 	expect(s.flags & ~UPMU_F_MISSING, 0);
 	expect(s.value[instructions(u)], count);
+	for (int i = 0; i < upmu_event_count(u); i++) {
+		bool cycles = !strcmp(upmu_event_name(u, i), "cycles");
+
+		if (!strcmp(upmu_event_filter(u, i), "u") && !upmu_event_missing(u, i))
+			expect(s.value[i], cycles ? count * EMULATED_CPI : count);
+	}
 }
 
 static inline uint32_t source_named(const char *name)

@@ -19,7 +19,7 @@ test_counts_are_exact_on_each_core() {
 	expect_eq "$(as_nobody region-count describe)" 'module core'
 	for events in $FOUR instructions cycles:k,instructions,cycles instructions,instructions \
 		page-faults,instructions,ticks; do
-		as_nobody region-count -s module -e "$events" exact nested reads
+		as_nobody region-count -s module -e "$events" exact callers nested reads
 	done
 }
 

@@ -44,6 +44,7 @@ struct upmu_plan {
 
 	/* perf's. */
 	const struct upmu_core_type *type;
+	const struct upmu_cpus *cpus; /* the type's; NULL if all cores are alike */
 	int leader;
 	bool grouped; /* perf reads a lone event faster than a group of one */
 	int fd[UPMU_MAX_EVENTS];
@@ -116,6 +117,7 @@ struct upmu_source_ops {
 };
 
 struct upmu_software {
+	uint32_t all;
 	uint32_t ticks, cpu_time, usage, perf; /* the events read in each way */
 	int fd[UPMU_MAX_EVENTS];
 };

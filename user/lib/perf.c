@@ -93,9 +93,9 @@ static int open_event(const struct upmu_plan *plan, int i, int leader, bool mapp
 	if (leader < 0)
 		attr.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING |
 				   (plan->grouped ? PERF_FORMAT_GROUP : 0);
-	if (upmu_topology()->count > 1 && on->type == PERF_TYPE_RAW)
+	if (plan->cpus && on->type == PERF_TYPE_RAW)
 		attr.type = plan->type->perf_type;
-	else if (upmu_topology()->count > 1)
+	else if (plan->cpus)
 		attr.config |= (uint64_t)plan->type->perf_type << HYBRID_TYPE_SHIFT;
 #ifdef __x86_64__
 	(void)mapped;
@@ -123,8 +123,7 @@ static void restart(const struct upmu_plan *plan)
 
 static bool on_own_type(const struct upmu_plan *plan)
 {
-	return upmu_topology()->count == 1 ||
-	       upmu_cpus_has(&plan->type->cpus, upmu_owner_cpu(&plan->u->owner));
+	return !plan->cpus || upmu_cpus_has(plan->cpus, upmu_owner_cpu(&plan->u->owner));
 }
 
 /* perf takes a group that can never run, as when the NMI watchdog has one of the counters. */
@@ -274,6 +273,7 @@ static int open_group(struct upmu *u, int type, uint32_t wanted, bool mapped)
 	if (!plan)
 		return -ENOMEM;
 	plan->type = &upmu_topology()->type[type];
+	plan->cpus = upmu_topology()->count > 1 ? &plan->type->cpus : NULL;
 	plan->grouped = wanted & (wanted - 1);
 	upmu_for_each_event(i, wanted) {
 		int error = add_event(plan, i, mapped);
@@ -288,7 +288,13 @@ static int open_group(struct upmu *u, int type, uint32_t wanted, bool mapped)
 		}
 	}
 	plan->usable = u->hardware;
-	return plan->usable && mapped ? map_pages(plan) : 0;
+	if (!plan->usable)
+		return 0;
+	if (mapped)
+		return map_pages(plan);
+	/* A member that found no room has taken the group off the counters. */
+	restart(plan);
+	return 0;
 }
 
 static int current_type(const struct upmu *u)

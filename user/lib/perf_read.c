@@ -19,16 +19,17 @@ enum page_read {
 static inline enum page_read read_page(const volatile struct perf_event_mmap_page *page,
 				       uint64_t *count)
 {
-	uint32_t lock = page->lock, index = page->index;
+	uint32_t lock = page->lock, index = page->index - 1;
+	bool counting = index < UPMU_PERF_INDEXES;
 
 	*count = page->offset;
-	if (__builtin_expect(index != 0, 1))
-		*count =
-			upmu_wrap_perf_count((int64_t)*count, upmu_raw(index - 1), page->pmc_width);
+	if (__builtin_expect(counting, 1))
+		*count = upmu_wrap_perf_count((int64_t)*count, upmu_raw_perf(index),
+					      page->pmc_width);
 	barrier();
 	if (page->lock != lock)
 		return PAGE_CHANGED;
-	return index ? PAGE_COUNTING : PAGE_STOPPED;
+	return counting ? PAGE_COUNTING : PAGE_STOPPED;
 }
 
 /* Their difference grows only while the group is off the counters. */
@@ -103,8 +104,7 @@ static uint32_t settle(const struct upmu_plan *plan, const struct upmu_point *st
 				    stop->group.value[member] - start->group.value[member];
 		member++;
 	}
-	return upmu_verdict_perf(start, stop,
-				 upmu_topology()->count > 1 ? &plan->type->cpus : NULL);
+	return upmu_verdict_perf(start, stop, plan->cpus);
 }
 
 static inline uint64_t page_count(const volatile struct perf_event_mmap_page *page)

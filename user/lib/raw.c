@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: MIT
 /* Counter reads by an index that is known only at run time. */
-#include <upmu_uapi.h>
-
 #include "raw.h"
 
 #define UNUSED __attribute__((unused))
@@ -40,17 +38,17 @@ uint64_t upmu_raw_call(uint32_t index)
 	}
 UPMU_REGISTERS(DEFINE_READER)
 
-/* A table, so that every index costs the same: perf moves events between counters. */
 #define LIST_READER(n, name) [n] = read_##n,
-static upmu_reader *const readers[] = { UPMU_REGISTERS(LIST_READER) };
+upmu_reader *const upmu_raw_readers[] = { UPMU_REGISTERS(LIST_READER) };
 
-_Static_assert(sizeof(readers) / sizeof(*readers) == UPMU_INDEX_APPLE + 10, "PMC9 comes last");
+#define READERS (sizeof(upmu_raw_readers) / sizeof(*upmu_raw_readers))
+_Static_assert(READERS == UPMU_INDEX_APPLE + 10, "PMC9 comes last");
 
 upmu_reader *upmu_raw_reader(uint32_t index)
 {
-	if (index >= sizeof(readers) / sizeof(*readers) || !readers[index])
+	if (index >= READERS || !upmu_raw_readers[index])
 		return upmu_read_missing;
-	return readers[index];
+	return upmu_raw_readers[index];
 }
 
 uint64_t upmu_raw_call(uint32_t index)

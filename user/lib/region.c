@@ -15,7 +15,7 @@
 /* With these flags the count is a true one, though of more than the region. */
 #define KEEPS_VALUE UPMU_F_PREEMPTED
 
-static void invalidate(struct upmu_sample *s, uint32_t events, uint32_t flag)
+static inline void invalidate(struct upmu_sample *s, uint32_t events, uint32_t flag)
 {
 	if (!events)
 		return;
@@ -60,7 +60,7 @@ uint32_t upmu_region_finish(struct upmu_sample *s, const struct upmu_point *stop
 	}
 	if (u->hardware)
 		settle_hardware(s, stop);
-	upmu_for_each_event(i, upmu_software_events(u)) {
+	upmu_for_each_event(i, u->software.all) {
 		/* Even ticks can step back, between cores whose TSCs disagree. */
 		if (stop->count[i] == UPMU_INVALID || stop->count[i] < r->start.count[i])
 			invalidate(s, 1U << i, UPMU_F_NOT_COUNTING);
@@ -84,7 +84,8 @@ static uint32_t region_stop(struct upmu_sample *s)
 	} else {
 		if (!r->start.flags && u->hardware)
 			u->source->end(r->plan, &stop);
-		upmu_software_end(u, stop.count);
+		if (u->software.all)
+			upmu_software_end(u, stop.count);
 	}
 	return upmu_region_finish(s, &stop);
 }
@@ -112,7 +113,7 @@ static __attribute__((noinline)) uint32_t empty_region(struct upmu *u, struct up
 
 static __attribute__((noinline)) void calibrate(struct upmu *u, struct upmu_plan *plan)
 {
-	uint32_t events = upmu_software_events(u) | (plan->usable ? u->hardware : 0);
+	uint32_t events = u->software.all | (plan->usable ? u->hardware : 0);
 	uint32_t still = events & events_that_must_move(u);
 	uint64_t least[UPMU_MAX_EVENTS];
 	struct upmu_sample s;
@@ -145,7 +146,7 @@ static __attribute__((noinline)) void calibrate(struct upmu *u, struct upmu_plan
 	plan->calibrated = true;
 }
 
-static void use(struct upmu *u, struct upmu_plan *plan)
+static inline void use(struct upmu *u, struct upmu_plan *plan)
 {
 	/* upmu_read() keeps its last counters on a core that has none. */
 	if (plan->usable && plan != u->plan)
@@ -154,7 +155,7 @@ static void use(struct upmu *u, struct upmu_plan *plan)
 	u->head.start = plan->calibrated || u->calibrating ? plan->start : upmu_region_start;
 }
 
-static struct upmu_plan *choose_plan(struct upmu *u)
+static inline struct upmu_plan *choose_plan(struct upmu *u)
 {
 	struct upmu_plan *plan = u->source->select(u);
 
@@ -191,6 +192,7 @@ void upmu_region_start(struct upmu *u, struct upmu_sample *s)
 		r->start.flags = 0;
 		if (!r->plan->usable || !(r->plan->calibrated || u->calibrating))
 			r->start.flags = UPMU_F_NOT_COUNTING;
-		upmu_software_begin(u, r->start.count);
+		if (u->software.all)
+			upmu_software_begin(u, r->start.count);
 	} while (!r->start.flags && !u->source->begin(r->plan, &r->start));
 }

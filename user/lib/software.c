@@ -160,6 +160,7 @@ static int open_event(struct upmu *u, int i)
 		u->software.perf |= 1U << i;
 		u->head.read[i] = read_perf;
 	}
+	u->software.all |= 1U << i;
 	u->head.mask[i] = UINT64_MAX;
 	return 0;
 }

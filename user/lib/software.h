@@ -14,9 +14,4 @@ const char *upmu_software_unit(const struct upmu_event *event);
 void upmu_software_begin(const struct upmu *u, uint64_t *count);
 void upmu_software_end(const struct upmu *u, uint64_t *count);
 
-static inline uint32_t upmu_software_events(const struct upmu *u)
-{
-	return u->software.ticks | u->software.cpu_time | u->software.usage | u->software.perf;
-}
-
 #endif
