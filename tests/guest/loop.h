@@ -33,8 +33,9 @@
 #define LOOP(n) LOOP_ASM(n, LOOP_TAKE_TWO "1:\n" LOOP_REPEAT("2"))
 
 /* n is a multiple of LONG_LOOP_BLOCK. Mostly NOPs, which an emulator runs by the billion. */
-#define LONG_LOOP(n) \
-	LOOP_ASM(n,  \
-		 LOOP_JUMP " 2f\n 1: nop\n nop\n 2: .rept 508\n nop\n .endr\n" LOOP_REPEAT("512"))
+#define LONG_LOOP(n)                                                                             \
+	LOOP_ASM(n, LOOP_JUMP                                                                    \
+		 " 2f\n .balign 2048\n 1: nop\n nop\n 2: .rept 508\n nop\n .endr\n" LOOP_REPEAT( \
+			 "512"))
 
 #endif

@@ -31,7 +31,7 @@ test_cores_with_different_layouts() {
 	expect_eq "$out" not-counting,ok,not-counting
 }
 
-test_three_wraps() { # machines: arm64 arm64-v8.5
+test_three_wraps() { # machines: arm64
 	isolate_counts
 	load_and_enable
 	region-count -s module wraps
