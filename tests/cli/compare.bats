@@ -117,7 +117,7 @@ program() {
 	for file in bom.json crlf.json sorted.json utf16.json ms.json micro.json later.json -; do
 		holds 0 '(.rows | length) == 8 and all(.rows[]; .change | near(0))' old.json "$file" <bom.json
 	done
-	sed -E 's/("(size|real_time)": )([0-9.e+]+)/\1"\3"/' google.json >quoted.json
+	sed -E 's/("(size|real_time)": )([0-9.e+-]+)/\1"\3"/' google.json >quoted.json
 	holds 0 'row("real_time") | .change == 0 and .verdict == "inconclusive"' google.json quoted.json
 }
 
