@@ -3,7 +3,7 @@
  * Checks the emulated PMUs with Linux's perf driver alone.
  *
  * bare-model count TYPE CONFIG: what a million more instructions add to the event, in user mode.
- * bare-model overflows: how often a counter with a period of a million interrupts in 10.5 million.
+ * bare-model overflows: how often a counter interrupts in ten and a half periods.
  */
 #include <err.h>
 #include <fcntl.h>
@@ -19,6 +19,9 @@
 #include "loop.h"
 
 #define MILLION UINT64_C(1000000)
+
+/* An Arm event counter's interrupt can wait for the next tick, four million instructions away. */
+#define PERIOD (10 * MILLION)
 
 static volatile sig_atomic_t overflows;
 
@@ -68,12 +71,12 @@ static void on_overflow(int signal)
 
 static uint64_t count_overflows(void)
 {
-	int fd = open_event(PERF_TYPE_HARDWARE, PERF_COUNT_HW_INSTRUCTIONS, MILLION);
+	int fd = open_event(PERF_TYPE_HARDWARE, PERF_COUNT_HW_INSTRUCTIONS, PERIOD);
 
 	if (signal(SIGIO, on_overflow) == SIG_ERR || fcntl(fd, F_SETOWN, getpid()) ||
 	    fcntl(fd, F_SETFL, O_ASYNC))
 		err(1, "cannot ask for SIGIO");
-	count_loop(fd, 10 * MILLION + MILLION / 2);
+	count_loop(fd, 10 * PERIOD + PERIOD / 2);
 	return overflows;
 }
 
