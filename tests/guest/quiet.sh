@@ -14,22 +14,25 @@ start_tracing() {
 	done
 }
 
-# Of what reached CPU 1 since the last call: every IPI, and every timer and work item but Linux's
-# own tick, sleeps and statistics.
+# Of what reached CPU 1 since the last call, all but the tick and the end of the reader's sleeps.
 disturbances() {
 	cat $TRACING/per_cpu/cpu1/trace >trace
 	echo >$TRACING/per_cpu/cpu1/trace
-	grep -Ev '^#|tick_|hrtimer_wakeup|arch_timer|vmstat_|Timer broadcast' trace || true
+	grep -Ev '^#|tick_|hrtimer_wakeup|arch_timer|Timer broadcast' trace || true
 }
 
-# expect_quiet: a reader works and sleeps there for ten seconds, while others ask about the core.
+# expect_quiet [COMMAND...]: a reader works and sleeps there for eight seconds, while others ask
+# about the core.
 expect_quiet() {
+	local sleeps
+	# Linux would otherwise gather statistics there, and end the sleeps from the other CPU.
+	echo 600 >/proc/sys/vm/stat_interval
+	echo 0 >/proc/sys/kernel/timer_migration
 	start_tracing
-	mkfifo go
-	"$@" bare-reader "$CYCLES_AT" cpu=1 count 'sh=cat go' spin=20 'sh=sleep 10' count >counts &
-	wait_for test -s counts
-	: >go
-	usleep 50000
+	sleeps=$(seq 20 | sed 's/.*/sleep/')
+	# shellcheck disable=SC2086 # one step a word
+	"$@" bare-reader "$CYCLES_AT" cpu=1 count $sleeps spin=20 $sleeps count >counts &
+	sleep 3
 	disturbances >/dev/null
 	upmu status
 	as_nobody upmu status -C 1
