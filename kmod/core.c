@@ -4,6 +4,8 @@
 #include "compat.h"
 #include "core.h"
 
+#define TOO_SOON_FOR_A_LEAP BIT_ULL(34) /* ticks */
+
 DEFINE_PER_CPU(struct upmu_core, upmu_cores);
 
 const struct upmu_backend *upmu_backend;
@@ -28,12 +30,14 @@ static void publish(struct upmu_core *core)
 		slot->base[i] = tally->value[i];
 }
 
-void upmu_core_invalidate(void)
+void upmu_core_rebase(void)
 {
 	struct upmu_core *core = upmu_this_core();
 
 	if (!core->tally)
 		return;
+	if (core->layout)
+		upmu_backend->read(&core->hw, &core->layout->program, core->tally->value);
 	core->tally->generation++;
 	publish(core);
 }
@@ -58,7 +62,7 @@ void upmu_core_lose(enum upmu_cause cause)
 	core->generation++;
 	core->stray = core->layout ? &core->layout->program : &no_program;
 	core->layout = NULL;
-	upmu_core_invalidate();
+	upmu_core_rebase();
 	upmu_core_follow_up();
 }
 
@@ -132,7 +136,9 @@ static void collect(struct upmu_core *core,
 	how(&core->hw, program, value);
 	for (unsigned int i = 0; i < program->count; i++)
 		change |= value[i] - before[i];
-	if ((s64)change < 0)
+	/* On a 48-bit counter a step back looks like a leap that would take hours. */
+	if ((s64)change < 0 ||
+	    (change >> 47 && upmu_arch_ticks() - core->slot->stamp < TOO_SOON_FOR_A_LEAP))
 		upmu_core_lose(UPMU_CAUSE_REGISTERS);
 }
 
@@ -163,8 +169,8 @@ static void load(struct upmu_core *core)
 	const struct upmu_program *program = &core->layout->program;
 
 	upmu_backend->load(&core->hw, program, core->tally->value);
-	/* A counter that the lock shares does not start from the tally. */
-	if (core->layout->lock.width)
+	/* A core's counter may start elsewhere: if the lock shares it, or it takes short writes. */
+	if (!core->tally->task)
 		upmu_backend->read(&core->hw, program, core->tally->value);
 }
 

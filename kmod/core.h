@@ -82,8 +82,8 @@ void upmu_core_audit(bool thorough);
 bool upmu_core_check_lock(void);
 void upmu_core_lose(enum upmu_cause cause);
 void upmu_core_set_access(bool open);
-/* Counts taken before now cannot be compared with later ones. */
-void upmu_core_invalidate(void);
+/* A counter has been set, for a good reason: earlier counts cannot be compared with later ones. */
+void upmu_core_rebase(void);
 /* Audits and refreshes as soon as interrupts are on. Safe in an NMI. */
 void upmu_core_follow_up(void);
 /* Bracket a state that may lose the registers. */

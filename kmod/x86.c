@@ -98,6 +98,9 @@ static int boot_cpu_sleeps(UPMU_SYSCORE_PARAMETER)
 	struct upmu_core *core = upmu_this_core();
 	const struct upmu_pmu *pmu = &core->hw.pmu;
 
+	/* The counters were taken just as the suspend began. */
+	if (upmu_x86_watching_writes())
+		return -EBUSY;
 	upmu_core_audit(true);
 	upmu_core_sleep();
 	if (core->state != UPMU_STATE_HELD)
@@ -123,7 +126,7 @@ static void boot_cpu_wakes(UPMU_SYSCORE_PARAMETER)
 	}
 	upmu_core_wake();
 	if (!(pmu->features & X86_FULL_WRITES) && core->tally && !core->tally->task)
-		upmu_core_invalidate();
+		upmu_core_rebase();
 }
 
 UPMU_DEFINE_SYSCORE(syscore, boot_cpu_sleeps, boot_cpu_wakes);

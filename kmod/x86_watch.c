@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/hardirq.h>
+#include <linux/suspend.h>
 
 #include "core.h"
 #include "probe.h"
@@ -64,14 +65,14 @@ static void count_written(struct upmu_core *core, unsigned int nr, u64 value)
 	if (nr == core->hw.lock.nr) {
 		/* perf rewrites it when it reschedules the lock, with what it last read. */
 		if (core->hw.lock.width)
-			upmu_core_invalidate();
+			upmu_core_rebase();
 	} else if (value || (program && program->direct & upmu_bit(nr))) {
 		/*
 		 * The first time that a reader's address space is loaded, perf zeroes the counters
 		 * that the lock displaced it from. If that is a member's switch in, it has counted
 		 * nothing yet.
 		 */
-		if (!value && core->tally->task && core->tally->task != current)
+		if (!value && program && core->tally->task && core->tally->task != current)
 			upmu_backend->load(&core->hw, program, core->tally->value);
 		else
 			upmu_core_lose(UPMU_CAUSE_REGISTERS);
@@ -110,19 +111,51 @@ static void ipi_probe(void *data, int vector)
 	upmu_core_audit(false);
 }
 
-static struct upmu_probe probes[] = {
-	{ "write_msr", write_probe },
+static struct upmu_probe write_probes[] = { { "write_msr", write_probe }, {} };
+
+static struct upmu_probe ipi_probes[] = {
 	{ "call_function_exit", ipi_probe, .optional = true },
 	{ "call_function_single_exit", ipi_probe, .optional = true },
 	{},
 };
 
+/* A waking CPU writes MSRs before it has its per-CPU area back, which no probe survives. */
+static int power_changes(struct notifier_block *block, unsigned long action, void *unused)
+{
+	struct upmu_refusal why;
+
+	if (action == PM_SUSPEND_PREPARE || action == PM_HIBERNATION_PREPARE ||
+	    action == PM_RESTORE_PREPARE)
+		upmu_probes_detach(write_probes);
+	else if (!upmu_x86_watching_writes() && upmu_probes_attach(write_probes, &why))
+		pr_err("%s\n", why.text);
+	return NOTIFY_OK;
+}
+
+static struct notifier_block power_notifier = { .notifier_call = power_changes };
+
+bool upmu_x86_watching_writes(void)
+{
+	return write_probes->attached;
+}
+
 int upmu_x86_watch_open(struct upmu_refusal *why)
 {
-	return upmu_probes_attach(probes, why);
+	int err = upmu_probes_attach(ipi_probes, why);
+
+	if (err)
+		return err;
+	err = upmu_probes_attach(write_probes, why);
+	if (err)
+		upmu_probes_detach(ipi_probes);
+	else
+		register_pm_notifier(&power_notifier);
+	return err;
 }
 
 void upmu_x86_watch_close(void)
 {
-	upmu_probes_detach(probes);
+	unregister_pm_notifier(&power_notifier);
+	upmu_probes_detach(write_probes);
+	upmu_probes_detach(ipi_probes);
 }

@@ -7,5 +7,7 @@
 
 int upmu_x86_watch_open(struct upmu_refusal *why);
 void upmu_x86_watch_close(void);
+/* While this holds, the machine must not go to sleep. */
+bool upmu_x86_watching_writes(void);
 
 #endif

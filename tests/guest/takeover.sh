@@ -65,6 +65,20 @@ test_a_count_that_was_written() {
 	expect_takeover registers rival_does zero
 }
 
+test_a_count_that_was_written_untraced() { # machines: intel amd*
+	insmod "$FILES/rival.ko"
+	enable_counters -e branches
+	bare-reader 0 cpu=1 count
+	expect_takeover registers taskset 2 sh -c "echo sneak >$ACT"
+}
+
+test_writes_are_still_noticed_after_suspend() { # machines: intel amd*
+	enable_counters -e branches
+	suspend_machine
+	[ "$MACHINE" = intel ] && counter=0xc2 || counter=0xc0010203
+	expect_takeover registers write_msr $counter
+}
+
 test_a_lease_is_told_too() {
 	insmod "$FILES/rival.ko"
 	insmod /upmu.ko

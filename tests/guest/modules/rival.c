@@ -7,6 +7,7 @@
  *   stop     stop the counters
  *   divide   arm64: count one cycle in 64
  *   zero     write 0 to the first general counter
+ *   sneak    x86: the same, but past the kernel's tracing of such writes
  */
 #include <linux/module.h>
 #include <linux/smp.h>
@@ -33,6 +34,8 @@ static void act(void *word)
 		wrmsr(intel() ? 0x38d : select_msr(0), 0, 0);
 	else if (sysfs_streq(word, "zero"))
 		wrmsr(intel() ? 0xc1 : 0xc0010201, 0, 0);
+	else if (sysfs_streq(word, "sneak"))
+		native_wrmsr(intel() ? 0xc1 : 0xc0010201, 0, 0);
 }
 
 /* The last general counter's selector is perf's to leave as it likes, but for the enable bit. */
