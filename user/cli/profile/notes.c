@@ -47,10 +47,11 @@ void note_losses(struct profile *profile, const struct blocks *blocks, bool runn
 
 	note_ending(profile, blocks->header, running);
 	if (cut_short && blocks->header->end)
-		profile_note(profile,
-			     "calls were in progress in %zu process%s that a signal, _exit() or exec "
-			     "ended; they count up to their thread's last call or return",
-			     cut_short, cut_short == 1 ? "" : "es");
+		profile_note(
+			profile,
+			"calls were in progress in %zu process%s that a signal, _exit() or exec "
+			"ended; they count up to their thread's last call or return",
+			cut_short, cut_short == 1 ? "" : "es");
 	note_flags(profile, blocks->header->flags);
 	for (uint32_t i = 0; i < blocks->of[PROF_TREE].count; i++) {
 		const struct prof_tree *tree = block_at(blocks, PROF_TREE, i);

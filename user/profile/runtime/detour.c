@@ -48,6 +48,7 @@ static bool build_bridge(struct thread *t, uint64_t entry)
 		return false;
 	}
 	upmu_prof_shelter(&shelter);
+	t->bridges++;
 	if (top->kind == FRAME_TIMED && !node_at(t, caller)->start && node_at(t, caller)->parent)
 		caller = node_at(t, caller)->parent;
 	node = upmu_prof_add_marker(t, caller, PROF_NODE_SIGNAL);

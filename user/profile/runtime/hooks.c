@@ -119,7 +119,9 @@ void upmu_zone_begin(struct upmu_zone *zone)
 	enter((uintptr_t)zone, t ? t->top->site : 0, CALLER_SP, (uintptr_t)zone);
 }
 
-void upmu_zone_end(struct upmu_zone *zone)
+void upmu_prof_zone_end(struct upmu_zone *zone)
 {
 	leave((uintptr_t)zone, CALLER_SP);
 }
+
+void upmu_zone_end(struct upmu_zone *zone) __attribute__((alias("upmu_prof_zone_end")));

@@ -61,6 +61,8 @@ static int visit_object(struct dl_phdr_info *info, size_t size, void *data)
 		if (segment->p_type == PT_NOTE)
 			read_build_id((const char *)(mapping.bias + segment->p_vaddr), segment,
 				      search->identity);
+		if (segment->p_type == PT_DYNAMIC)
+			upmu_prof_bind_hooks(&mapping, (void *)(mapping.bias + segment->p_vaddr));
 	}
 	search->mapping = mapping;
 	search->name = info->dlpi_name;
@@ -140,18 +142,26 @@ static struct prof_module *record(struct prof_header *file, const struct prof_mo
 	return module;
 }
 
+const struct mapping *upmu_prof_cached_mapping(const struct thread *t, uintptr_t address)
+{
+	for (int i = 0; i < CACHED_MODULES; i++) {
+		if (address >= t->mappings[i].start && address < t->mappings[i].end)
+			return &t->mappings[i];
+	}
+	return NULL;
+}
+
 const struct mapping *upmu_prof_mapping(struct thread *t, uintptr_t address)
 {
+	const struct mapping *cached = upmu_prof_cached_mapping(t, address);
 	struct prof_module identity = { 0 };
 	struct search search = { .address = address, .first = true, .identity = &identity };
 	struct mapping *slot;
 	const char *path;
 	struct stat st;
 
-	for (slot = t->mappings; slot < t->mappings + CACHED_MODULES; slot++) {
-		if (address >= slot->start && address < slot->end)
-			return slot;
-	}
+	if (cached)
+		return cached;
 	if (!dl_iterate_phdr(visit_object, &search))
 		return NULL;
 	path = search.name;

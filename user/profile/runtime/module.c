@@ -71,6 +71,21 @@ static bool skips_zone(struct thread *t, struct upmu_zone *zone, const struct pr
 	return state == PROF_NO;
 }
 
+bool upmu_prof_recognize(struct thread *t, const struct call *call, struct prof_node *node)
+{
+	const struct mapping *mapping = upmu_prof_cached_mapping(t, call->function);
+	const struct prof_module *module =
+		mapping ? __atomic_load_n(&mapping->module, __ATOMIC_RELAXED) : NULL;
+
+	if (!module || call->key == call->function ||
+	    !__atomic_load_n(&module->known, __ATOMIC_ACQUIRE))
+		return false;
+	node->address = call->function - mapping->bias;
+	node->module = module->number;
+	node->flags = skips_function(t, module, node->address) ? PROF_NODE_SKIPPED : 0;
+	return true;
+}
+
 void upmu_prof_identify(struct thread *t, const struct call *call, struct prof_node *node)
 {
 	const struct mapping *mapping = upmu_prof_mapping(t, call->function);

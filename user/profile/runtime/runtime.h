@@ -5,8 +5,8 @@
  *
  * A signal handler may run hooks at any instruction of another hook. So a hook marks its thread
  * busy, and a handler that finds the mark builds a bridge: it goes on above the frame that may be
- * half written, under a node of its own, and puts all back when it returns. Whatever changes more
- * than a frame and a node runs sheltered, with signals blocked.
+ * half written, under a node of its own, and puts all back when it returns. Whatever does more than
+ * add or change a frame and a node runs sheltered, with signals blocked.
  */
 #ifndef UPMU_PROFILE_RUNTIME_H
 #define UPMU_PROFILE_RUNTIME_H
@@ -43,6 +43,8 @@
 #define CACHED_MODULES 16
 #define CACHED_CATCHES 256
 #define GATE_CLOSED UINT64_MAX
+
+struct upmu_zone;
 
 enum frame_kind {
 	FRAME_TIMED,
@@ -130,6 +132,7 @@ struct thread {
 	struct prof_process *owner;
 	bool calibrating, pooled, full;
 	int farewells, depth;
+	unsigned int bridges; /* built so far */
 	uint32_t counters, node_size, nodes;
 	struct upmu *handle;
 	struct prof_nodes *block;
@@ -229,6 +232,10 @@ static inline void end_call(struct prof_node *node, uint64_t now)
 /* hooks.c: the hooks, by names that are never looked up at run time */
 void upmu_prof_enter(void *function, void *site);
 void upmu_prof_exit(void *function, void *site);
+void upmu_prof_zone_end(struct upmu_zone *zone);
+
+/* bind.c: dynamic is the object's PT_DYNAMIC segment */
+void upmu_prof_bind_hooks(const struct mapping *mapping, const void *dynamic);
 
 /* detour.c */
 void upmu_prof_detour(uintptr_t function, uintptr_t site, uintptr_t sp, uintptr_t key,
@@ -246,13 +253,17 @@ uint32_t upmu_prof_add_node(struct thread *t, uint32_t parent, const struct call
 uint32_t upmu_prof_add_marker(struct thread *t, uint32_t parent, uint16_t flags);
 void upmu_prof_forget_unloaded(struct thread *t);
 
-/* module.c: all sheltered */
+/* module.c: false unless the thread already knows all that upmu_prof_identify() would ask */
+bool upmu_prof_recognize(struct thread *t, const struct call *call, struct prof_node *node);
+/* The rest are sheltered. */
 void upmu_prof_identify(struct thread *t, const struct call *call, struct prof_node *node);
 bool upmu_prof_is_permanent(struct thread *t, uintptr_t address);
 bool upmu_prof_left_by_catch(struct thread *t, uintptr_t key, uintptr_t catcher);
 
 /* mapping.c: NULL if address is in no loaded object */
 const struct mapping *upmu_prof_mapping(struct thread *t, uintptr_t address);
+/* Needs no shelter, though a handler may change the result. NULL too if it is not at hand. */
+const struct mapping *upmu_prof_cached_mapping(const struct thread *t, uintptr_t address);
 
 /* process.c */
 void upmu_prof_shelter(struct shelter *shelter);

@@ -94,9 +94,11 @@ static void open_counters(struct thread *t)
 static void finish(void *unused)
 {
 	struct shelter shelter;
-	struct thread *t;
+	struct thread *t = upmu_prof_self;
 
-	upmu_prof_detour(0, 0, CALLER_SP, 0, OP_FINISH);
+	/* In the last round libupmu has disowned the counters, so a read there would be flagged. */
+	if (t && (!t->farewells || t->top != t->frames))
+		upmu_prof_detour(0, 0, CALLER_SP, 0, OP_FINISH);
 	t = upmu_prof_self;
 	if (!t)
 		return;

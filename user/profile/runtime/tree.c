@@ -12,32 +12,54 @@
 /* In the key of a node whose code may have been unloaded: no hook finds it. */
 #define KEY_STALE (1ULL << 63)
 
-static struct prof_node *new_node(struct thread *t)
+/* For words that only this thread and its signal handlers change. */
+static bool replace(uint32_t *word, uint32_t old, uint32_t new)
 {
-	struct prof_nodes *block = t->block;
-
-	if (!block || PROF_ALIGN + (block->count + 1) * t->node_size > block->block.size) {
-		size_t size = (size_t)t->nodes * t->node_size / 2 + FIRST_BLOCK;
-
-		block = upmu_prof_allocate(t->file, size < LARGEST_BLOCK ? size : LARGEST_BLOCK);
-		t->full = !block;
-		if (!block)
-			return NULL;
-		block->tree = prof_offset(t->file, t->tree);
-		prof_publish(&block->block, PROF_NODES);
-		t->block = block;
-	}
-	return (struct prof_node *)((char *)block + PROF_ALIGN +
-				    (size_t)block->count * t->node_size);
+	return __atomic_compare_exchange_n(word, &old, new, false, __ATOMIC_RELEASE,
+					   __ATOMIC_RELAXED);
 }
 
+/* A zeroed node, which readers pass over until it has a parent; NULL if the block is full. */
+static struct prof_node *take_node(struct thread *t)
+{
+	struct prof_nodes *block = t->block;
+	uint32_t count = block ? block->count : 0;
+
+	if (!block || PROF_ALIGN + (count + 1) * t->node_size > block->block.size ||
+	    !replace(&block->count, count, count + 1))
+		return NULL;
+	return (struct prof_node *)((char *)block + PROF_ALIGN + (size_t)count * t->node_size);
+}
+
+static bool add_block(struct thread *t)
+{
+	size_t size = (size_t)t->nodes * t->node_size / 2 + FIRST_BLOCK;
+	struct prof_nodes *block =
+		upmu_prof_allocate(t->file, size < LARGEST_BLOCK ? size : LARGEST_BLOCK);
+
+	t->full = !block;
+	if (!block)
+		return false;
+	block->tree = prof_offset(t->file, t->tree);
+	prof_publish(&block->block, PROF_NODES);
+	t->block = block;
+	return true;
+}
+
+/* If a handler grows the table meanwhile, the node may be lost to lookups and get a twin. */
 static void insert(struct thread *t, uint32_t offset)
 {
 	struct prof_node *node = node_at(t, offset);
 	uint32_t *head = bucket(t, node->parent, node->key & ~KEY_STALE);
 
-	node->next = *head;
-	*head = offset;
+	do
+		node->next = __atomic_load_n(head, __ATOMIC_RELAXED);
+	while (!replace(head, node->next, offset));
+}
+
+static bool table_is_full(const struct thread *t)
+{
+	return t->nodes >= t->mask / 2 && t->mask + 1 < MAX_BUCKETS;
 }
 
 /* A lookup that this interrupts may miss, and then takes the detour and looks again. */
@@ -59,20 +81,30 @@ static void grow_table(struct thread *t)
 	}
 }
 
-static uint32_t add(struct thread *t, const struct prof_node *model)
+/* Needs no shelter, and returns 0 if the block is full. */
+static uint32_t add_in_block(struct thread *t, const struct prof_node *model)
 {
-	struct prof_node *node = new_node(t);
+	struct prof_node *node = take_node(t);
 
 	if (!node)
 		return 0;
-	*node = *model;
+	node->key = model->key;
 	node->min = INT64_MAX;
 	node->max = INT64_MIN;
-	__atomic_store_n(&t->block->count, t->block->count + 1, __ATOMIC_RELEASE);
-	if (++t->nodes > t->mask / 2 && t->mask + 1 < MAX_BUCKETS)
-		grow_table(t);
+	node->address = model->address;
+	node->module = model->module;
+	node->flags = model->flags;
+	__atomic_store_n(&node->parent, model->parent, __ATOMIC_RELEASE);
+	t->nodes++;
 	insert(t, prof_offset(t->file, node));
 	return prof_offset(t->file, node);
+}
+
+static uint32_t add(struct thread *t, const struct prof_node *model)
+{
+	if (table_is_full(t))
+		grow_table(t);
+	return add_in_block(t, model) ?: add_block(t) ? add_in_block(t, model) : 0;
 }
 
 /* A plug-in that is loaded again at the same address gets its old nodes back. */
@@ -92,6 +124,20 @@ static uint32_t revive(struct thread *t, const struct prof_node *model)
 	return offset;
 }
 
+/* Blocking signals would be most of the cost of a first call, and most first calls can do without. */
+static uint32_t add_quickly(struct thread *t, struct prof_node model, const struct call *call)
+{
+	unsigned int bridges = t->bridges;
+
+	barrier();
+	if (t->calibrating || table_is_full(t) || !upmu_prof_recognize(t, call, &model))
+		return 0;
+	barrier();
+	if (bridges != t->bridges)
+		return 0;
+	return revive(t, &model) ?: add_in_block(t, &model);
+}
+
 uint32_t upmu_prof_add_node(struct thread *t, uint32_t parent, const struct call *call)
 {
 	struct prof_node model = { .key = call->key & ~KEY_STALE, .parent = parent };
@@ -100,6 +146,9 @@ uint32_t upmu_prof_add_node(struct thread *t, uint32_t parent, const struct call
 
 	if (t->full)
 		return 0;
+	offset = add_quickly(t, model, call);
+	if (offset)
+		return offset;
 	upmu_prof_shelter(&shelter);
 	if (t->calibrating)
 		model.flags = PROF_NODE_HIDDEN;
