@@ -23,7 +23,8 @@ $(B)/lib/libupmu-profile.so.$(SOVERSION): private EXTRA_LIBS += -Wl,-rpath,'$$OR
 # The runtime is loaded into programs that have no shadow memory of their own.
 $(PROFILE_OBJ)/%.o: EXTRA_CFLAGS += $(if $(SANITIZE),-fno-sanitize=address)
 
-$(B)/obj/user/examples/sorts.o: EXTRA_CFLAGS += -finstrument-functions
+$(B)/obj/user/examples/sorts.o $(B)/obj/tests/guest/profile-work.o: \
+	EXTRA_CFLAGS += -finstrument-functions
 
 PACKAGES += libdw
 $(B)/obj/user/cli/profile/html.o: user/cli/profile/page.css user/cli/profile/page.js
