@@ -1,0 +1,89 @@
+/* SPDX-License-Identifier: MIT */
+/* Reports on any bytes as if they were a profile, for the fuzzer and for unit/profile_reader. */
+#ifndef UPMU_TESTS_FUZZ_PROFILE_H
+#define UPMU_TESTS_FUZZ_PROFILE_H
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "cli/cli.h"
+#include "cli/profile/decode.h"
+#include "cli/profile/report.h"
+
+static const struct report_request profile_requests[] = {
+	{ .form = FORM_TEXT, .style.lines = true },
+	{ .form = FORM_TEXT, .kind = TABLE_TREE, .threads = true },
+	{ .form = FORM_TEXT, .diff = true },
+	{ .form = FORM_CSV, .kind = TABLE_CALLERS, .subject = "*" },
+	{ .form = FORM_CSV, .diff = true },
+	{ .form = FORM_JSON },
+	{ .form = FORM_JSON, .kind = TABLE_CALLEES, .subject = "*", .threads = true },
+	{ .form = FORM_JSON, .diff = true },
+	{ .form = FORM_FOLDED },
+	{ .form = FORM_CALLGRIND },
+	{ .form = FORM_HTML },
+};
+
+#define PROFILE_REQUESTS (sizeof(profile_requests) / sizeof(*profile_requests))
+
+/* A checksum would stop every change at the door. A sealed file also names no binary to open. */
+static inline int sealed_file(const uint8_t *data, size_t size)
+{
+	struct prof_header *header = zeroed(1, size + sizeof(*header));
+	int fd = memfd_create("profile", 0);
+
+	memcpy(header, data, size);
+	header->state = PROF_SEALED;
+	if (size >= sizeof(*header)) {
+		size = header->used = size - size % PROF_ALIGN;
+		header->checksum = profile_checksum(header);
+	}
+	if (write(fd, header, size) != (ssize_t)size)
+		abort();
+	free(header);
+	return fd;
+}
+
+static inline const char *check_report(enum report_form form, const char *text)
+{
+	const char *script = strstr(text, "<script");
+	json_t *root;
+
+	if (form == FORM_TEXT && strchr(text, '\033'))
+		return "an escape reached the terminal";
+	if (form == FORM_HTML && (!script || strstr(script + 1, "<script") || strstr(text, "<img")))
+		return "a name became markup";
+	if (form != FORM_JSON)
+		return NULL;
+	root = json_loads(text, 0, NULL);
+	json_decref(root);
+	return root ? NULL : "the JSON does not parse";
+}
+
+/* Returns the rule that was broken, or NULL. *status is the report's exit status. */
+static inline const char *check_profile(const uint8_t *data, size_t size, size_t choice,
+					int *status)
+{
+	struct report_request request = profile_requests[choice % PROFILE_REQUESTS];
+	int fd = sealed_file(data, size);
+	char *path = text_format("/proc/self/fd/%d", fd), *paths[] = { path, path }, *text;
+	const char *broken;
+	size_t length;
+
+	request.style.unit = AUTO_UNIT;
+	request.stream = must_have(open_memstream(&text, &length));
+	*status = report_files(&request, paths, request.diff ? 2 : 1);
+	fclose(request.stream);
+	if (*status == CLI_OK)
+		broken = check_report(request.form, text);
+	else
+		broken = *status != CLI_FAILED || length ? "a refusal was not clean" : NULL;
+	free(text);
+	free(path);
+	close(fd);
+	return broken;
+}
+
+#endif
