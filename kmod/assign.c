@@ -65,3 +65,23 @@ bool upmu_assign(const u64 *allowed, unsigned int count, u64 usable, u64 fixed, 
 	}
 	return true;
 }
+
+/* A search that fails has tried all the counters of all the events that it would have moved. */
+u32 upmu_assign_conflict(const u64 *allowed, unsigned int count, u64 usable, u64 *counters)
+{
+	struct matching m = { .allowed = allowed, .usable = usable };
+
+	for (unsigned int i = 0; i < count; i++) {
+		u32 events = 1U << i;
+
+		m.tried = 0;
+		if (augment(&m, i))
+			continue;
+		upmu_for_each_counter(nr, m.tried)
+			events |= 1U << m.event[nr];
+		*counters = m.tried;
+		return events;
+	}
+	*counters = 0;
+	return 0;
+}

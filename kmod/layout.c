@@ -30,7 +30,12 @@ static int add_event(struct upmu_layout *layout, const struct upmu_event *event,
 	if (!err)
 		problem = upmu_backend->encode(&layout->pmu, layout->code[i], event->filter,
 					       mode == UPMU_MODE_LEASES, &encoding);
-	else if (!problem)
+	/* The back end may know better why perf would not have it. */
+	else if (event->type == PERF_TYPE_RAW)
+		problem =
+			upmu_backend->encode(&layout->pmu, event->config, event->filter, false, &encoding) ?:
+				problem;
+	if (err && !problem)
 		problem = "does not exist";
 	if (problem)
 		return upmu_refuse(why, EOPNOTSUPP,
@@ -140,12 +145,31 @@ static void place(struct upmu_layout *layout, const u8 *nr, unsigned int lock)
 static int refuse_no_room(const struct upmu_layout *layout, u64 usable, const char *note,
 			  struct upmu_refusal *why)
 {
+	unsigned int cpu = cpumask_first_and(&layout->cpus, cpu_online_mask);
+	u64 counters;
+	u32 rivals =
+		upmu_assign_conflict(layout->allowed, layout->program.count, usable, &counters);
+	char names[200];
+	size_t length = 0;
+
+	upmu_for_each_counter(i, rivals)
+		length += scnprintf(names + length, sizeof(names) - length, "%s%s",
+				    length ? ", " : "", layout->event[i].name);
+	if (!counters)
+		return upmu_refuse(
+			why, ENOSPC,
+			"event '%s' fits no counter of CPU %u%s; use 'upmu enable', or the perf source",
+			names, cpu, note);
+	if (layout->pmu.general & usable & ~counters)
+		return upmu_refuse(
+			why, ENOSPC,
+			"%s compete for only %u of the counters of CPU %u%s; name fewer of them, and measure the rest in another run",
+			names, (unsigned int)hweight64(counters), cpu, note);
 	return upmu_refuse(
 		why, ENOSPC,
 		"%u events do not fit the %u general and %u fixed counters of CPU %u%s; name fewer, and measure the rest in another run",
 		layout->program.count, (unsigned int)hweight64(layout->pmu.general & usable),
-		(unsigned int)hweight64(layout->pmu.fixed & usable),
-		cpumask_first_and(&layout->cpus, cpu_online_mask), note);
+		(unsigned int)hweight64(layout->pmu.fixed & usable), cpu, note);
 }
 
 /*

@@ -19,6 +19,7 @@
 #define X86_FULL_WRITES 0x1 /* a general counter can be given any value */
 #define X86_GLOBAL_CONTROL 0x2
 #define X86_AMD_CORE_COUNTERS 0x4 /* at MSR 0xc0010200 */
+#define X86_SIBLING 0x8 /* Sandy Bridge to Haswell, with Hyper-Threading on in the firmware */
 
 struct upmu_cpuid {
 	u32 eax, ebx, ecx, edx;

@@ -91,7 +91,11 @@ enum upmu_attr {
 	UPMU_A_STATE, /* u32: enum upmu_state */
 	UPMU_A_CAUSE, /* u32: enum upmu_cause */
 	UPMU_A_GENERATION, /* u32: changes whenever the core's state does */
-	UPMU_A_CORE_TYPE, /* u32: MIDR_EL1 less variant and revision; CPUID.1AH:EAX[31:24] or 0 */
+	/*
+	 * u32: MIDR_EL1 less variant and revision; on x86, CPUID.1AH:EAX[31:24] or 0, but 0x120 for
+	 * the low-power cores of Arrow Lake-H
+	 */
+	UPMU_A_CORE_TYPE,
 	UPMU_A_GENERAL, /* u32: how many general counters the core has */
 	UPMU_A_FIXED, /* u32: how many fixed ones, the Arm cycle counter among them */
 	UPMU_A_LAYOUT, /* u32: names one list of events, indexes and widths; never 0 or reused */
