@@ -1,7 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/cpu_pm.h>
 #include <linux/hardirq.h>
+#include <linux/moduleparam.h>
+#include <asm/cputype.h>
+#include <asm/virt.h>
 
+#include "apple.h"
 #include "arch.h"
 #include "arm64_driver.h"
 #include "compat.h"
@@ -13,9 +17,21 @@
 /* perf_event_attr.config1: without this, perf treats even a 64-bit counter as 32 bits wide. */
 #define PERF_LONG_EVENT BIT(0)
 
+static bool apple;
+module_param(apple, bool, 0444);
+MODULE_PARM_DESC(
+	apple,
+	"Use the counters of Apple's M1 and M2: untested, and readers may be able to reprogram them");
+
 const struct upmu_backend *upmu_arch_backend(const char **reason)
 {
-	return &upmu_pmuv3;
+	u32 midr = read_cpuid_id();
+
+	/* KVM may give its guests a PMUv3 on Apple's cores. */
+	if (!upmu_is_apple(midr) || upmu_pmuv3_present())
+		return &upmu_pmuv3;
+	*reason = upmu_apple_refusal(midr, is_kernel_in_hyp_mode(), apple);
+	return *reason ? NULL : &upmu_apple;
 }
 
 u64 upmu_arch_ticks(void)
@@ -25,14 +41,17 @@ u64 upmu_arch_ticks(void)
 
 void upmu_arch_event_attr(struct perf_event_attr *attr)
 {
+	if (upmu_backend == &upmu_apple)
+		attr->exclude_guest = 1;
 }
 
 const char *upmu_arch_event_code(const struct perf_event *event, u64 *code)
 {
 	bool generic =
 		event->attr.type == PERF_TYPE_HARDWARE || event->attr.type == PERF_TYPE_HW_CACHE;
+	u64 mask = upmu_backend == &upmu_apple ? APPLE_SELECT_EVENT : PMUV3_EVENT_MASK;
 
-	*code = generic ? event->hw.config_base & PMUV3_EVENT_MASK : event->attr.config;
+	*code = generic ? event->hw.config_base & mask : event->attr.config;
 	return NULL;
 }
 
