@@ -75,7 +75,9 @@ static void sysfs_decides_where_perf_is_denied(void **state)
 	expect(QUERY(HYBRID, denied), "denied", "cycles=yes bus-cycles=some");
 	expect(QUERY(BIG_LITTLE, denied), "denied",
 	       "instructions=yes cache-references=yes cache-misses=no branches=some ref-cycles=no");
-	expect(QUERY(APPLE, denied), "denied", "cycles=yes branches=unknown");
+	expect(QUERY(APPLE, denied), "denied",
+	       "cycles=yes branches=yes cache-misses=no INST_LDST=yes");
+	expect(QUERY(BIG_LITTLE, denied), "denied", "INST_LDST=absent");
 }
 
 static void no_pmu_counts_no_hardware_event(void **state)

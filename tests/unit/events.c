@@ -251,6 +251,34 @@ static void each_core_type_has_its_own_encoding(void **state)
 	refused(APPLE, "r18d", "does not have");
 }
 
+static void parses_to_itself(const struct upmu_name *name, void *count)
+{
+	char text[512];
+
+	assert_non_null(strstr(describe(APPLE, name->name, text), ":u r"));
+	assert_memory_equal(text, name->name, strlen(name->name));
+	++*(int *)count;
+}
+
+static void apple_cores_have_names_of_their_own(void **state)
+{
+	int count = 0;
+
+	(void)state;
+	expect(APPLE, "inst_branch|Inst Branch|cpu/INST_BRANCH/", "INST_BRANCH:u r8d r8d");
+	expect(APPLE, "l1d-cache-miss-ld:uk", "L1D_CACHE_MISS_LD:uk ra3 ra3");
+	expect(APPLE, "apple_firestorm_pmu/retire_uop/", "apple_firestorm_pmu/RETIRE_UOP/:u - r1");
+	expect(APPLE, "cycles", "cycles:u h0 h0");
+	expect(APPLE, "branches", "branches:u r8d r8d");
+	expect(APPLE, "apple_icestorm_pmu/branch-misses/",
+	       "apple_icestorm_pmu/branch-misses/:u rcb -");
+	expect(APPLE, "minor-faults", "minor-faults: s5 s5");
+	refused(APPLE, "inst_brench", "did you mean 'INST_BRANCH'");
+	refused(BIG_LITTLE, "INST_BRANCH", "no event");
+	upmu_apple_each(&machines[APPLE], parses_to_itself, &count);
+	assert_int_equal(count, 59);
+}
+
 static void arm_cores_lack_what_sysfs_does_not_show(void **state)
 {
 	(void)state;
@@ -323,6 +351,7 @@ int main(void)
 		cmocka_unit_test(sysfs_events_are_found),
 		cmocka_unit_test(core_types_come_from_sysfs),
 		cmocka_unit_test(each_core_type_has_its_own_encoding),
+		cmocka_unit_test(apple_cores_have_names_of_their_own),
 		cmocka_unit_test(arm_cores_lack_what_sysfs_does_not_show),
 		cmocka_unit_test(bad_lists_get_one_sentence),
 		cmocka_unit_test(random_lists_keep_the_properties),

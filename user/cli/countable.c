@@ -57,8 +57,7 @@ static enum countable ask_sysfs(struct upmu_pmu pmu, uint64_t generic)
 	for (size_t i = 0; i < ARRAY_SIZE(shown_as[0]) && names[i]; i++)
 		if (upmu_pmu_look_up(pmu, "events", names[i], line, NULL))
 			return COUNTABLE_YES;
-	/* Apple's driver shows only cycles and instructions. */
-	return upmu_name_after(pmu.name, "apple") ? COUNTABLE_UNKNOWN : COUNTABLE_NO;
+	return COUNTABLE_NO;
 }
 
 static bool needs_perf(uint64_t software)

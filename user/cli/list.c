@@ -15,7 +15,7 @@
 static const char help[] =
 	"Usage: upmu list [OPTION]... [WORD]\n\n"
 	"Show the events that this machine can count. WORD picks those whose name holds it, or\n"
-	"a group: hardware, software, clock, cache, sysfs or libpfm4.\n\n"
+	"a group: hardware, software, clock, cache, sysfs, apple or libpfm4.\n\n"
 	"  -a, --all   also show the cache and model-specific events that cannot be counted\n"
 	"      --json  print JSON, with whole descriptions and each core type's encoding\n"
 	"  -h, --help  show this help\n\n"

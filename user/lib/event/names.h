@@ -13,7 +13,8 @@
 /* One entry of the catalogue. The strings last as long as the call that gets them. */
 struct upmu_name {
 	const char *name;
-	const char *group; /* "hardware", "software", "clock", "cache", "sysfs" or "libpfm4" */
+	const char
+		*group; /* "hardware", "software", "clock", "cache", "sysfs", "apple", "libpfm4" */
 	const char *description;
 	const char *aliases; /* with spaces between them */
 };
@@ -58,14 +59,18 @@ upmu_name_source upmu_cache_find; /* L1-dcache-load-misses */
 upmu_name_source upmu_raw_find; /* r01c2 */
 upmu_name_source upmu_sysfs_find; /* a file in the PMU's events/ */
 upmu_name_source upmu_terms_find; /* event=0xc2,umask=1 */
+upmu_name_source upmu_apple_find; /* INST_BRANCH */
 upmu_name_source upmu_pfm_find; /* UOPS_RETIRED:ALL */
 
 /* Makes an event unknown on the Arm cores that lack it: they would accept it and count 0. */
 void upmu_sysfs_drop_absent(const struct upmu_topology *topology, struct upmu_event *event);
+/* Encodes branches and branch-misses for Apple's cores, whose driver in Linux 6.12 does not. */
+void upmu_apple_add_branches(const struct upmu_topology *topology, struct upmu_event *event);
 
 void upmu_generic_each(upmu_name_visitor *visit, void *context);
 void upmu_cache_each(upmu_name_visitor *visit, void *context);
 void upmu_sysfs_each(const struct upmu_topology *topology, upmu_name_visitor *visit, void *context);
+void upmu_apple_each(const struct upmu_topology *topology, upmu_name_visitor *visit, void *context);
 void upmu_pfm_each(const struct upmu_topology *topology, upmu_name_visitor *visit, void *context);
 
 #endif

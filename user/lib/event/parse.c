@@ -111,8 +111,8 @@ static int find_plain_cache(const struct upmu_topology *topology, const char *na
 static int find(const struct upmu_topology *topology, const char *name, struct upmu_event *event)
 {
 	static upmu_name_source *const sources[] = {
-		upmu_generic_find, find_plain_cache, upmu_raw_find,
-		upmu_sysfs_find,   upmu_pfm_find,    upmu_cache_find,
+		upmu_generic_find, find_plain_cache, upmu_raw_find,   upmu_sysfs_find,
+		upmu_apple_find,   upmu_pfm_find,    upmu_cache_find,
 	};
 	int found = 0;
 
@@ -220,6 +220,7 @@ static int parse_event(const struct upmu_topology *topology, char *spelling,
 	if (found <= 0)
 		return found ? found : unknown_event(topology, spelling);
 	upmu_sysfs_drop_absent(topology, event);
+	upmu_apple_add_branches(topology, event);
 	return set_filter(event, modes);
 }
 

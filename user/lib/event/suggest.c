@@ -19,6 +19,7 @@ void upmu_names_each(const struct upmu_topology *topology, upmu_name_visitor *vi
 	upmu_generic_each(visit, context);
 	upmu_cache_each(visit, context);
 	upmu_sysfs_each(topology, visit, context);
+	upmu_apple_each(topology, visit, context);
 	upmu_pfm_each(topology, visit, context);
 }
 
