@@ -86,7 +86,7 @@ static const char *compare(struct tally *tally, const char *name)
 	if (pfm_get_os_event_encoding(name, PFM_PLM3, PFM_OS_NONE, &arg))
 		return err ? NULL : "libpfm4 refuses it";
 	if (err)
-		return upmu_error();
+		return strstr(upmu_error(), "as another event") ? NULL : upmu_error();
 	/* perf's own names win where the two have the same. */
 	if (on->type == PERF_TYPE_HARDWARE)
 		return NULL;
@@ -178,6 +178,43 @@ static void each_core_type_has_its_own_table(void **state)
 		in_child(comes_to, lines[i]);
 }
 
+#ifdef __x86_64__
+/* "TABLE NAME CONFIG": Intel's number for the event, or a refusal that offers that. */
+static bool is_right_or_refused(const char *line)
+{
+	char table[16], name[64], raw[8];
+	struct upmu_events events;
+
+	if (sscanf(line, "%15s %63s %7s", table, name, raw) != 3)
+		return false;
+	setenv("LIBPFM_FORCE_PMU", table, 1);
+	if (upmu_events_parse_on(&machines[NO_PMU], &events, name))
+		return strstr(upmu_error(), raw);
+	return events.event[0].on[0].config == strtoull(raw + 1, NULL, 16);
+}
+
+static void libpfm4s_mistakes_are_not_passed_on(void **state)
+{
+	static const char *const lines[] = {
+		"icl topdown.backend_bound_slots r02a4",
+		"icx TOPDOWN:BR_MISPREDICT_SLOTS:k r08a4",
+		"icx mem_load_misc_retired.uc r04d4",
+		"spr topdown.bad_spec_slots r04a4",
+		"spr topdown.memory_bound_slots r10a4",
+		"spr topdown.slots r0400",
+		"spr mem_trans_retired.store_sample r02cd",
+		"spr uops_retired.ms r04c2",
+		"spr int_misc.unknown_branch_cycles r40ad",
+		"glm cpu_clk_unhalted.ref r013c",
+		"glm cpu_clk_unhalted.core_p r003c",
+	};
+
+	(void)state;
+	for (size_t i = 0; i < ARRAY_SIZE(lines); i++)
+		in_child(is_right_or_refused, lines[i]);
+}
+#endif
+
 static bool needs_no_table(const char *list)
 {
 	struct upmu_events events;
@@ -199,6 +236,9 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(every_encoding_equals_libpfm4s),
 		cmocka_unit_test(each_core_type_has_its_own_table),
+#ifdef __x86_64__
+		cmocka_unit_test(libpfm4s_mistakes_are_not_passed_on),
+#endif
 		cmocka_unit_test(an_unknown_model_keeps_generic_sysfs_and_raw_events),
 	};
 

@@ -181,6 +181,39 @@ static int refuse(const char *name, int err)
 			 length, name);
 }
 
+/* Where libpfm4 4.13 contradicts Intel's lists. Its r0200, for one, would count cycles. */
+static const struct mistake {
+	const char *event, *mask;
+	uint16_t wrong;
+	const char *right;
+} mistakes[] = {
+	{ "TOPDOWN:", ":BACKEND_BOUND_SLOTS:", 0x0200, "r02a4" },
+	{ "TOPDOWN:", ":BAD_SPEC_SLOTS:", 0x0400, "r04a4" },
+	{ "TOPDOWN:", ":BR_MISPREDICT_SLOTS:", 0x0800, "r08a4" },
+	{ "TOPDOWN:", ":MEMORY_BOUND_SLOTS:", 0x1000, "r10a4" },
+	{ "CPU_CLK_UNHALTED:", ":CORE_P:", 0x0000, "r003c" },
+	{ "CPU_CLK_UNHALTED:", ":REF:", 0x0100, "r013c" },
+	{ "MEM_LOAD_MISC_RETIRED:", ":", 0x04c4, "r04d4" },
+	{ "MEM_TRANS_RETIRED:", ":STORE_SAMPLE:", 0x03cd, "r02cd" },
+	{ "UOPS_RETIRED:", ":MS:", 0x08c2, "cpu/r04c2,frontend=8/" },
+	{ "INT_MISC:", ":UNKNOWN_BRANCH_CYCLES:", 0x07ad, "cpu/r40ad,frontend=7/" },
+};
+
+static int refuse_mistakes(const char *name, const struct upmu_encoding *encoding)
+{
+	char words[UPMU_MAX_SPELLING + 1];
+
+	snprintf(words, sizeof(words), "%s:", name);
+	for (const struct mistake *it = mistakes; it < mistakes + ARRAY_SIZE(mistakes); it++) {
+		if (encoding->known && (uint16_t)encoding->config == it->wrong &&
+		    !strncmp(words, it->event, strlen(it->event)) && strstr(words, it->mask))
+			return upmu_fail(EINVAL,
+					 "this libpfm4 encodes '%s' as another event; use %s", name,
+					 it->right);
+	}
+	return 0;
+}
+
 /* text is "[TABLE::]NAME". Aliases keep their names, which mean more than what they stand for. */
 static int find_locked(const struct upmu_topology *topology, char *text, struct upmu_event *event)
 {
@@ -199,6 +232,10 @@ static int find_locked(const struct upmu_topology *topology, char *text, struct 
 		return 0;
 	if (err)
 		return refuse(name, err);
+	for (int i = 0; i < topology->count && !err; i++)
+		err = refuse_mistakes(name, &event->on[i]);
+	if (err)
+		return err;
 	return upmu_event_set_name(event, "%s%s%s", only ? only : "", only ? "::" : "", name);
 }
 
