@@ -143,8 +143,14 @@ serve() {
 @test "--list shows what can be chosen" {
 	run -0 upmu profile --list calls
 	[[ $output =~ repeat.*calls.c:[0-9]+ && $output != *_start* ]]
-	is '["leaf"]' eval 'upmu profile --list --json --only "*.h" --skip play calls |
+	is '["leaf"]' eval 'upmu profile --list --json --only "*.h" calls |
 		jq -c "[.functions[].function]"'
+	for flags in -fno-plt '-no-pie -fno-pie' -O0 -static; do
+		# shellcheck disable=SC2086
+		gcc -O2 -finstrument-functions $flags "$BATS_TEST_DIRNAME/../../user/examples/sorts.c"
+		is 'bubble_sort fill is_sorted main partition quicksort selection_sort smallest' \
+			eval 'upmu profile --list ./a.out | cut -f1 | LC_ALL=C sort | xargs'
+	done
 	run -1 upmu profile --list sh
 	[[ $output == *-finstrument-functions* ]]
 }

@@ -70,6 +70,11 @@ test_beside_machine_wide_counters() {
 	expect_match "$err" 'Note: instructions was not counted: .*upmu disable'
 }
 
+test_list_knows_this_machines_code() { # machines: arm64 intel
+	expect_eq "$(upmu profile --list sorts | cut -f1 | sort | xargs)" \
+		'bubble_sort fill is_sorted main partition quicksort selection_sort smallest'
+}
+
 test_clock_alone_without_a_pmu() { # machines: *-nopmu
 	expect_status 0 upmu profile -- profile-work
 	expect_no_match "$err" 'self cycles'

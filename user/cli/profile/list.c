@@ -25,12 +25,12 @@ static struct binary *open_program(const char *name)
 	return binary ?: binary_open(name, NULL);
 }
 
-/* The compiler's own copies of a function, such as f.cold, and the start-up code have no hooks. */
+/* The compiler's own copies of a function, such as f.cold, count as the function. */
 static bool can_be_chosen(const struct symbol *symbol)
 {
-	return symbol->has_code && strcmp(symbol->name, "_start") != 0 &&
-	       !strstr(symbol->name, ".cold") && !strstr(symbol->name, ".part.") &&
-	       !strstr(symbol->name, ".isra.") && !strstr(symbol->name, ".constprop.");
+	return symbol->hooked && !strstr(symbol->name, ".cold") &&
+	       !strstr(symbol->name, ".part.") && !strstr(symbol->name, ".isra.") &&
+	       !strstr(symbol->name, ".constprop.");
 }
 
 static void put_symbol(json_t *list, const char *name, const struct symbol *symbol)
@@ -60,10 +60,10 @@ int list_functions(const struct record_request *request)
 	if (!binary)
 		return cli_fail("cannot read '%s' as a program or shared library; check its name",
 				program);
-	if (!binary->has_hooks) {
+	if (!binary_find_hooked(binary)) {
 		binary_close(binary);
-		return cli_fail("'%s' has no instrumented functions; compile it with "
-				"-finstrument-functions",
+		return cli_fail("'%s' has no instrumented functions with names; compile it with "
+				"-finstrument-functions, and do not strip it",
 				program);
 	}
 	list = request->json ? must_have(json_array()) : NULL;

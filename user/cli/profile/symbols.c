@@ -62,8 +62,8 @@ static void read_symbols(struct binary *binary)
 
 		if (!name)
 			continue;
-		if (!strncmp(name, "__cyg_profile_func_enter", 24))
-			binary->has_hooks = true;
+		if (!strcmp(name, ENTRY_HOOK) && section != SHN_UNDEF)
+			binary->hook = address;
 		if (GELF_ST_TYPE(sym.st_info) == STT_FILE)
 			source = name;
 		if (GELF_ST_TYPE(sym.st_info) == STT_FUNC && sym.st_value && *name)
@@ -73,7 +73,7 @@ static void read_symbols(struct binary *binary)
 				.source = local ? source : "",
 				.rank = 4 * !strchr(name, '.') + 2 * !local +
 					(GELF_ST_BIND(sym.st_info) == STB_GLOBAL),
-				.has_code = section != SHN_UNDEF && sym.st_size,
+				.size = section != SHN_UNDEF ? sym.st_size : 0,
 			};
 	}
 	qsort(binary->symbols, count, sizeof(struct symbol), by_address);

@@ -6,11 +6,11 @@
 #include "model.h"
 
 struct symbol {
-	uint32_t address, line;
+	uint32_t address, size, line; /* the size is 0 if the code is elsewhere */
 	const char *name; /* mangled */
 	const char *source; /* "" if unknown */
 	int rank; /* of several names for one address, the highest is kept */
-	bool wanted, has_code;
+	bool wanted, hooked;
 };
 
 struct binary {
@@ -18,8 +18,11 @@ struct binary {
 	struct Dwfl_Module *module;
 	struct symbol *symbols; /* by address */
 	uint32_t count;
-	bool has_hooks, has_dwarf;
+	uint32_t hook; /* the address of the entry hook, if the binary holds it */
+	bool has_dwarf;
 };
+
+#define ENTRY_HOOK "__cyg_profile_func_enter"
 
 /* The binaries of a profile, by module number. */
 struct binaries {
@@ -42,6 +45,9 @@ void binary_locate(struct binary *binary, bool all);
 enum prof_answer binary_left_inline(struct binary *binary, uint32_t inside, uint32_t address);
 /* For the caller to free. */
 char *demangled(const char *name);
+
+/* hooked.c. Marks the symbols whose code calls the entry hook, and returns how many do. */
+uint32_t binary_find_hooked(struct binary *binary);
 
 /* binaries.c. NULL if it cannot be read. */
 struct binary *binaries_get(struct binaries *binaries, const struct prof_module *module);
