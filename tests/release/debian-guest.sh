@@ -63,6 +63,7 @@ passed "the module is rebuilt for a second kernel"
 
 apt-get purge -y upmu upmu-dkms libupmu1 libupmu-dev
 [[ ! -e /sys/module/upmu ]]
+fails systemctl is-active upmu
 fails modprobe upmu
 find / -xdev -name '*upmu*' ! -path '/root/*.deb' | fails grep .
 fails grep upmu /lib/modules/*/modules.{dep,alias}
