@@ -1,13 +1,13 @@
 #!/usr/bin/env bats
 # SPDX-License-Identifier: MIT
 # shellcheck disable=SC2016 # the made-up programs expand these
-# tests/run and tests/setup, in a small project of made-up suites and with a made-up apt.
+# tests/run, tests/demo and tests/setup, in a small project of made-up suites and with a made-up apt.
 load helpers
 
 setup() {
 	cd "$BATS_TEST_TMPDIR" || return
 	mkdir -p tests/{packages,unit,guest,lab} build/tests/unit
-	cp "$TOP"/tests/{run,setup,tap.awk} tests/
+	cp "$TOP"/tests/{run,demo,setup,tap.awk} tests/
 	printf 'have\nvirtual # provided\n' >tests/packages/build
 	touch tests/packages/{test,lab}
 	printf 'all unit-programs build/obj/settings:\n\t@:\n' >Makefile
@@ -58,6 +58,19 @@ suite() {
 	UPMU_NO_INSTALL=1 run -0 tests/run unit guest/intel
 	[[ ${lines[-1]} == '1 passed, 0 failed, 1 skipped' && $output == *'missing: new'* && ! -e calls ]]
 	UPMU_NO_INSTALL=1 run -1 tests/run guest/intel
+}
+
+@test "the demo runs what it can, and lists what it skipped" {
+	fake demo 'echo the example ran'
+	mkdir build/examples && mv bin/demo build/examples/
+	echo new >tests/packages/lab
+	UPMU_NO_INSTALL=1 run -0 tests/demo
+	[[ $output == *'the example ran'*'missing: new'* && ! -e calls ]]
+	[[ ${lines[-1]} == 'Skipped, '*': the module in an emulated machine.' ]]
+
+	printf 'build/obj/settings:\n\tfalse\n' >Makefile
+	UPMU_NO_INSTALL=1 run -1 tests/demo
+	[[ ${lines[-2]} == 'Skipped, '*': the example on this machine.' ]]
 }
 
 @test "a misspelt suite is refused" {
