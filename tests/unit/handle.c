@@ -174,6 +174,11 @@ static void a_handle_belongs_to_its_thread(void **state)
 	if (!child)
 		_exit(!use_handle(u));
 	expect_child_to_succeed(child);
+	/* This child runs no fork handler, and a handle of its own must not revive the old one. */
+	child = (pid_t)syscall(SYS_clone, SIGCHLD, 0, 0, 0, 0);
+	if (!child)
+		_exit(!use_handle(u) || use_handle(open_handle("task-clock")) || !use_handle(u));
+	expect_child_to_succeed(child);
 	assert_null(use_handle(u));
 	assert_non_null(in_thread(use_handle, u));
 	upmu_close(u);

@@ -3,6 +3,7 @@
 #include <linux/rseq.h>
 #include <pthread.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -25,6 +26,10 @@ static int setup_error;
 /* Its addresses count the rounds of an exiting thread's destructors. */
 static const char rounds[3];
 
+/* Differs from the number of every ancestor. 0 in a child, until it opens a handle. */
+static uint32_t *process;
+static uint32_t last_process;
+
 static _Thread_local struct rseq own_rseq;
 static _Thread_local bool own_rseq_registered;
 
@@ -40,11 +45,9 @@ void upmu_owner_unlock(void)
 
 static void disown_all(void)
 {
-	for (struct upmu_owner *owner = LIST_FIRST(&owners); owner;
-	     owner = LIST_NEXT(owner, link)) {
+	for (struct upmu_owner *owner = LIST_FIRST(&owners); owner; owner = LIST_NEXT(owner, link))
 		owner->thread = 0;
-		owner->forked = true;
-	}
+	*process = 0;
 	upmu_owner_unlock();
 }
 
@@ -65,8 +68,22 @@ static void thread_exits(void *value)
 	upmu_owner_unlock();
 }
 
+/* _Fork() and clone() run no fork handler, so have the kernel clear the word where it can. */
+static uint32_t *word_that_children_lose(void)
+{
+	static uint32_t plain;
+	void *page = mmap(NULL, sizeof(plain), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS,
+			  -1, 0);
+
+	if (page == MAP_FAILED)
+		return &plain;
+	madvise(page, sizeof(plain), MADV_WIPEONFORK);
+	return page;
+}
+
 static void set_up(void)
 {
+	process = word_that_children_lose();
 	setup_error = pthread_key_create(&exit_key, thread_exits);
 	if (!setup_error)
 		setup_error = pthread_atfork(upmu_owner_lock, upmu_owner_unlock, disown_all);
@@ -102,9 +119,12 @@ int upmu_owner_claim(struct upmu_owner *owner)
 			error,
 			"cannot watch for this thread's end: %s; free memory or pthread keys",
 			strerror(error));
-	*owner = (struct upmu_owner){ .thread = upmu_thread_pointer() };
+	*owner = (struct upmu_owner){ .thread = upmu_thread_pointer(), .process = process };
 	find_cpu(owner);
 	upmu_owner_lock();
+	if (!*process)
+		*process = ++last_process;
+	owner->own_process = *process;
 	LIST_INSERT_HEAD(&owners, owner, link);
 	upmu_owner_unlock();
 	return 0;

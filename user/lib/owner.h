@@ -15,7 +15,9 @@ struct upmu_owner {
 	/* From any thread's pointer to its CPU number; 0 unless the C library registers rseq. */
 	ptrdiff_t cpu_offset;
 	const volatile uint32_t *cpu; /* NULL without rseq */
-	bool forked;
+	/* The number of the running process, and that of the owner's. */
+	const volatile uint32_t *process;
+	uint32_t own_process;
 	LIST_ENTRY(upmu_owner) link;
 };
 
@@ -37,9 +39,15 @@ static inline uintptr_t upmu_thread_pointer(void)
 	return pointer;
 }
 
+static inline bool upmu_owner_forked(const struct upmu_owner *owner)
+{
+	return *owner->process != owner->own_process;
+}
+
 static inline bool upmu_owner_is_caller(const struct upmu_owner *owner)
 {
-	return __atomic_load_n(&owner->thread, __ATOMIC_RELAXED) == upmu_thread_pointer();
+	return __atomic_load_n(&owner->thread, __ATOMIC_RELAXED) == upmu_thread_pointer() &&
+	       !upmu_owner_forked(owner);
 }
 
 /* For the owner only. */

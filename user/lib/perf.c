@@ -247,7 +247,7 @@ static void close_group(struct upmu_plan *plan)
 {
 	for (int i = UPMU_MAX_EVENTS - 1; i >= 0; i--) {
 		/* A child does not inherit the pages, and may have something else there by now. */
-		if (plan->page[i] && !plan->u->owner.forked)
+		if (plan->page[i] && !upmu_owner_forked(&plan->u->owner))
 			munmap((void *)plan->page[i], getpagesize());
 		if (plan->fd[i] >= 0)
 			close(plan->fd[i]);
