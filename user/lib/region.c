@@ -149,8 +149,11 @@ static __attribute__((noinline)) void calibrate(struct upmu *u, struct upmu_plan
 static inline void use(struct upmu *u, struct upmu_plan *plan)
 {
 	/* upmu_read() keeps its last counters on a core that has none. */
-	if (plan->usable && plan != u->plan)
+	if (plan->usable && plan != u->plan) {
 		u->source->adopt(u, plan);
+		upmu_for_each_event(i, u->missing)
+			u->head.mask[i] = 0;
+	}
 	u->plan = plan;
 	u->head.start = plan->calibrated || u->calibrating ? plan->start : upmu_region_start;
 }
