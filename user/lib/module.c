@@ -374,6 +374,13 @@ int upmu_module_open(struct upmu *u, uint32_t wanted)
 	struct layouts layouts;
 	int error;
 
+#ifndef __x86_64__
+	/* Only x86 has getcpu() in its vDSO. */
+	if (!u->owner.cpu && u->options.flags & UPMU_NO_SYSCALLS)
+		return upmu_fail(
+			EOPNOTSUPP,
+			"this thread cannot register rseq, so finding its CPU takes a system call; allow rseq, or drop UPMU_NO_SYSCALLS");
+#endif
 	upmu_owner_lock();
 	error = attach(u, wanted);
 	upmu_owner_unlock();
