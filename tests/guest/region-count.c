@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* Counts that must be exact, on whatever source the options give. */
 #include <errno.h>
+#include <fcntl.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>
 #include <pthread.h>
@@ -121,6 +122,91 @@ static void wraps(void)
 	upmu_close(u);
 }
 
+static void preset(int index, uint64_t value)
+{
+	int fd = open("/sys/module/preset/parameters/counter", O_WRONLY);
+
+	if (fd < 0 || dprintf(fd, "%d %" PRIu64, index, value) < 0)
+		err(1, "cannot set the counter");
+	close(fd);
+}
+
+/* A region and a pair of reads, over the moment at which the counter reaches edge. */
+static void cross(struct upmu *u, int i, uint64_t edge, uint64_t mask)
+{
+	volatile uint64_t n = 200000;
+	uint64_t before, read;
+	struct upmu_sample s;
+
+	preset(upmu_event_index(u, i), (edge - n / 2) & mask);
+	before = upmu_read_ordered(u, i);
+	upmu_start(u, &s);
+	LOOP(n);
+	upmu_stop(u, &s);
+	read = upmu_delta(u, i, before, upmu_read_ordered(u, i));
+	expect(s.flags, 0);
+	expect(s.value[i], n);
+	expect(read > n && read < n + 2 * MAX_EXTRA, true);
+	expect(upmu_delta(u, i, before, edge) < read - 2 * MAX_EXTRA, true);
+}
+
+/* Crosses each sign bit and wrap that the counter has, and prints its width. */
+static void edges(void)
+{
+	/* In steps that the module, which looks at each sleep, takes for forward ones. */
+	static const uint64_t edge[] = { 1ULL << 31, 1ULL << 32, 1ULL << 47, 1ULL << 48,
+					 1ULL << 62, 1ULL << 63, 3ULL << 62, 0 };
+	struct upmu *u = open_events(events);
+	int i = instructions(u);
+	uint64_t mask = upmu_delta(u, i, 1, 0);
+
+	keep_the_core();
+	for (size_t at = 0; at < sizeof(edge) / sizeof(*edge) && edge[at] - 1 <= mask; at++) {
+		usleep(1000);
+		cross(u, i, edge[at], mask);
+	}
+	printf("%d\n", __builtin_popcountll(mask));
+	upmu_close(u);
+}
+
+/* Work whose counts are not known beforehand. Prints them, to be compared with another source's. */
+static void collatz(void)
+{
+	struct upmu *u = open_events(events);
+	struct upmu_sample s;
+
+	keep_the_core();
+	do {
+		upmu_start(u, &s);
+		for (uint32_t first = 1; first < 500; first++)
+			for (volatile uint32_t n = first; n > 1;)
+				n = n & 1 ? 3 * n + 1 : n / 2;
+		upmu_stop(u, &s);
+	} while (unlucky(u, &s));
+	expect(s.flags, 0);
+	for (int i = 0; i < upmu_event_count(u); i++)
+		printf("%" PRIu64 "\n", s.value[i]);
+	upmu_close(u);
+}
+
+/* Prints what a system call counts in each mode. */
+static void system_call(void)
+{
+	struct upmu *u = open_events("instructions:u,instructions:k");
+	struct upmu_sample s;
+
+	keep_the_core();
+	getppid();
+	do {
+		upmu_start(u, &s);
+		getppid();
+		upmu_stop(u, &s);
+	} while (unlucky(u, &s));
+	expect(s.flags, 0);
+	printf("%" PRIu64 " %" PRIu64 "\n", s.value[0], s.value[1]);
+	upmu_close(u);
+}
+
 static void nested(void)
 {
 	struct upmu *u = open_events(events);
@@ -138,8 +224,7 @@ static void nested(void)
 			upmu_stop(u, &inner);
 			LOOP(n);
 			upmu_stop(u, &outer);
-		} while (unlucky(u, &outer) || unlucky(u, &inner) ||
-			 crowded(outer.value[instructions(u)], 3 * n + MAX_EXTRA));
+		} while (unlucky(u, &outer) || unlucky(u, &inner));
 		expect(outer.flags | inner.flags, 0);
 		expect(inner.value[instructions(u)], n);
 		extra[round] = outer.value[instructions(u)] - 3 * n;
@@ -186,7 +271,7 @@ static void reads(void)
 		if (index >= 0)
 			raw = raw_around(index, 10000) - raw_around(index, 1000);
 		upmu_stop(u, &s);
-	} while (unlucky(u, &s) || crowded(read != 9000 || raw != 9000, 0));
+	} while (unlucky(u, &s));
 	expect(read, 9000);
 	expect(raw, 9000);
 	upmu_close(u);
@@ -286,6 +371,9 @@ int main(int argc, char **argv)
 		{ "exact", exact },
 		{ "callers", callers },
 		{ "wraps", wraps },
+		{ "edges", edges },
+		{ "collatz", collatz },
+		{ "system-call", system_call },
 		{ "nested", nested },
 		{ "reads", reads },
 		{ "no-syscalls", no_syscalls },

@@ -160,6 +160,22 @@ static void forks(void)
 	expect_exact(u, 1000);
 }
 
+/* This child runs no fork handler. */
+static void clones(void)
+{
+	int status;
+
+	start_on(1);
+	if (!syscall(SYS_clone, SIGCHLD, 0, 0, 0, 0)) {
+		stop();
+		(void)upmu_read(u, 0);
+		upmu_close(u);
+		_exit(0);
+	}
+	wait(&status);
+	expect(status, 0);
+}
+
 int main(int argc, char **argv)
 {
 	static const struct test_case cases[] = {
@@ -172,6 +188,7 @@ int main(int argc, char **argv)
 		{ "other-thread", other_thread },
 		{ "after-owner-exits", after_owner_exits },
 		{ "forks", forks },
+		{ "clones", clones },
 		{ NULL, NULL },
 	};
 

@@ -20,13 +20,11 @@ test_inherited_lease() {
 }
 
 test_three_wraps() { # machines: arm64
-	isolate_counts
 	insmod /upmu.ko
 	region-count -l -s module wraps
 }
 
 test_many_threads_ask_at_once() {
-	isolate_counts
 	insmod /upmu.ko
 	region-count -l -s module threads
 	region-count -l -s module -e instructions,page-faults threads
@@ -35,8 +33,8 @@ test_many_threads_ask_at_once() {
 test_switches_do_not_flag() {
 	insmod /upmu.ko
 	expect_eq "$(region-flags -l -s module sleeps moves moves-and-returns | xargs)" 'ok ok ok'
-	expect_status 0 region-flags -l -s module other-thread forks after-owner-exits
-	expect_eq "$(echo "$out" | uniq -c | xargs)" '7 wrong-thread'
+	expect_status 0 region-flags -l -s module other-thread forks clones after-owner-exits
+	expect_lines "$out" 8 wrong-thread
 }
 
 test_lease_ends_with_its_last_handle() {

@@ -39,13 +39,11 @@ test_counts_are_exact() {
 }
 
 test_threads_count_their_own() {
-	isolate_counts
 	allow_perf
 	as_nobody region-count threads
 }
 
 test_three_wraps() { # machines: arm64
-	isolate_counts
 	allow_perf
 	region-count wraps
 }
@@ -65,8 +63,8 @@ test_switches_do_not_flag_a_thread_count() {
 test_other_threads_and_children_are_flagged() {
 	allow_perf
 	for source in $sources; do
-		expect_status 0 region-flags -s "$source" other-thread forks after-owner-exits
-		expect_eq "$(echo "$out" | uniq -c | xargs)" '7 wrong-thread'
+		expect_status 0 region-flags -s "$source" other-thread forks clones after-owner-exits
+		expect_lines "$out" 8 wrong-thread
 	done
 }
 

@@ -5,11 +5,13 @@
 
 #include <err.h>
 #include <inttypes.h>
+#include <linux/rseq.h>
 #include <sched.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <upmu.h>
@@ -83,24 +85,6 @@ static inline bool unlucky(const struct upmu *u, const struct upmu_sample *s)
 	return in_a_row;
 }
 
-/*
- * The arm64 emulator has one instruction count for all cores, so a region during which another core
- * ran is too long there. Short regions get another try; long ones need the other cores offline.
- */
-static inline bool crowded(uint64_t value, uint64_t expected)
-{
-#ifdef __aarch64__
-	static _Thread_local int in_a_row;
-
-	in_a_row = value > expected && in_a_row < 8 ? in_a_row + 1 : 0;
-	return in_a_row;
-#else
-	(void)value;
-	(void)expected;
-	return false;
-#endif
-}
-
 /* A region around count instructions, which may be 0. It must be exact, with no flag. */
 static inline void expect_exact(struct upmu *u, uint64_t count)
 {
@@ -118,7 +102,7 @@ static inline void expect_exact(struct upmu *u, uint64_t count)
 			upmu_start(u, &s);
 			upmu_stop(u, &s);
 		}
-	} while (unlucky(u, &s) || crowded(s.value[instructions(u)], count));
+	} while (unlucky(u, &s));
 	expect(s.flags & ~UPMU_F_MISSING, 0);
 	expect(s.value[instructions(u)], count);
 	for (int i = 0; i < upmu_event_count(u); i++) {
@@ -137,11 +121,22 @@ static inline uint32_t source_named(const char *name)
 	errx(2, "no source is called %s", name);
 }
 
+/* A thread has one rseq area, so the library gets none. The C library must have left it free. */
+static inline void take_rseq(void)
+{
+	static struct rseq area;
+
+	if (syscall(SYS_rseq, &area, sizeof(area), 0, 0))
+		err(1, "cannot register rseq");
+}
+
 static inline int run_cases(int argc, char **argv, const struct test_case *cases)
 {
-	for (int option; (option = getopt(argc, argv, "e:s:lmnct")) != -1;) {
+	for (int option; (option = getopt(argc, argv, "e:s:lmnctr")) != -1;) {
 		if (option == '?')
-			errx(2, "usage: [-e EVENTS] [-s SOURCE] [-lmnct] CASE...");
+			errx(2, "usage: [-e EVENTS] [-s SOURCE] [-lmnctr] CASE...");
+		if (option == 'r')
+			take_rseq();
 		events = option == 'e' ? optarg : events;
 		options.source = option == 's' ? source_named(optarg) : options.source;
 		options.flags |= option == 'l' ? UPMU_LEASE | UPMU_STOP_WATCHDOG : 0;

@@ -1,13 +1,9 @@
 # SPDX-License-Identifier: MIT
 # shellcheck shell=dash disable=SC2154
+# modules: preset
 # The library on the module's machine-wide counters.
 
 FOUR=cycles,instructions,instructions:k,cycles:k
-
-load_and_enable() {
-	insmod /upmu.ko
-	upmu enable --stop-watchdog "$@" >/dev/null 2>&1 || upmu enable --stop-watchdog "$@"
-}
 
 flags() {
 	expect_status 0 region-flags "$@"
@@ -15,7 +11,7 @@ flags() {
 }
 
 test_counts_are_exact_on_each_core() {
-	load_and_enable -e $FOUR
+	enable_counters -e $FOUR
 	expect_eq "$(as_nobody region-count describe)" 'module core'
 	for events in $FOUR instructions cycles:k,instructions,cycles instructions,instructions \
 		page-faults,instructions,ticks; do
@@ -24,7 +20,7 @@ test_counts_are_exact_on_each_core() {
 }
 
 test_cores_with_different_layouts() {
-	load_and_enable -C 0 -e cycles:k,instructions:k,instructions
+	enable_counters -C 0 -e cycles:k,instructions:k,instructions
 	upmu enable -C 1 -e instructions,cycles >/dev/null
 	as_nobody region-count -s module -e instructions exact
 	flags -s module -e cycles on-0 on-1 on-0
@@ -32,57 +28,131 @@ test_cores_with_different_layouts() {
 }
 
 test_three_wraps() { # machines: arm64
-	isolate_counts
-	load_and_enable
+	enable_counters
 	region-count -s module wraps
 }
 
+test_sign_bits_and_wraps() {
+	local width=48
+	[ "$MACHINE" != arm64 ] || width=32
+	[ "$MACHINE" != arm64-v8.5 ] || width=64
+	insmod /upmu.ko
+	insmod "$FILES/preset.ko"
+	for events in cycles,instructions cycles,instructions,ticks; do
+		expect_eq "$(region-count -l -s module -e $events edges)" $width lease
+		enable_counters
+		expect_eq "$(region-count -s module -e $events edges)" $width machine-wide
+		upmu disable >/dev/null
+	done
+}
+
+test_counts_agree_with_perfs() {
+	local events=cycles,instructions perfs
+	case $MACHINE in intel | amd*) events=$events,branches ;; esac
+	perfs=$(region-count -s perf-read -e $events collatz)
+	expect_range "$(echo "$perfs" | sed -n 2p)" 100000 1000000
+	enable_counters -e $events
+	expect_eq "$(region-count -s module -e $events collatz)" "$perfs" machine-wide
+	upmu disable >/dev/null
+	expect_eq "$(region-count -l -s module -e $events collatz)" "$perfs" lease
+}
+
+test_filters_split_a_system_call() {
+	enable_counters -e $FOUR
+	expect_status 0 region-count -s module system-call
+	expect_range "${out% *}" 2 20 'in user mode'
+	expect_range "${out#* }" 50 20000 'in the kernel'
+}
+
 test_no_system_call() {
-	load_and_enable -e $FOUR
+	enable_counters -e $FOUR
 	as_nobody region-count -s module -e $FOUR no-syscalls
 }
 
 test_without_the_c_librarys_rseq() {
-	load_and_enable
+	enable_counters
 	export GLIBC_TUNABLES=glibc.pthread.rseq=0
 	as_nobody region-count -s module exact no-syscalls
 	flags -s module moves sleeps
 	expect_eq "$out" migrated,preempted
 }
 
+test_without_any_rseq() {
+	enable_counters
+	export GLIBC_TUNABLES=glibc.pthread.rseq=0
+	as_nobody region-count -r -s module exact
+	flags -r -s module moves sleeps
+	expect_eq "$out" migrated,preempted
+	case $MACHINE in
+	arm64*)
+		expect_failure region-count -r -n -s module describe
+		expect_match "$err" 'error 95: this thread cannot register rseq'
+		;;
+	*) region-count -r -n -s module no-syscalls ;;
+	esac
+}
+
+# No emulated machine has two types of core, so sysfs says that there are.
+test_region_that_crossed_core_types() {
+	enable_counters
+	mkdir -p pmus/little pmus/big
+	echo 0 >pmus/little/cpus
+	echo 1 >pmus/big/cpus
+	echo 100 >pmus/little/type
+	echo 101 >pmus/big/type
+	expect_status 0 unshare -m sh -c 'mount -o bind pmus /sys/bus/event_source/devices &&
+		region-flags -s module on-0 on-1 moves'
+	expect_eq "$(echo "$out" | paste -sd,)" 'ok,ok,migrated core-type'
+}
+
 test_disturbed_regions_are_flagged() {
-	load_and_enable
+	enable_counters
 	for events in cycles,instructions instructions,task-clock; do
 		flags -e $events on-0 sleeps moves moves-and-returns on-1
 		expect_eq "$out" ok,preempted,migrated,preempted,ok
-		expect_status 0 region-flags -e $events other-thread forks after-owner-exits
-		expect_eq "$(echo "$out" | uniq -c | xargs)" '7 wrong-thread'
+		expect_status 0 region-flags -e $events other-thread forks clones after-owner-exits
+		expect_lines "$out" 8 wrong-thread
 	done
 }
 
 test_core_that_is_not_counting() {
-	load_and_enable -C 1
+	enable_counters -C 1
 	flags -s module on-0 on-1 moves on-0
 	expect_eq "$out" 'not-counting,ok,migrated not-counting,not-counting'
 	expect_match "$(taskset -c 0 region-count describe)" '^perf-.* thread'
 }
 
 test_core_added_after_open() {
-	load_and_enable -C 1
+	enable_counters -C 1
 	DURING='upmu enable -C 0 -e instructions:k,instructions,cycles >/dev/null' \
 		flags -s module on-0 command on-0
 	expect_eq "$out" not-counting,preempted,ok
 }
 
 test_hotplug_during_a_region() {
-	load_and_enable
+	enable_counters
 	DURING='cd /sys/devices/system/cpu/cpu1; echo 0 >online; echo 1 >online' flags command on-1
 	expect_eq "$out" 'preempted reprogrammed,ok'
 }
 
+test_disable_is_refused_under_a_reader() {
+	enable_counters
+	# shellcheck disable=SC2016 # the reader's shell expands it
+	DURING='echo $PPID >pid; ! upmu disable 2>refusal' flags command on-1
+	expect_eq "$out" preempted,ok
+	expect_match "$(cat refusal)" "readers are attached \(pid $(cat pid)\)"
+	upmu disable >/dev/null
+}
+
+test_suspend_during_a_region() { # machines: intel amd*
+	enable_counters
+	DURING='echo deep >/sys/power/mem_sleep; echo mem >/sys/power/state' flags command on-0 on-1
+	expect_eq "$out" 'preempted reprogrammed,ok,ok'
+}
+
 test_forced_disable_does_not_crash_a_reader() {
 	for events in cycles,instructions instructions,ticks; do
-		load_and_enable
+		enable_counters
 		DURING='! upmu disable 2>/dev/null && upmu disable --force >/dev/null' \
 			flags -e $events command on-1
 		expect_match "$out" 'not-counting,not-counting$'
@@ -91,7 +161,7 @@ test_forced_disable_does_not_crash_a_reader() {
 }
 
 test_other_events_are_named() {
-	load_and_enable -e cycles
+	enable_counters -e cycles
 	expect_failure region-count describe
 	expect_match "$err" 'error 16: .* CPUs 0-1 to count cycles:u and not instructions:u; '
 	expect_failure region-count -t -e cycles describe
@@ -114,10 +184,11 @@ test_perf_says_when_the_module_takes_its_core() {
 }
 
 test_demo_as_nobody() {
-	load_and_enable
+	enable_counters
 	expect_status 0 as_nobody demo
 	expect_match "$out" '^source: module, scope: core'
 	expect_match "$out" '^ +[1-9][0-9]+ instructions:u$'
 	expect_match "$out" 'instructions:u \[preempted\]$'
+	expect_range "$(echo "$out" | awk '/context-switches/ { n = $1 } END { print n }')" 50 500
 	expect_status 0 as_nobody hello
 }
