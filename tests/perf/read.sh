@@ -36,7 +36,8 @@ table() {
 in_guest() {
 	tests/lab/cc --machine "$1" -DWITH_LIBPERF -DWITH_PAPI "${FLAGS[@]}" -lupmu -lperf -lpapi \
 		-o "$work/read-cost" || return
-	tests/lab/run --machine "$1" --cpus 1 --copy "$work/read-cost" -- "set -e
+	# The lab's heap checks would add to the peers that allocate in the kernel.
+	tests/lab/run --machine "$1" --cpus 1 --append slub_debug=- --copy "$work/read-cost" -- "set -e
 		[ ! -e /proc/sys/kernel/perf_user_access ] || echo 1 >/proc/sys/kernel/perf_user_access
 		echo 2 >/proc/sys/kernel/perf_event_paranoid
 		insmod /upmu.ko
