@@ -79,6 +79,8 @@ scene_paths() {
 		record -- jumps-gcc hidden 1000
 		is 'hidden/hidden_jumper=1000 hidden=1' scene_paths
 		holds '.notes[0] | test("left by a jump")'
+		upmu profile -q -e page-faults -- jumps-gcc hidden 10
+		holds '[f("hidden", "hidden_jumper").counters["page-faults"].self] == [null, null]'
 	}
 	everywhere check
 }

@@ -195,6 +195,12 @@ serve() {
 	is 2 calls leaf
 }
 
+@test "a cap on the address space shrinks the file to fit" {
+	[ -n "$(sanitizers)" ] || ulimit -v 200000
+	record -- calls nested 10
+	holds 'f("leaf").calls == 11 and .notes == []'
+}
+
 @test "software events are counted by function" {
 	upmu profile -q -e page-faults -- calls recurse 20000
 	holds 'f("recurse") | .counters["page-faults"] | .self > 0 and .self == .total'

@@ -146,6 +146,8 @@ field() {
 	refused bad 'newer upmu'
 	changed_at 27
 	refused bad truncated
+	LC_ALL=C sed 's/$/\r/' "$V1" >bad # as a copy in text mode leaves it
+	refused bad corrupt
 	truncate -s 20G huge
 	touch empty
 	mkfifo pipe

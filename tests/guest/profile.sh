@@ -6,7 +6,7 @@
 column() {
 	local name="$1" function="$2"
 	shift 2
-	upmu report --csv "$@" | awk -F, -v name="$name" -v f="$function" '
+	upmu report --csv "$@" 2>/dev/null | awk -F, -v name="$name" -v f="$function" '
 		NR == 1 { for (i = 1; i <= NF; i++) if ($i == name) at = i }
 		$1 == f { print $at == "" ? "invalid" : $at }' | xargs
 }
@@ -24,7 +24,8 @@ expect_exact() {
 	expect_range "$(column self_instructions:u often)" 400 6000 'the hooks are not in the caller'
 	expect_eq "$(column total_instructions:u often)" \
 		$(($(column self_instructions:u often) + 200 * each))
-	expect_no_match "$(upmu report)" 'invalid|Note'
+	expect_range "$(column self_instructions:u zoned)" 1 40 'the loader is not in the caller'
+	expect_no_match "$(upmu report)" 'invalid|flagged|jump'
 }
 
 test_exact_under_a_lease() {

@@ -107,6 +107,9 @@ static uint32_t capacity(uint32_t mebibytes)
 	/* Half of the limit leaves room for the names. */
 	if (!getrlimit(RLIMIT_FSIZE, &limit) && limit.rlim_cur / 2 < size)
 		size = prof_round(limit.rlim_cur / 2 + sizeof(struct prof_header));
+	/* The whole of it is mapped, and the address space is the command's first. */
+	if (!getrlimit(RLIMIT_AS, &limit) && limit.rlim_cur / 8 < size)
+		size = prof_round(limit.rlim_cur / 8);
 	return size;
 }
 

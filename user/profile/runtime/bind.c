@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 /*
- * The loader binds an object's exit hook at its first call, and the function that returns first
- * would pay hundreds of instructions for that. So it is bound here, while the clock stands still.
+ * The loader binds each of an object's hooks at its first call, and some function would pay
+ * hundreds of instructions for that. So the first binds the rest, while the clock stands still.
  */
 #include <link.h>
 #include <string.h>
@@ -10,8 +10,12 @@
 
 static uintptr_t hook_named(const char *name)
 {
+	if (!strcmp(name, "__cyg_profile_func_enter"))
+		return (uintptr_t)upmu_prof_enter;
 	if (!strcmp(name, "__cyg_profile_func_exit"))
 		return (uintptr_t)upmu_prof_exit;
+	if (!strcmp(name, "upmu_zone_begin"))
+		return (uintptr_t)upmu_prof_zone_begin;
 	return strcmp(name, "upmu_zone_end") ? 0 : (uintptr_t)upmu_prof_zone_end;
 }
 

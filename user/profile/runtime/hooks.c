@@ -112,7 +112,7 @@ void __cyg_profile_func_enter(void *function, void *site) __attribute__((alias("
 void __cyg_profile_func_exit(void *function, void *site) __attribute__((alias("upmu_prof_exit")));
 
 /* A zone is an inlined call: it shares the site of the frame that it is in. */
-void upmu_zone_begin(struct upmu_zone *zone)
+void upmu_prof_zone_begin(struct upmu_zone *zone)
 {
 	const struct thread *t = upmu_prof_self;
 
@@ -124,4 +124,5 @@ void upmu_prof_zone_end(struct upmu_zone *zone)
 	leave((uintptr_t)zone, CALLER_SP);
 }
 
+void upmu_zone_begin(struct upmu_zone *zone) __attribute__((alias("upmu_prof_zone_begin")));
 void upmu_zone_end(struct upmu_zone *zone) __attribute__((alias("upmu_prof_zone_end")));

@@ -232,6 +232,7 @@ static inline void end_call(struct prof_node *node, uint64_t now)
 /* hooks.c: the hooks, by names that are never looked up at run time */
 void upmu_prof_enter(void *function, void *site);
 void upmu_prof_exit(void *function, void *site);
+void upmu_prof_zone_begin(struct upmu_zone *zone);
 void upmu_prof_zone_end(struct upmu_zone *zone);
 
 /* bind.c: dynamic is the object's PT_DYNAMIC segment */

@@ -75,6 +75,20 @@ static unsigned int pop_above(struct thread *t, const struct frame *frame)
 	return calls;
 }
 
+/*
+ * The calls above frame ended unseen, so counts went to the wrong one. After vfork() they may even
+ * be the difference of two tasks' counters.
+ */
+static void abandon_above(struct thread *t, const struct frame *frame)
+{
+	struct prof_node *last = node_at(t, t->top->node);
+	unsigned int calls = pop_above(t, frame);
+
+	t->tree->abandoned += calls;
+	if (calls && t->counters)
+		node_counts(last)->invalid = node_counts(node_at(t, frame->node))->invalid = ~0U;
+}
+
 static bool in_signal_stack(const struct thread *t, uintptr_t height)
 {
 	return height + t->stack_end - (uintptr_t)t->signal_stack.ss_sp < t->signal_stack.ss_size;
@@ -110,7 +124,7 @@ static void settle(struct thread *t, const struct call *call)
 	frame = survivor(t, height);
 	while (is_call(frame) && frame->height == height && frame->site != call->site)
 		frame--;
-	t->tree->abandoned += pop_above(t, frame);
+	abandon_above(t, frame);
 }
 
 /* One place in the code cannot be entered twice in one stack frame: the first call was left. */
@@ -120,7 +134,7 @@ static void drop_repeat(struct thread *t, const struct call *call)
 
 	for (struct frame *frame = t->top; is_call(frame) && frame->height == height; frame--) {
 		if (frame->kind == FRAME_TIMED && node_at(t, frame->node)->key == call->key) {
-			t->tree->abandoned += pop_above(t, frame - 1);
+			abandon_above(t, frame - 1);
 			return;
 		}
 	}
@@ -195,7 +209,7 @@ static void leave(struct thread *t, const struct call *call)
 		same_stack = same_stack && is_call(frame);
 		if (frame->function == call->function &&
 		    (same_stack || frame->height - height + SAME_FRAME < 2 * SAME_FRAME)) {
-			t->tree->abandoned += pop_above(t, frame);
+			abandon_above(t, frame);
 			pop(t);
 			return;
 		}
