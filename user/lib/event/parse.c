@@ -243,7 +243,7 @@ int upmu_events_parse_on(const struct upmu_topology *topology, struct upmu_event
 	events->count = 0;
 	do {
 		size_t length = upmu_event_span(list);
-		char spelling[UPMU_MAX_SPELLING];
+		char spelling[UPMU_MAX_SPELLING] = "";
 		int err = tidy(spelling, list, length);
 
 		if (err)
