@@ -13,16 +13,17 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/prctl.h>
 #include <sys/syscall.h>
+#include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
 #include <upmu.h>
 
-#define TURNS 20000
+#define TURNS 10000
 #define STACK_SIZE (256 * 1024)
 
 static bool with_perf;
+static pthread_barrier_t ready;
 
 /* Events of its own for each thread, since that is how a thread can read its own counts. */
 static void open_perf(void)
@@ -53,11 +54,18 @@ static void take_lease(void)
 		errx(1, "the module gave no lease");
 }
 
-static void *yield_forever(void *unused)
+static void yield_forever(void)
 {
-	open_perf();
 	while (!sched_yield())
 		;
+}
+
+/* Nobody spins until all are set up, since that would starve the kernel's threads. */
+static void *take_turns(void *unused)
+{
+	open_perf();
+	pthread_barrier_wait(&ready);
+	yield_forever();
 	return unused;
 }
 
@@ -69,7 +77,7 @@ static void start_threads(long count)
 	pthread_attr_init(&attr);
 	pthread_attr_setstacksize(&attr, STACK_SIZE);
 	for (long i = 0; i < count; i++) {
-		if (pthread_create(&thread, &attr, yield_forever, NULL))
+		if (pthread_create(&thread, &attr, take_turns, NULL))
 			errx(1, "cannot start a thread");
 	}
 }
@@ -88,23 +96,33 @@ static long time_rounds(long rounds)
 int main(int argc, char **argv)
 {
 	long threads = argc == 3 ? strtol(argv[2], NULL, 10) : 0;
+	pid_t partner;
+	long elapsed;
 
 	if (threads < 1 || threads > TURNS)
 		errx(2, "usage: switch-cost none|perf|lease THREADS");
 	/* This class takes turns in order, and at a cost that does not depend on the queue. */
 	if (sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){ .sched_priority = 1 }))
 		err(1, "sched_setscheduler");
-	if (!fork()) {
-		prctl(PR_SET_PDEATHSIG, SIGKILL);
-		yield_forever(NULL);
+	partner = fork();
+	if (!partner) {
+		raise(SIGSTOP);
+		yield_forever();
 		return 1;
 	}
+	if (waitpid(partner, NULL, WUNTRACED) != partner)
+		err(1, "cannot start a process");
 	with_perf = !strcmp(argv[1], "perf");
 	if (!strcmp(argv[1], "lease"))
 		take_lease();
 	open_perf();
+	pthread_barrier_init(&ready, NULL, threads);
 	start_threads(threads - 1);
+	pthread_barrier_wait(&ready);
+	kill(partner, SIGCONT);
 	time_rounds(3);
-	printf("%ld\n", time_rounds(TURNS / threads) * 10 / (TURNS / threads * threads));
+	elapsed = time_rounds(TURNS / threads);
+	kill(partner, SIGKILL);
+	printf("%ld\n", elapsed * 10 / (TURNS / threads * threads));
 	return 0;
 }
