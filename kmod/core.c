@@ -138,7 +138,7 @@ static void collect(struct upmu_core *core,
 		change |= value[i] - before[i];
 	/* On a 48-bit counter a step back looks like a leap that would take hours. */
 	if ((s64)change < 0 ||
-	    (change >> 47 && upmu_arch_ticks() - core->slot->stamp < TOO_SOON_FOR_A_LEAP))
+	    (change >> 47 == 1 && upmu_arch_ticks() - core->slot->stamp < TOO_SOON_FOR_A_LEAP))
 		upmu_core_lose(UPMU_CAUSE_REGISTERS);
 }
 

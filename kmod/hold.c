@@ -209,7 +209,7 @@ static int refuse_lock(unsigned int cpu, enum upmu_cause cause, struct upmu_refu
 	if (cause == UPMU_CAUSE_WATCHDOG)
 		return upmu_refuse(
 			why, EBUSY,
-			"the NMI watchdog uses a counter of CPU %u; add --stop-watchdog, or set the sysctl kernel.nmi_watchdog to 0",
+			"the NMI watchdog uses a counter of CPU %u; give 'upmu enable' or 'upmu run' --stop-watchdog, or set the sysctl kernel.nmi_watchdog to 0",
 			cpu);
 	if (cause == UPMU_CAUSE_PERF)
 		return upmu_refuse(

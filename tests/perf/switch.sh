@@ -8,10 +8,10 @@
 set -euo pipefail
 work=${UPMU_BUILD:-$PWD/build}/tests/perf/switch
 
-# The kernel keeps perf's hooks for a second after its last event, so perf comes last.
+# Each run waits until the kernel has cleared up after the last.
 # shellcheck disable=SC2016 # the guest expands these
 GUEST='set -e
-	measure() { echo "$1" $(for threads in 1 10 100 1000; do ./switch-cost "$2" $threads; done); }
+	measure() { echo "$1" $(for threads in 1 10 100 1000; do sleep 2; ./switch-cost "$2" $threads; done); }
 	ulimit -n 4096
 	echo -1 >/proc/sys/kernel/sched_rt_runtime_us
 	echo 0 2>/dev/null >/proc/sys/kernel/nmi_watchdog || true
