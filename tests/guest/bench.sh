@@ -42,13 +42,25 @@ test_more_events_than_counters_take_more_passes() {
 	local same=r00c0 events
 	case $MACHINE in arm64*) same=r0008 ;; esac
 	events=cycles:k,cycles:uk,cycles,instructions:k,instructions:uk,instructions,$same:k,$same:uk,$same
-	events=$events,ref-cycles,dTLB-store-misses,page-faults
+	events=$events,ref-cycles,page-faults
 	# shellcheck disable=SC2086
 	expect_status 0 bench-known $SHORT -f nops_7 -e "$events" --json results.json
 	expect_match "$out" 'in [2-4] passes; :u is user mode only; :k is kernel mode only'
-	expect_match "$out" 'unsupported'
 	expect_status 0 upmu compare results.json results.json
 	expect_eq "$(echo "$out" | grep -Ec '^nops_7 +(instructions|r[0-9a-f]+):u +7 +7 +0% +exact +same$')" 2 "$out"
+}
+
+test_all_generic_events_at_once() {
+	local events=cycles,instructions,cache-references,cache-misses,branches,branch-misses,bus-cycles
+	events=$events,stalled-cycles-frontend,stalled-cycles-backend,cpu-clock,task-clock,page-faults
+	events=$events,context-switches,cpu-migrations,minor-faults,major-faults,alignment-faults
+	insmod /upmu.ko
+	[ ! -w /proc/sys/kernel/nmi_watchdog ] || echo 0 >/proc/sys/kernel/nmi_watchdog
+	# shellcheck disable=SC2086
+	expect_status 0 bench-known $SHORT -f nops_7 --source module -e "$events,emulation-faults" --csv
+	expect_eq "$(column instructions:u) $(column major-faults) $(column counter_source)" \
+		'nops_7=7 nops_7=0 nops_7=module'
+	expect_match "$out" ',unsupported,'
 }
 
 test_clocks_still_run_beside_counters_with_other_events() {

@@ -89,7 +89,7 @@ static struct upmu_summary summarize(int bad, struct upmu_point model)
 
 	for (int i = 0; i < 20; i++) {
 		point[i] = i < bad ? model : (struct upmu_point){ .value = 10, .strain = 100 };
-		point[i].strain += i;
+		point[i].strain += i / 4.0;
 		point[i].turn = i;
 	}
 	upmu_series_summarize(&(struct upmu_series){ point, 20 }, 100, &summary);
@@ -122,6 +122,22 @@ static void points_from_a_slowed_core_go_but_slow_points_stay(void **state)
 	assert_int_equal(summarize(20, slowed).turns, 6);
 	s = summarize(12, (struct upmu_point){ .value = 15, .strain = 100 });
 	assert_true(s.median.center == 15 && !s.dropped);
+}
+
+static void a_series_is_slowed_until_six_turns_were_calm(void **state)
+{
+	struct upmu_point point[14];
+	struct upmu_series series = { point, 14 };
+
+	(void)state;
+	for (int i = 0; i < 14; i++)
+		point[i] = (struct upmu_point){ .strain = i < 4 ? 170 : 105, .turn = i / 2 };
+	assert_true(upmu_series_is_slowed(&series, 100));
+	point[0].strain = 105;
+	assert_false(upmu_series_is_slowed(&series, 100));
+	assert_true(upmu_series_is_slowed(&series, 80));
+	point[0].flags = UPMU_F_PREEMPTED;
+	assert_true(upmu_series_is_slowed(&series, 100));
 }
 
 static void overhead_comes_off_by_sample_iteration_and_pause(void **state)
@@ -202,6 +218,7 @@ int main(void)
 		cmocka_unit_test(the_unpaired_interval_is_welchs),
 		cmocka_unit_test(disturbed_points_are_dropped_and_counted),
 		cmocka_unit_test(points_from_a_slowed_core_go_but_slow_points_stay),
+		cmocka_unit_test(a_series_is_slowed_until_six_turns_were_calm),
 		cmocka_unit_test(overhead_comes_off_by_sample_iteration_and_pause),
 		cmocka_unit_test(an_entry_cost_is_taken_only_when_it_explains_every_total),
 		cmocka_unit_test(a_machine_that_scales_its_frequency_gets_a_warning),

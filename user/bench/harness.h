@@ -116,6 +116,7 @@ struct upmu_run {
 	int cpu; /* -1 if not pinned */
 	double tick_ns; /* 0 if ticks cannot be trusted, and wall time is CLOCK_MONOTONIC */
 	double load[3];
+	uint64_t start_ns;
 	double least_strain;
 	double other_threads_ns, own_thread_ns;
 	struct upmu_series speed; /* ns for a dependent add, from time to time */

@@ -34,8 +34,9 @@ const char upmu_bench_help[] =
 	"  -n, --iterations N    fixed work: N iterations a sample, and 10 samples\n"
 	"      --samples N       exactly N samples, one a turn\n"
 	"      --precision P%    stop when every interval is this narrow (1%)\n"
-	"      --min-time TIME   per benchmark, at least (40ms)\n"
-	"      --max-time TIME   per benchmark, at most (100ms; 500ms with --reset heavy)\n"
+	"      --min-time TIME   per benchmark, at least (30ms)\n"
+	"      --max-time TIME   per benchmark, at most (60ms; 500ms with --reset heavy;\n"
+	"                        without it, a run goes on for up to 2s on a slowed core)\n"
 	"      --min-turns N     per benchmark, even beyond --max-time (6)\n"
 	"      --sample-time TIME  the least that a batch of iterations lasts (250us)\n"
 	"      --warmup TIME     before the first sample (5ms); 0 for no warm-up at all\n"
@@ -305,10 +306,12 @@ int upmu_bench_options_parse(struct upmu_bench_options *o, int argc, char **argv
 	error = parse_variable(o);
 	if (!error)
 		error = parse_words(o, argc, argv);
-	if (isnan(o->max_ns))
-		o->max_ns = o->reset == RESET_HEAVY ? 500e6 : 100e6;
+	if (isnan(o->max_ns)) {
+		o->max_ns = o->reset == RESET_HEAVY ? 500e6 : 60e6;
+		o->wait_ns = 2e9;
+	}
 	if (isnan(o->min_ns))
-		o->min_ns = fmin(40e6, o->max_ns);
+		o->min_ns = fmin(30e6, o->max_ns);
 	o->max_ns = fmax(o->max_ns, o->min_ns);
 	if (o->iterations && !o->samples)
 		o->samples = FIXED_WORK_SAMPLES;

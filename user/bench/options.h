@@ -38,6 +38,7 @@ struct upmu_bench_options {
 	uint64_t iterations, samples; /* 0 if they are to be found */
 	uint64_t min_turns;
 	double warmup_ns, sample_ns, min_ns, max_ns;
+	double wait_ns; /* for the whole run: how long to go on while the core is slowed */
 	double precision; /* a fraction */
 	bool list, help;
 	char *words; /* storage for the variable's words, for the caller to free */

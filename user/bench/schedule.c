@@ -20,6 +20,15 @@ struct schedule {
 	uint64_t shown_ns;
 };
 
+/* A neighbour on the core mostly leaves within a second or two, so that is worth waiting for. */
+static bool awaits_calm(const struct upmu_bench *b)
+{
+	const struct upmu_run *run = b->run;
+
+	return !run->pass && (double)(upmu_monotonic_ns() - run->start_ns) < run->options.wait_ns &&
+	       upmu_series_is_slowed(&b->series[METRIC_WALL], run->least_strain);
+}
+
 static bool out_of_time(const struct upmu_bench *b)
 {
 	const struct upmu_bench_options *o = &b->run->options;
@@ -30,7 +39,7 @@ static bool out_of_time(const struct upmu_bench *b)
 		return b->turns >= o->samples;
 	/* Disturbed turns are made up for, within reason. */
 	return b->spent_ns >= o->max_ns &&
-	       (b->clean_turns >= o->min_turns || b->turns >= 2 * o->min_turns);
+	       (b->clean_turns >= o->min_turns || b->turns >= 2 * o->min_turns) && !awaits_calm(b);
 }
 
 static bool is_precise(struct upmu_bench *b)
@@ -47,7 +56,8 @@ static bool is_finished(struct upmu_bench *b)
 
 	if (out_of_time(b))
 		return true;
-	if (o->samples || b->spent_ns < o->min_ns || b->clean_turns < o->min_turns)
+	if (o->samples || b->spent_ns < o->min_ns || b->clean_turns < o->min_turns ||
+	    awaits_calm(b))
 		return false;
 	/* The test sorts every sample, so a long run takes it ever more rarely. */
 	if (b->turns % (1 + b->turns / 32) == 0)
@@ -147,6 +157,7 @@ int upmu_schedule_run(struct upmu_run *run)
 			      .terminal = isatty(STDERR_FILENO) };
 	int error = 0;
 
+	run->start_ns = upmu_monotonic_ns();
 	for (int pass = 0; pass < run->passes && !error; pass++) {
 		error = upmu_counters_open(run, pass);
 		if (!error && (!pass || run->counters))

@@ -10,13 +10,34 @@
 /* So many clean points, or half of a shorter series, are enough to do without the others. */
 #define ENOUGH_CLEAN 3
 /* A core counts as slowed from this factor, but the calmest turns stay: an interval needs six. */
-#define SLOWED 1.2
+#define SLOWED 1.1
 #define TURNS_KEPT 6
 
 bool upmu_summary_uses(const struct upmu_summary *summary, const struct upmu_point *point)
 {
 	return !isnan(point->value) && (summary->disturbed || !point->flags) &&
 	       point->strain <= summary->most_strain;
+}
+
+/* The probe is timed in whole ticks, and on Arm it lasts only a few dozen. */
+static double calm_limit(double least_strain)
+{
+	return SLOWED * least_strain + 1;
+}
+
+bool upmu_series_is_slowed(const struct upmu_series *series, double least_strain)
+{
+	size_t turns = 0, last = 0;
+
+	for (size_t i = 0; i < series->count && turns < TURNS_KEPT; i++) {
+		const struct upmu_point *p = &series->point[i];
+
+		if (p->flags || p->strain > calm_limit(least_strain))
+			continue;
+		turns += !turns || p->turn != last;
+		last = p->turn;
+	}
+	return turns < TURNS_KEPT;
 }
 
 static double strain_limit(const struct upmu_series *series, const struct upmu_summary *summary,
@@ -37,7 +58,7 @@ static double strain_limit(const struct upmu_series *series, const struct upmu_s
 	}
 	upmu_stats_sort(calmest, turns);
 	if (turns >= TURNS_KEPT)
-		limit = fmax(SLOWED * least, calmest[TURNS_KEPT - 1]);
+		limit = fmax(calm_limit(least), calmest[TURNS_KEPT - 1]);
 	free(calmest);
 	return limit;
 }

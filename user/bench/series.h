@@ -42,6 +42,8 @@ struct upmu_summary {
  */
 void upmu_series_summarize(const struct upmu_series *series, double least_strain,
 			   struct upmu_summary *summary);
+/* Too few turns have a clean point from a core at its best for an interval. */
+bool upmu_series_is_slowed(const struct upmu_series *series, double least_strain);
 bool upmu_summary_uses(const struct upmu_summary *summary, const struct upmu_point *point);
 /* The interval's larger side, as a fraction of the median; NaN if there is no interval. */
 double upmu_summary_error(const struct upmu_summary *summary);
