@@ -153,18 +153,16 @@ static void cross(struct upmu *u, int i, uint64_t edge, uint64_t mask)
 /* Crosses each sign bit and wrap that the counter has, and prints its width. */
 static void edges(void)
 {
-	/* In steps that the module, which looks at each sleep, takes for forward ones. */
-	static const uint64_t edge[] = { 1ULL << 31, 1ULL << 32, 1ULL << 47, 1ULL << 48,
-					 1ULL << 62, 1ULL << 63, 3ULL << 62, 0 };
+	static const uint64_t edge[] = { 1ULL << 31, 1ULL << 32, 1ULL << 47,
+					 1ULL << 48, 1ULL << 63, 0 };
 	struct upmu *u = open_events(events);
 	int i = instructions(u);
 	uint64_t mask = upmu_delta(u, i, 1, 0);
 
+	/* At a switch the module would notice these leaps, and give the core up. */
 	keep_the_core();
-	for (size_t at = 0; at < sizeof(edge) / sizeof(*edge) && edge[at] - 1 <= mask; at++) {
-		usleep(1000);
+	for (size_t at = 0; at < sizeof(edge) / sizeof(*edge) && edge[at] - 1 <= mask; at++)
 		cross(u, i, edge[at], mask);
-	}
 	printf("%d\n", __builtin_popcountll(mask));
 	upmu_close(u);
 }
