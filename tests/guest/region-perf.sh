@@ -71,11 +71,11 @@ test_other_threads_and_children_are_flagged() {
 test_too_many_events() {
 	local many=instructions,instructions,instructions,instructions,instructions,instructions
 	allow_perf
-	many=$many,page-faults,$many
+	many=$many,page-faults,instructions,instructions
 	expect_failure region-count -e $many describe
 	expect_match "$err" 'error 28: no counter is left for instructions; '
-	expect_match "$(region-count -m -e $many describe exact)" '^missing 12: no counter is left'
-	expect_match "$(region-count -e $many passes)" '^[23]: 0 0 0 . . . -1 . . . . . [12] -1'
+	expect_match "$(region-count -m -e $many describe exact)" '^missing 8: no counter is left'
+	expect_match "$(region-count -e $many passes)" '^2: 0 0 0 . . . -1 1 1 -1'
 }
 
 test_nobody_with_perf_denied() {

@@ -91,7 +91,8 @@ static int try_perf(struct upmu *u, uint32_t wanted)
 	bool present;
 	int error = try_source(u, &upmu_perf_mmap_source, wanted, &present);
 
-	if (error && !(u->options.flags & UPMU_NO_SYSCALLS))
+	/* Both sources have the same counters. */
+	if (error && error != -ENOSPC && !(u->options.flags & UPMU_NO_SYSCALLS))
 		error = try_source(u, &upmu_perf_read_source, wanted, &present);
 	return error;
 }

@@ -282,6 +282,9 @@ static int open_group(struct upmu *u, int type, uint32_t wanted, bool mapped)
 			u->hardware |= 1U << i;
 		} else if (first) {
 			upmu_handle_miss(u, 1U << i, error);
+			/* The open will fail, and each further event could take TURN_NS. */
+			if (!(u->options.flags & UPMU_ALLOW_MISSING))
+				break;
 		} else {
 			close_group(plan);
 			return 0;
