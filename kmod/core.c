@@ -1,15 +1,21 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <linux/cpu.h>
+
 #include "announce.h"
 #include "arch.h"
 #include "compat.h"
 #include "core.h"
+#include "lock.h"
 
+#define NO_DRIVER \
+	"the kernel found no PMU; have the hypervisor expose one, or add it to the device tree or ACPI tables"
 #define TOO_SOON_FOR_A_LEAP BIT_ULL(34) /* ticks */
 
 DEFINE_PER_CPU(struct upmu_core, upmu_cores);
 
 const struct upmu_backend *upmu_backend;
 static const char *no_backend;
+static bool no_driver;
 static const struct upmu_program no_program;
 
 static void publish(struct upmu_core *core)
@@ -289,10 +295,19 @@ const char *upmu_cores_unusable(void)
 		const struct upmu_core *core = upmu_core(cpu);
 
 		if (core->described && !core->unusable)
-			return NULL;
+			return no_driver ? NO_DRIVER : NULL;
 		reason = core->unusable ?: reason;
 	}
 	return reason;
+}
+
+/* AMD's counters have no CPUID bit, and Arm's are of no use unless the firmware lists them. */
+void upmu_cores_find_driver(void)
+{
+	cpus_read_lock();
+	no_driver = !upmu_cores_unusable() &&
+		    upmu_perf_driver(cpumask_first(cpu_online_mask)) == ERR_PTR(-ENOENT);
+	cpus_read_unlock();
 }
 
 void upmu_cores_init(void)

@@ -62,6 +62,8 @@ static inline struct upmu_core *upmu_this_core(void)
 
 void upmu_cores_init(void);
 void upmu_cores_exit(void);
+/* Once the online cores are described. */
+void upmu_cores_find_driver(void);
 /* Why this machine has no usable PMU, or NULL. */
 const char *upmu_cores_unusable(void);
 

@@ -63,6 +63,7 @@ static int __init upmu_init(void)
 	err = upmu_hold_init();
 	if (err)
 		goto destroy_workqueue;
+	upmu_cores_find_driver();
 	if (upmu_cores_unusable())
 		pr_info("%s\n", upmu_cores_unusable());
 	/* Before anything is reachable, since a failed load cannot wait for users to go away. */

@@ -167,9 +167,9 @@ static void exec_probe(void *data, struct task_struct *task, pid_t old_pid,
 	if (member) {
 		if (member->lease->holder == task_tgid(task))
 			member->lease->bound = false;
-		upmu_arch_allow(task->mm, true);
-		/* Applying access may make perf zero the counters. */
+		/* Applying access may make perf zero the counters. Until then it looks lost. */
 		upmu_core_run(NULL);
+		upmu_arch_allow(task->mm, true);
 	}
 	raw_spin_unlock_irqrestore(&lock, flags);
 	if (member) {

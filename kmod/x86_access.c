@@ -4,6 +4,7 @@
 #include <linux/percpu.h>
 #include <asm/special_insns.h>
 
+#include "core.h"
 #include "lock.h"
 #include "setting.h"
 #include "x86_access.h"
@@ -50,11 +51,16 @@ static bool can_read(void)
 	return __read_cr4() & X86_CR4_PCE;
 }
 
-/* During exec, a member has its new address space a little before that is allowed. */
+/*
+ * A member's address space is not allowed during exec, nor after vfork if its parent has left the
+ * lease. Neither is a takeover.
+ */
 bool upmu_arch_access_lost(void)
 {
-	return current->mm && !(current->flags & (PF_KTHREAD | PF_EXITING)) &&
-	       !current->in_execve && !can_read();
+	if (!current->mm || current->flags & (PF_KTHREAD | PF_EXITING) || can_read())
+		return false;
+	return !upmu_this_core()->tally->task ||
+	       atomic_read(&current->mm->context.perf_rdpmc_allowed) & LEASE_BIT;
 }
 
 static int refuse_never(struct upmu_refusal *why)

@@ -37,7 +37,6 @@ static const char *intel_describe(struct upmu_pmu *pmu)
 	return upmu_intel_describe(pmu, real_cpuid, low);
 }
 
-/* AMD's first four counters have no CPUID bit, so a hypervisor cannot say that it lacks them. */
 static const char *amd_describe(struct upmu_pmu *pmu)
 {
 	return upmu_amd_describe(pmu, real_cpuid);
