@@ -114,9 +114,10 @@ static void measure_module(void)
 {
 	struct upmu *one = open_from(UPMU_SOURCE_MODULE, "cycles:uk");
 	struct upmu *four = open_from(UPMU_SOURCE_MODULE, FOUR);
+	struct upmu *mixed = open_from(UPMU_SOURCE_MODULE, FOUR ",ticks");
 	int index;
 
-	if (!one || !four)
+	if (!one || !four || !mixed)
 		errx(1, "%s", upmu_error());
 	index = CYCLE_COUNTER(one);
 	if (index == upmu_event_index(one, 0))
@@ -126,8 +127,10 @@ static void measure_module(void)
 	measure_read("upmu_read", one);
 	measure_region("upmu_start + upmu_stop, 1 event", one);
 	measure_region("upmu_start + upmu_stop, 4 events", four);
+	measure_region("upmu_start + upmu_stop, 4 events and ticks", mixed);
 	upmu_close(one);
 	upmu_close(four);
+	upmu_close(mixed);
 }
 
 static void measure_source(enum upmu_source source)

@@ -53,24 +53,26 @@ have() {
 	cc -E -include "$1" -xc /dev/null >/dev/null 2>&1
 }
 
+# host_part TITLE MODE. Status 77 means that the host cannot count in that way, which is no failure.
+host_part() {
+	local lines status=0
+	lines=$("$work/read-cost" "$2" 2>&1) || status=$?
+	if ((status == 77)); then
+		echo "$1: not measured: ${lines#*: }"
+		return 0
+	fi
+	printf '%s\n' "$1" "$lines"
+	return $status
+}
+
 # Uses the module only if it is loaded already.
 on_host() {
-	local peers=() lines
+	local peers=()
 	! have perf/evsel.h || peers+=(-DWITH_LIBPERF -lperf)
 	! have papi.h || peers+=(-DWITH_PAPI -lpapi)
 	cc "${FLAGS[@]}" -Iuser/include -L"$build/lib" -Wl,-rpath,"$build/lib" -lupmu "${peers[@]}" \
 		-o "$work/read-cost" || return
-	if ! lines=$("$work/read-cost" perf 2>&1); then
-		printf '\nhost: not measured: %s\n' "${lines#*: }"
-		return
-	fi
-	{
-		if [[ -e /dev/upmu ]]; then
-			echo 'module, lease'
-			"$work/read-cost" lease 2>&1 || true
-		fi
-		printf 'no module\n%s\n' "$lines"
-	} | table host
+	{ { [[ ! -e /dev/upmu ]] || host_part module lease; } && host_part perf perf; } | table host
 }
 
 mkdir -p "$work"
