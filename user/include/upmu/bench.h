@@ -121,8 +121,9 @@ UPMU_API void upmu_bench_end(struct upmu_bench *b);
 /* The harness learns its own cost from these, which are compiled as the caller's code is. */
 static inline __attribute__((unused)) void upmu_bare_loop_(struct upmu_bench *b)
 {
-	UPMU_LOOP(b) {
-	}
+	/* With no statement at all, Clang at -O0 would add a jump that real bodies lack. */
+	UPMU_LOOP(b)
+		__asm__ __volatile__("");
 }
 
 static inline __attribute__((unused)) void upmu_bare_pause_(struct upmu_bench *b)
