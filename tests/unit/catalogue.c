@@ -92,6 +92,7 @@ static void a_word_picks_by_name_spelling_or_description(void **state)
 	expect(QUERY(HYBRID, picky, .word = "TOP down"), "", "topdown-retiring=yes cycles=absent");
 	assert_int_equal(expect(QUERY(INTEL, picky, .word = "hardware"), "", "branches=no"), 10);
 	assert_int_equal(expect(QUERY(INTEL, picky, .word = "HW_CPU_CYCLES"), "", "cycles=yes"), 1);
+	assert_int_equal(expect(QUERY(APPLE, picky, .word = "apple"), "", "INST_ALL=yes"), 59);
 	expect(QUERY(INTEL, picky, .word = "r1c2"), "", "r01c2=unknown");
 	expect(QUERY(BIG_LITTLE, picky, .word = "r3"), "", "r0003=no");
 	expect(QUERY(INTEL, picky, .word = "waited for"), "",

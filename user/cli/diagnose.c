@@ -77,10 +77,12 @@ static void check_apple(struct diagnosis *d, const struct facts *f)
 	if (!f->apple && f->state.info.family != UPMU_FAMILY_APPLE)
 		return;
 	report(d, LEVEL_NOTE, "apple",
-	       module_usable(f) ? "" : "to try it all the same, run 'sudo modprobe upmu apple=1'",
-	       "Apple cores have no PMCCNTR_EL0; support for their own counters is behind the module "
-	       "parameter apple=1, has never run on hardware, and sets PMCR0 bit 30, which may let "
-	       "a reader reprogram the PMU");
+	       module_usable(f) ?
+		       "" :
+		       "to try it all the same, run 'sudo modprobe -r upmu; sudo modprobe upmu apple=1'",
+	       "Apple cores have no PMCCNTR_EL0; support for their own counters is off by default, "
+	       "behind the module parameter apple=1; it has never run on hardware, and sets PMCR0 "
+	       "bit 30, which may let a reader reprogram the PMU");
 }
 
 static void check_signature(struct diagnosis *d, const struct facts *f)
