@@ -384,11 +384,10 @@ int upmu_module_open(struct upmu *u, uint32_t wanted)
 	upmu_owner_lock();
 	error = attach(u, wanted);
 	upmu_owner_unlock();
-	/* The module is there, and has refused each event. */
-	if (error && (u->missing & wanted) == wanted)
-		return 0;
-	if (!error)
-		error = get_layouts(u, &layouts);
+	/* If each event is missing, the module is there and has refused them. */
+	if (error || !u->page)
+		return (u->missing & wanted) == wanted ? 0 : error;
+	error = get_layouts(u, &layouts);
 	if (error)
 		return error;
 	u->scope = u->page->lease ? UPMU_SCOPE_THREAD : UPMU_SCOPE_CORE;
