@@ -89,14 +89,6 @@ suspend_machine() {
 	esac
 }
 
-# The arm64 emulator has one instruction count for all CPUs, so a long count is exact only while one
-# runs. This leaves CPU 0 alone there, and does nothing on x86.
-isolate_counts() {
-	case $MACHINE in
-	arm64*) echo 0 >/sys/devices/system/cpu/cpu1/online ;;
-	esac
-}
-
 # What a bare reader dies of without access, what it counts for a million instructions' cycles, and
 # where the default events are.
 # shellcheck disable=SC2034 # for the tests

@@ -29,7 +29,6 @@ expect_exact() {
 }
 
 test_exact_under_a_lease() {
-	isolate_counts
 	insmod /upmu.ko
 	expect_status 0 upmu profile --stop-watchdog -- profile-work
 	expect_match "$err" 'self cycles:u +total cycles:u +self instructions:u'
@@ -38,21 +37,18 @@ test_exact_under_a_lease() {
 }
 
 test_exact_in_an_inherited_lease() {
-	isolate_counts
 	insmod /upmu.ko
 	upmu run --stop-watchdog --user nobody -- upmu profile -q -- profile-work
 	expect_exact
 }
 
 test_exact_through_perf() {
-	isolate_counts
 	upmu profile -q -e instructions,page-faults -- profile-work
 	expect_exact
 }
 
 test_skipped_calls_count_as_their_caller() {
 	local own
-	isolate_counts
 	insmod /upmu.ko
 	upmu profile -q --stop-watchdog -- profile-work
 	own=$(column total_instructions:u often)
