@@ -119,8 +119,10 @@ field() {
 		named("#flame button", "selection_sort").click();
 		seen.push(full(), !named("#flame button", "bubble_sort"));
 		document.getElementById("reset").click();
+		seen.push(full());
+		named("td", "selection_sort").click();
 		return [...seen, full()]' >result
-	is '["bubble_sort","quicksort","bubble_sort","smallest",false,true,true,false]' cat result
+	is '["bubble_sort","quicksort","bubble_sort","smallest",false,true,true,false,true]' cat result
 }
 
 @test "a truncated, corrupt or foreign file gets a message, under a memory cap" {

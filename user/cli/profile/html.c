@@ -54,7 +54,7 @@ static void put_flame(FILE *out, const struct report *report, const struct view 
 	fputs("<h2>Flame graph</h2>\n<p class=\"tools\"><input id=\"find\" type=\"search\" "
 	      "placeholder=\"Find a function\" aria-label=\"Find a function\"> "
 	      "<button id=\"reset\" disabled>Zoom out</button> <span id=\"detail\" "
-	      "class=\"quiet\">Click a call to zoom in.</span></p>\n<div id=\"flame\" data-calls=\"",
+	      "class=\"quiet\">Click a call, or a name in the table, to zoom in.</span></p>\n<div id=\"flame\" data-calls=\"",
 	      out);
 	fprintf(out, "[[0,0,%.0f,0,0]", *view->total);
 	for (uint32_t i = 1; i < p->nr_paths; i++) {

@@ -1,18 +1,20 @@
 // SPDX-License-Identifier: MIT
 'use strict';
-const LEVEL_HEIGHT = 20, NARROWEST = 0.001;
+const LEVEL_HEIGHT = 20, NARROWEST = 0.001, NARROWEST_PARENT = 0.004;
 const flame = document.getElementById('flame'), find = document.getElementById('find');
 const reset = document.getElementById('reset'), detail = document.getElementById('detail');
 const table = document.getElementById('functions');
 const names = Array.from(document.getElementById('names').children, item => item.textContent);
 
 // The calls come in the order of a walk, each with its depth.
-const stack = [];
+const stack = [], costliest = new Map();
 for (const [depth, name, total, self, count] of JSON.parse(flame.dataset.calls)) {
 	const parent = stack[depth - 1];
 
 	stack[depth] = { name: names[name], depth, total, self, count, parent, children: [] };
 	parent?.children.push(stack[depth]);
+	if (parent && !(costliest.get(names[name])?.total >= total))
+		costliest.set(names[name], stack[depth]);
 }
 const root = stack[0];
 let zoomed = root;
@@ -73,7 +75,7 @@ function draw(focus) {
 
 		boxes.append(box(call, left, width));
 		deepest = Math.max(deepest, call.depth);
-		for (const child of call.children) {
+		for (const child of width >= NARROWEST_PARENT ? call.children : []) {
 			width = child.total / focus.total;
 			if (width >= NARROWEST)
 				pending.push([child, left, width]);
@@ -101,6 +103,17 @@ function sortBy(heading) {
 
 for (const heading of table.tHead.rows[0].cells)
 	heading.onclick = () => sortBy(heading);
+for (const { cells: [cell] } of table.tBodies[0].rows) {
+	const call = costliest.get(cell.textContent);
+
+	if (!call)
+		continue;
+	cell.className = 'zooms';
+	cell.onclick = () => {
+		draw(call);
+		reset.scrollIntoView({ block: 'nearest' });
+	};
+}
 reset.onclick = () => draw(root);
 find.oninput = () => {
 	for (const row of table.tBodies[0].rows)
