@@ -99,6 +99,15 @@ scene_paths() {
 	everywhere check --clock-only -epage-faults
 }
 
+@test "signals that land while the tree grows leave the counts exact" {
+	check() {
+		record -- jumps-gcc grows 15 >truth
+		holds "f(\"branch\").calls == 65535 and ([f(\"leaf\").calls][0] // 0) == $(<truth) and
+			.notes == []"
+	}
+	everywhere check
+}
+
 @test "a handler may jump out of a hook" {
 	check() {
 		upmu profile -q "$1" -- jumps-gcc escapes 200 >truth

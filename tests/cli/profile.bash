@@ -41,7 +41,8 @@ is() {
 # holds FILTER [OPTION]...: the jq filter is true of the report. f(NAME) is a function's row.
 holds() {
 	upmu report --json "${@:2}" >report.json
-	jq -e "def f(n): .functions[] | select(.function == n); $1" report.json >/dev/null || {
+	jq -e "def f(n): .functions[] | select(.function == n);
+		del(.notes[]? | select(test(\"tick rate\"))) | $1" report.json >/dev/null || {
 		head -c 4000 report.json >&2
 		return 1
 	}

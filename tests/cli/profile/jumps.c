@@ -119,6 +119,24 @@ APART void signals(long count)
 	printf("%ld %ld\n", handled, calls + handled);
 }
 
+APART void branch(long depth)
+{
+	if (depth) {
+		branch(depth - 1);
+		branch(depth - 1);
+	}
+	sink = depth;
+}
+
+/* Every call is on a new path, so signals land while nodes are being added. */
+APART void grows(long depth)
+{
+	start_timer(SIGALRM, 100);
+	branch(depth);
+	stop_timer();
+	printf("%ld\n", handled);
+}
+
 APART void on_signal_stack(long count)
 {
 	char memory[STACK_SIZE];
@@ -199,7 +217,8 @@ int main(int argc, char **argv)
 		{ "jumps", jumps },	{ "quits", quits },
 		{ "signals", signals }, { "altstack", on_signal_stack },
 		{ "escapes", escapes }, { "coroutines", coroutines },
-		{ "hidden", hidden },	{ NULL, NULL },
+		{ "hidden", hidden },	{ "grows", grows },
+		{ NULL, NULL },
 	};
 
 	return play(scenes, argc, argv);
