@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: MIT
 # Programs that trip profilers: recursion, jumps, signals, coroutines, plug-ins and sudden ends.
 # Each runs in the first thread, in a second one, and in a forked child.
-# shellcheck disable=SC2154,SC2016
+# shellcheck disable=SC2154,SC2016,SC2317
 
 load profile
 
@@ -88,7 +88,7 @@ scene_paths() {
 @test "signals that land in the hooks leave the counts exact, on either stack" {
 	check() {
 		for scene in signals altstack; do
-			upmu profile -q "$1" -- jumps-gcc $scene 200 >truth
+			upmu profile -q "$1" -- jumps-gcc "$scene" 200 >truth
 			holds "\"\(f(\"handler\").calls) \(f(\"leaf\").calls)\" == \"$(<truth)\""
 			adds_up
 		done
