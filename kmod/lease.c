@@ -18,6 +18,15 @@ static void destroy(struct upmu_lease *lease)
 	kfree(lease);
 }
 
+/* Where other leases hold the cores, no core's state changes when one starts or ends. */
+static void announce(const struct upmu_lease *lease)
+{
+	const struct upmu_layout *layout =
+		list_first_entry(&lease->claim.layouts, struct upmu_layout, node);
+
+	upmu_announce(cpumask_first(&layout->cpus));
+}
+
 static void reap(void)
 {
 	struct upmu_lease *lease, *next;
@@ -28,6 +37,7 @@ static void reap(void)
 		list_del(&lease->node);
 		nr_leases--;
 		upmu_hold_drop(&lease->claim, 0);
+		announce(lease);
 		destroy(lease);
 		/* Unloading waits for the workqueue, so this may be the last reference. */
 		module_put(THIS_MODULE);
@@ -125,6 +135,7 @@ int upmu_lease_create(const struct upmu_request *request, struct upmu_reader *re
 	if (reader)
 		upmu_board_attach(lease->claim.board, reader);
 	upmu_members_join(lease);
+	announce(lease);
 	/* The caller may have been the last member of another. */
 	reap();
 	return 0;
