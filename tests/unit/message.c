@@ -165,6 +165,7 @@ static void enoent_means_no_module_only(void **state __attribute__((unused)))
 	assert_int_equal(verdict(ENOENT, "no such event; name another"), -EOPNOTSUPP);
 	assert_int_equal(verdict(ENOENT, NULL), -ENOENT);
 	assert_non_null(strstr(upmu_error(), "modprobe upmu"));
+	assert_int_equal(verdict(EPROTONOSUPPORT, NULL), -ENOENT);
 }
 
 static void replies_may_be_longer_and_newer(void **state __attribute__((unused)))

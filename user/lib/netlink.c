@@ -117,7 +117,8 @@ int upmu_netlink_verdict(const struct nlmsghdr *ack)
 	/* The module's sentences have a cure, after a semicolon; the netlink core's have none. */
 	if (text && strchr(text, ';'))
 		return upmu_fail(code == ENOENT ? EOPNOTSUPP : code, "%s", text);
-	if (code == ENOENT)
+	/* The second is how a dump fails while the module is being unloaded. */
+	if (code == ENOENT || code == EPROTONOSUPPORT)
 		return no_module();
 	if (code == EPERM || code == EACCES)
 		return upmu_fail(code, "the kernel forbids this request; run it as root");
