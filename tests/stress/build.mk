@@ -1,0 +1,16 @@
+# SPDX-License-Identifier: MIT
+# Guest programs that also call what the library keeps hidden. docs/stress.md describes the first two.
+STRESS_PROGRAMS := $(addprefix $(B)/tests/guest/,stress fuzz-netlink fill-leases)
+stress_objects = $(patsubst %,$(B)/obj/tests/stress/%.o,$1) $(B)/lib/libupmu.a
+
+$(B)/tests/guest/stress: $(call stress_objects,main operate reader common)
+$(B)/tests/guest/fuzz-netlink: $(call stress_objects,fuzz-netlink common)
+$(B)/tests/guest/fill-leases: $(call stress_objects,fill-leases)
+$(STRESS_PROGRAMS):
+	$(call link,$(STATIC_LIBS))
+
+guest-programs: $(STRESS_PROGRAMS)
+
+.PHONY: stress
+stress:
+	@tests/stress/run $(STRESS)
