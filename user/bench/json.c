@@ -140,7 +140,7 @@ static json_t *benchmark(const struct upmu_bench *b)
 	set(object, "family", text(b->family->name));
 	set(object, "argument", b->family->args ? json_integer(b->arg) : NULL);
 	set(object, "iterations",
-	    json_integer((json_int_t)(b->batch * b->summary[METRIC_WALL].used)));
+	    json_integer((json_int_t)b->batch * (json_int_t)b->summary[METRIC_WALL].used));
 	set(object, "batch", json_integer((json_int_t)b->batch));
 	/* json_real() gives no value for NaN. */
 	for (int m = 0; m < METRIC_EVENTS; m++)

@@ -239,14 +239,14 @@ static bool take_short_calls(struct upmu_bench *b, double totals[][ENTRY_CALLS])
 void upmu_turn_find_entry(struct upmu_bench *b)
 {
 	double totals[METRICS][ENTRY_CALLS];
-	bool open[METRICS] = { false };
+	bool open[METRICS];
 	int left = 0;
 
 	if (b->reason || !b->run->options.warmup_ns ||
 	    b->batch_ns > LONGEST_FOR_ENTRY_NS * (double)b->batch)
 		return;
-	for (int m = METRIC_EVENTS; m < b->run->metrics; m++) {
-		open[m] = may_have_entry(b, m);
+	for (int m = 0; m < METRICS; m++) {
+		open[m] = m >= METRIC_EVENTS && m < b->run->metrics && may_have_entry(b, m);
 		left += open[m];
 		for (int i = 0; i < ENTRY_CALLS; i++)
 			totals[m][i] = INFINITY;
