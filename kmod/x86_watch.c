@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <linux/device.h>
 #include <linux/hardirq.h>
-#include <linux/suspend.h>
+#include <linux/pm_domain.h>
 
 #include "core.h"
 #include "probe.h"
@@ -119,20 +120,55 @@ static struct upmu_probe ipi_probes[] = {
 	{},
 };
 
-/* A waking CPU writes MSRs before it has its per-CPU area back, which no probe survives. */
-static int power_changes(struct notifier_block *block, unsigned long action, void *unused)
+/*
+ * A waking CPU writes MSRs before it has its per-CPU area back, which no probe survives. But no
+ * member may run without the probe. A device's callbacks, unlike a PM notifier, come only while user
+ * space is frozen. They hold the device's lock, and may yet come once it is unregistered.
+ */
+static struct device *sleeper;
+
+static int before_suspend(struct device *device)
+{
+	if (device == sleeper)
+		upmu_probes_detach(write_probes);
+	return 0;
+}
+
+static void after_suspend(struct device *device)
 {
 	struct upmu_refusal why;
 
-	if (action == PM_SUSPEND_PREPARE || action == PM_HIBERNATION_PREPARE ||
-	    action == PM_RESTORE_PREPARE)
-		upmu_probes_detach(write_probes);
-	else if (!upmu_x86_watching_writes() && upmu_probes_attach(write_probes, &why))
+	if (device == sleeper && !upmu_x86_watching_writes() &&
+	    upmu_probes_attach(write_probes, &why))
 		pr_err("%s\n", why.text);
-	return NOTIFY_OK;
 }
 
-static struct notifier_block power_notifier = { .notifier_call = power_changes };
+static struct dev_pm_domain power_callbacks = {
+	.ops = { .prepare = before_suspend, .complete = after_suspend },
+};
+
+static int follow_suspends(struct upmu_refusal *why)
+{
+	struct device *device = root_device_register("upmu");
+
+	if (IS_ERR(device))
+		return upmu_refuse_memory(why);
+	sleeper = device;
+	dev_pm_domain_set(device, &power_callbacks);
+	return 0;
+}
+
+static void ignore_suspends(void)
+{
+	struct device *device = sleeper;
+
+	if (!device)
+		return;
+	device_lock(device);
+	sleeper = NULL;
+	device_unlock(device);
+	root_device_unregister(device);
+}
 
 bool upmu_x86_watching_writes(void)
 {
@@ -143,19 +179,18 @@ int upmu_x86_watch_open(struct upmu_refusal *why)
 {
 	int err = upmu_probes_attach(ipi_probes, why);
 
+	if (!err)
+		err = upmu_probes_attach(write_probes, why);
+	if (!err)
+		err = follow_suspends(why);
 	if (err)
-		return err;
-	err = upmu_probes_attach(write_probes, why);
-	if (err)
-		upmu_probes_detach(ipi_probes);
-	else
-		register_pm_notifier(&power_notifier);
+		upmu_x86_watch_close();
 	return err;
 }
 
 void upmu_x86_watch_close(void)
 {
-	unregister_pm_notifier(&power_notifier);
+	ignore_suspends();
 	upmu_probes_detach(write_probes);
 	upmu_probes_detach(ipi_probes);
 }

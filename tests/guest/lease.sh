@@ -136,3 +136,11 @@ test_sigkill_at_any_stage_frees_the_counters() {
 	expect_eq "$(bare-model count 0 1)" 1000000
 	rmmod upmu
 }
+
+# perf zeroes the watchdog's old counter when the first member comes to a core. Here the freezer
+# wakes it there.
+test_a_first_visit_to_a_core_during_suspend() { # machines: intel
+	insmod /upmu.ko
+	taskset 1 upmu run --stop-watchdog -- bare-reader "$CYCLES_AT" count rises \
+		"sh=taskset -p 2 \$PPID && . $FILES/lib.sh && suspend_machine" rises
+}
