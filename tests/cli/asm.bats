@@ -109,6 +109,7 @@ refused() {
 	refused 1 "the init code does not assemble: line 1: " --init frobnicate nop
 	refused 1 "uses 'memcpy'" "$(for_cpu 'call memcpy' 'bl memcpy')"
 	refused 1 "only a linker" 'here: .quad here'
+	refused 1 "section .foo" 'nop; .section .foo; nop'
 	refused 1 "section .data" 'nop; .data; .byte 1'
 	refused 1 "no instructions" ''
 	refused 1 "longer than 65536" '.fill 70000, 4'
@@ -142,6 +143,12 @@ refused() {
 	refused 1 "$words" "$(for_cpu 'xor esp, esp' 'mov sp, x2')"
 	refused 1 "$words" "$(for_cpu 'xor esp, esp; push rax' 'mov sp, x2; str x2, [sp]')"
 	refused 1 "the init code clobbers" --init "$(for_cpu 'pop rax' 'add sp, sp, 16')" nop
+}
+
+@test "an estimate from runs too short for the clock is never steady" {
+	for _ in 1 2 3 4; do
+		"$upmu" asm --json --unroll 1 --loops 1 --max-time 0.02 nop | jq -e '(.estimated and .steady) | not'
+	done
 }
 
 @test "a hang ends, and leaves no process" {

@@ -70,9 +70,10 @@ static int take_section(struct asm_code *code, Elf *elf, Elf_Scn *section, const
 		return 0;
 	if (!strcmp(name, ".rela.text"))
 		return refuse_relocation(wanted_symbol(elf, section, &header), what);
-	/* Assemblers add notes and unwind tables of their own accord. */
-	if (!(header.sh_flags & SHF_ALLOC) || header.sh_type == SHT_NOTE ||
-	    !strcmp(name, ".eh_frame"))
+	/* Assemblers add symbols, notes and unwind tables of their own accord. */
+	if ((!(header.sh_flags & SHF_ALLOC) && header.sh_type != SHT_PROGBITS) ||
+	    header.sh_type == SHT_NOTE || !strcmp(name, ".eh_frame") || !strcmp(name, ".comment") ||
+	    !strncmp(name, ".debug", 6))
 		return 0;
 	if (strcmp(name, ".text") != 0)
 		return upmu_fail(

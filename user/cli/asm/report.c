@@ -110,7 +110,9 @@ static void print_text(const struct asm_request *request, const struct asm_resul
 	       result->ns, request->snippet.size, request->snippet.size == 1 ? "" : "s",
 	       result->loops, result->loops == 1 ? "" : "s", result->unroll, 2 * result->unroll);
 	asm_print_source(request, result->source);
-	if (!result->steady)
+	if (!result->steady && request->loops)
+		puts("Unsteady: the runs are too short for the clock, or the quickest disagree by more than 1%; raise --loops or --max-time.");
+	else if (!result->steady)
 		puts("Unsteady: the quickest samples disagree by more than 1%. The snippet's time varies, or the machine is busy; try a longer --max-time.");
 }
 

@@ -18,6 +18,9 @@
 /* Short runs are the likeliest to meet no interrupt, and no work on the core's other thread. */
 #define RUN_SECONDS 10e-6
 #define RUN_TICKS 500
+/* A clock moves in steps, so samples of a smaller difference agree without being right. */
+#define LEAST_SECONDS 1e-6
+#define LEAST_TICKS 100
 /* Of the most time: samples can agree with each other while a neighbour slows them all. */
 #define LEAST_SHARE 0.2
 #define LEAST_ROUNDS 8
@@ -241,6 +244,8 @@ static int estimate(struct asm_runner *runner, struct loop *loop)
 	if (err)
 		return err;
 	result->steady = take_rounds(runner, loop, &chain, NULL);
+	result->steady &= asm_minima_per_copy(&loop->ticks, 1) >=
+			  fmax(LEAST_TICKS, LEAST_SECONDS * upmu_tick_rate());
 	result->source = UPMU_SOURCE_CLOCK;
 	cycle = asm_minima_per_copy(&chain.ticks, copies(&chain));
 	if (!(cycle > 0))
