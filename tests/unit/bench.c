@@ -105,6 +105,8 @@ static void disturbed_points_are_dropped_and_counted(void **state)
 	(void)state;
 	assert_true(s.median.center == 10 && s.used == 5 && s.dropped == 15 && !s.disturbed &&
 		    s.exact);
+	assert_false(summarize(2, (struct upmu_point){ .value = 50, .strain = 100 }).exact);
+	assert_true(summarize(2, (struct upmu_point){ .value = 10.001, .strain = 100 }).exact);
 	s = summarize(19, preempted);
 	assert_true(s.median.center == 99 && s.disturbed && s.flags == UPMU_F_PREEMPTED &&
 		    !s.exact);

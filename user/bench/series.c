@@ -12,6 +12,7 @@
 /* A core counts as slowed from this factor, but the calmest turns stay: an interval needs six. */
 #define SLOWED 1.1
 #define TURNS_KEPT 6
+#define INTERRUPTS_SHARE 0.001
 
 bool upmu_summary_uses(const struct upmu_summary *summary, const struct upmu_point *point)
 {
@@ -93,8 +94,9 @@ void upmu_series_summarize(const struct upmu_series *series, double least_strain
 	s.median = upmu_stats_median_interval(s.sorted, s.used, s.turns);
 	s.min = upmu_stats_quantile(s.sorted, s.used, 0);
 	s.mean = upmu_stats_mean(s.sorted, s.used);
-	/* An interrupt adds a count on many CPUs, and never takes one away. */
-	s.exact = s.used >= 2 && s.min == s.sorted[3 * s.used / 4];
+	/* An interrupt adds a count on many CPUs, and never takes one away. More is the body's own. */
+	s.exact = s.used >= 2 && s.min == s.sorted[3 * s.used / 4] &&
+		  s.mean - s.min <= INTERRUPTS_SHARE * s.min;
 	free(summary->sorted);
 	*summary = s;
 }
