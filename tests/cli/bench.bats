@@ -176,6 +176,8 @@ trace() {
 	refused 2 "--filter needs a value" --filter
 	refused 2 "'work' is not an option" work
 	refused 2 "two formats" --json --csv
+	refused 2 "two formats" --json kept.json --csv ./kept.json
+	refused 2 "-e is given twice" -e cycles -e page-faults
 	refused 1 "no benchmark matches 'nothing'" -f nothing --json kept.json
 	refused 1 "cannot write no/such.json" --json no/such.json
 	refused 1 "CPU 1023" --cpu 1023
@@ -184,6 +186,14 @@ trace() {
 	NAME=work refused 1 "two benchmarks are named work/"
 	[[ $(cat kept.json) == old ]]
 	run -1 "$sample" -f '^work/0$' --csv /dev/full
+}
+
+@test "a file lands where it was named, through a new link and after chdir()" {
+	mkdir sub
+	ln -s real.json link.json
+	"$sample" -f moves --json link.json --csv here.csv
+	[[ -L link.json && -s real.json && -s here.csv && -z $(ls sub) ]]
+	"$sample" -f moves --json /dev/fd/1 | jq -e '.benchmarks[0].name == "moves"'
 }
 
 @test "progress shows on a terminal" {

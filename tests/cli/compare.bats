@@ -152,6 +152,7 @@ program() {
 	refused 2 'METRIC=LIMIT' --fail-above 1% old.json old.json
 	refused 2 'percentage' --fail-above time=much old.json old.json
 	refused 2 'from 30' --run --min-pairs 5 a b
+	refused 2 'given twice' --run -e cycles -e branches a b
 	refused 2 'need --run' -e cycles old.json old.json
 	refused 1 "no benchmark matches 'x'" -f x --fail-above time=1% old.json old.json
 }

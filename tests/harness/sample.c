@@ -149,6 +149,13 @@ UPMU_BENCH(threads)
 	}
 }
 
+UPMU_BENCH(moves)
+{
+	if (access("sub", F_OK) == 0 && chdir("sub"))
+		upmu_bench_fail(b, "cannot enter sub");
+	work(b);
+}
+
 UPMU_BENCH(skips)
 {
 	upmu_bench_skip(b, "no <such> device");

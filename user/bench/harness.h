@@ -99,6 +99,7 @@ struct upmu_warning {
 struct upmu_run {
 	struct upmu_bench_options options;
 	const char *program;
+	char *path[OUTPUTS]; /* where options.output led at the start */
 	struct upmu_bench *bench;
 	size_t benches;
 

@@ -230,7 +230,7 @@ static const char *option_value(int argc, char **argv)
 
 static int parse_words(struct upmu_bench_options *o, int argc, char **argv)
 {
-	int option, error = 0;
+	int option, error = 0, lists = 0;
 
 	optind = 0;
 	while (!error && (option = getopt_long(argc, argv, "+:e:f:ln:u:C:h", known, NULL)) >= 0) {
@@ -240,6 +240,8 @@ static int parse_words(struct upmu_bench_options *o, int argc, char **argv)
 			return upmu_fail(EINVAL, "there is no option -%c", optopt);
 		if (option == '?')
 			return upmu_fail(EINVAL, "there is no option %s", argv[optind - 1]);
+		if (option == 'e' && lists++)
+			return upmu_fail(EINVAL, "-e is given twice; put it all in one");
 		if (option == 'h')
 			o->help = true;
 		else if (option == 'l')
@@ -275,21 +277,6 @@ static int parse_variable(struct upmu_bench_options *o)
 	return error;
 }
 
-static int check_outputs(const struct upmu_bench_options *o)
-{
-	for (int i = 0; i < OUTPUTS; i++) {
-		for (int j = 0; j < i && o->output[i]; j++) {
-			if (o->output[j] && !strcmp(o->output[i], o->output[j]))
-				return upmu_fail(
-					EINVAL,
-					"two formats would go to %s; give each its own file",
-					strcmp(o->output[i], "-") ? o->output[i] :
-								    "standard output");
-		}
-	}
-	return 0;
-}
-
 int upmu_bench_options_parse(struct upmu_bench_options *o, int argc, char **argv)
 {
 	int error;
@@ -315,5 +302,5 @@ int upmu_bench_options_parse(struct upmu_bench_options *o, int argc, char **argv
 	o->max_ns = fmax(o->max_ns, o->min_ns);
 	if (o->iterations && !o->samples)
 		o->samples = FIXED_WORK_SAMPLES;
-	return error ? error : check_outputs(o);
+	return error;
 }

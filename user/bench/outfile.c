@@ -9,8 +9,11 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "alloc.h"
 #include "lib/error.h"
 #include "outfile.h"
+
+#define MOST_LINKS 40
 
 static int refuse(const char *path, int code)
 {
@@ -29,11 +32,46 @@ static bool in_place(const char *path)
 	return !stat(path, &status) && !S_ISREG(status.st_mode);
 }
 
-/* Follows links, so that they survive the rename. */
+/* Follows links, also to a file that is not there yet, so that they survive the rename. */
 static void resolve(const char *path, char target[PATH_MAX])
 {
-	if (!realpath(path, target))
-		snprintf(target, PATH_MAX, "%s", path);
+	char folder[PATH_MAX], link[PATH_MAX], *name = upmu_printed("%s", path);
+
+	for (int depth = 0; depth < MOST_LINKS; depth++) {
+		char *copy = upmu_printed("%s", name), *whole;
+		const char *slash = strrchr(name, '/');
+		ssize_t length = readlink(name, link, sizeof(link) - 1);
+		bool found = realpath(dirname(copy), folder);
+
+		free(copy);
+		if (!found)
+			break;
+		link[length < 0 ? 0 : length] = 0;
+		whole = *link == '/' ? upmu_printed("%s", link) :
+				       upmu_printed("%s/%s", folder,
+						    *link ? link :
+						    slash ? slash + 1 :
+							    name);
+		free(name);
+		name = whole;
+		if (length < 0)
+			break;
+	}
+	snprintf(target, PATH_MAX, "%s", name);
+	free(name);
+}
+
+char *upmu_outfile_locate(const char *path)
+{
+	char target[PATH_MAX];
+
+	if (!strcmp(path, "-") || !strcmp(path, "/dev/stdout") || !strcmp(path, "/dev/fd/1") ||
+	    !strcmp(path, "/proc/self/fd/1"))
+		return upmu_printed("-");
+	if (*path == '/' && in_place(path))
+		return upmu_printed("%s", path);
+	resolve(path, target);
+	return upmu_printed("%s", target);
 }
 
 int upmu_outfile_check(const char *path)

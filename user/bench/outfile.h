@@ -14,5 +14,7 @@ typedef int upmu_writer(FILE *out, const void *data);
  */
 int upmu_outfile_check(const char *path);
 int upmu_outfile_write(const char *path, upmu_writer *writer, const void *data);
+/* One spelling for a file, which holds after chdir() too. The caller frees it. */
+char *upmu_outfile_locate(const char *path);
 
 #endif

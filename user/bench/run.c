@@ -64,22 +64,39 @@ static int pin(struct upmu_run *run, const cpu_set_t *allowed)
 	return 0;
 }
 
-static bool uses_stdout(const struct upmu_bench_options *options)
+static bool uses_stdout(const struct upmu_run *run)
 {
 	for (int i = 0; i < OUTPUTS; i++) {
-		const char *path = options->output[i];
-
-		if (path && (!strcmp(path, "-") || !strcmp(path, "/dev/stdout")))
+		if (run->path[i] && !strcmp(run->path[i], "-"))
 			return true;
 	}
 	return false;
 }
 
+/* A benchmark may change the working folder, so this comes first. */
+static int locate_outputs(struct upmu_run *run)
+{
+	for (int i = 0; i < OUTPUTS; i++) {
+		const char *given = run->options.output[i];
+
+		if (!given)
+			continue;
+		run->path[i] = upmu_outfile_locate(given);
+		for (int j = 0; j < i; j++) {
+			if (run->path[j] && !strcmp(run->path[i], run->path[j]))
+				return upmu_fail(
+					EINVAL,
+					"two formats would go to %s; give each its own file",
+					strcmp(run->path[i], "-") ? given : "standard output");
+		}
+	}
+	return 0;
+}
+
 /* What benchmarks print must not get into a format on standard output. */
 static int schedule_quietly(struct upmu_run *run)
 {
-	int saved = uses_stdout(&run->options) ? fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 3) : -1,
-	    error;
+	int saved = uses_stdout(run) ? fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 3) : -1, error;
 
 	fflush(stdout);
 	if (saved >= 0)
@@ -150,11 +167,10 @@ static int report(struct upmu_run *run)
 	int status = 0;
 
 	upmu_warnings_collect(run);
-	if (!uses_stdout(&run->options) && upmu_outfile_write("-", upmu_report_table, run))
+	if (!uses_stdout(run) && upmu_outfile_write("-", upmu_report_table, run))
 		status = fail(run, EXIT_FAILURE);
 	for (int i = 0; i < OUTPUTS; i++) {
-		if (run->options.output[i] &&
-		    upmu_outfile_write(run->options.output[i], writers[i], run))
+		if (run->path[i] && upmu_outfile_write(run->path[i], writers[i], run))
 			status = fail(run, EXIT_FAILURE);
 	}
 	for (size_t i = 0; i < run->warnings; i++)
@@ -185,7 +201,7 @@ static int prepare(struct upmu_run *run, int argc, char **argv)
 		printf("Usage: %s [OPTION]...\n\n%s", run->program, upmu_bench_help);
 		return 0;
 	}
-	if (upmu_parse_filter(run->options.filter, &filter))
+	if (locate_outputs(run) || upmu_parse_filter(run->options.filter, &filter))
 		return fail(run, EXIT_USAGE);
 	error = upmu_families_expand(run, &filter);
 	regfree(&filter);
@@ -215,6 +231,8 @@ static void release(struct upmu_run *run)
 	}
 	for (size_t i = 0; i < run->warnings; i++)
 		free(run->warning[i].message);
+	for (int i = 0; i < OUTPUTS; i++)
+		free(run->path[i]);
 	free(run->warning);
 	free(run->bench);
 	free(run->meter);

@@ -71,6 +71,8 @@ static int apply(struct compare_options *o, int option)
 		o->pattern = optarg;
 		return 0;
 	case 'e':
+		if (o->events)
+			return upmu_fail(EINVAL, "-e is given twice; put it all in one");
 		o->events = optarg;
 		return 0;
 	case OPT_FAIL_ABOVE:
