@@ -19,8 +19,10 @@ void upmu_arch_event_attr(struct perf_event_attr *attr);
 const char *upmu_arch_event_code(const struct perf_event *event, u64 *code);
 
 /* Bracket all use of the PMU. Called with upmu_mutex held and CPU hotplug not locked. */
-int upmu_arch_open(enum upmu_mode mode, struct upmu_refusal *why);
+int upmu_arch_open(struct upmu_refusal *why);
 void upmu_arch_close(void);
+/* Before unloading. */
+void upmu_arch_exit(void);
 /* UPMU_CHANGED_* for what open() did. */
 u32 upmu_arch_changes(void);
 /* For each CPU that is online, or comes online, in between. */
@@ -45,7 +47,7 @@ bool upmu_arch_guest_loaded(void);
 /* Where access belongs to an address space. A change is felt after upmu_arch_apply_access(). */
 void upmu_arch_allow(struct mm_struct *mm, bool allow);
 void upmu_arch_apply_access(const struct cpumask *cpus);
-/* Refuses if allowing the caller's address space would not let it read. */
-int upmu_arch_check_grant(struct upmu_refusal *why);
+/* Before each claim: lets everyone read, or sees that allowing an address space would work. */
+int upmu_arch_grant(enum upmu_mode mode, struct upmu_refusal *why);
 
 #endif

@@ -109,7 +109,7 @@ void upmu_arch_apply_access(const struct cpumask *cpus)
 {
 }
 
-int upmu_arch_check_grant(struct upmu_refusal *why)
+int upmu_arch_grant(enum upmu_mode mode, struct upmu_refusal *why)
 {
 	return 0;
 }
@@ -152,7 +152,7 @@ static struct upmu_probe probes[] = {
 	{},
 };
 
-int upmu_arch_open(enum upmu_mode mode, struct upmu_refusal *why)
+int upmu_arch_open(struct upmu_refusal *why)
 {
 	int err = upmu_probes_attach(probes, why);
 
@@ -170,8 +170,14 @@ void upmu_arch_close(void)
 {
 	cpu_pm_unregister_notifier(&power_notifier);
 	upmu_probes_detach(probes);
-	/* This also waits for the notifier, which runs with interrupts off. */
 	upmu_arm_drivers_unwrap();
+	/* Waits for the notifier, which RCU may not see on an idle CPU. */
+	kick_all_cpus_sync();
+}
+
+void upmu_arch_exit(void)
+{
+	upmu_arm_drivers_exit();
 }
 
 u32 upmu_arch_changes(void)

@@ -17,7 +17,7 @@ struct original {
 	int (*get_event_idx)(struct pmu_hw_events *events, struct perf_event *event);
 };
 
-/* An entry is complete before its driver can reach a wrapper, and stays until none can. */
+/* An entry is complete before its driver can reach a wrapper, and never changes. */
 static struct original originals[MAX_DRIVERS];
 
 static bool is_pmuv3(void)
@@ -110,14 +110,12 @@ static int wrapped_get_event_idx(struct pmu_hw_events *events, struct perf_event
 	return test_and_set_bit(idx, events->used_mask) ? -EAGAIN : idx;
 }
 
-int upmu_arm_driver_wrap(unsigned int cpu)
+static int remember_driver(unsigned int cpu)
 {
 	struct original *original = original_of(NULL);
 	struct arm_pmu *driver;
 	struct pmu *pmu;
 
-	if (upmu_arm_driver(cpu))
-		return 0;
 	if (!original)
 		return -ENOSPC;
 	pmu = upmu_perf_driver(cpu);
@@ -128,6 +126,16 @@ int upmu_arm_driver_wrap(unsigned int cpu)
 				       driver->get_event_idx };
 	/* Every CPU sees the entry before it can see a wrapper. */
 	kick_all_cpus_sync();
+	return 0;
+}
+
+int upmu_arm_driver_wrap(unsigned int cpu)
+{
+	int err = upmu_arm_driver(cpu) ? 0 : remember_driver(cpu);
+	struct arm_pmu *driver = upmu_arm_driver(cpu);
+
+	if (!driver)
+		return err ?: -ENODEV;
 	WRITE_ONCE(driver->get_event_idx, wrapped_get_event_idx);
 	if (is_pmuv3()) {
 		WRITE_ONCE(driver->start, wrapped_start);
@@ -145,8 +153,13 @@ void upmu_arm_drivers_unwrap(void)
 		WRITE_ONCE(original->driver->handle_irq, original->handle_irq);
 		WRITE_ONCE(original->driver->get_event_idx, original->get_event_idx);
 	}
-	/* Callers have interrupts off, or, when they validate a group, at least preemption. */
+	/* start() and handle_irq() run with interrupts off. */
 	synchronize_rcu();
-	kick_all_cpus_sync();
-	memset(originals, 0, sizeof(originals));
+}
+
+/* A caller of get_event_idx() that validates a group may have been preempted in the wrapper. */
+void upmu_arm_drivers_exit(void)
+{
+	if (originals[0].driver)
+		synchronize_rcu_tasks();
 }

@@ -9,6 +9,7 @@
 int upmu_arm_driver_wrap(unsigned int cpu);
 /* No wrapper is running on return. */
 void upmu_arm_drivers_unwrap(void);
+void upmu_arm_drivers_exit(void);
 /* This CPU's driver, if it is wrapped. */
 struct arm_pmu *upmu_arm_driver(unsigned int cpu);
 

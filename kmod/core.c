@@ -176,7 +176,7 @@ static void load(struct upmu_core *core)
 
 	upmu_backend->load(&core->hw, program, core->tally->value);
 	/* A core's counter may start elsewhere: if the lock shares it, or it takes short writes. */
-	if (!core->tally->task)
+	if (upmu_core_is_public(core))
 		upmu_backend->read(&core->hw, program, core->tally->value);
 }
 
@@ -229,6 +229,8 @@ void upmu_core_set_state(enum upmu_state state, enum upmu_cause cause)
 	struct upmu_core *core = upmu_this_core();
 	struct upmu_tally *tally = core->tally;
 
+	/* A core that was idle when the last mode ended has not been told that it woke. */
+	core->asleep = false;
 	leave(core);
 	if (core->state == UPMU_STATE_HELD)
 		upmu_backend->give_back(&core->hw);
@@ -327,4 +329,5 @@ void upmu_cores_exit(void)
 
 	for_each_possible_cpu(cpu)
 		irq_work_sync(&upmu_core(cpu)->followup);
+	upmu_arch_exit();
 }

@@ -24,7 +24,7 @@ struct upmu_claim {
 /* The counts of one core in machine-wide mode, or of one member of a lease. */
 struct upmu_tally {
 	const struct upmu_claim *claim;
-	struct task_struct *task; /* NULL for a core's */
+	struct task_struct *task; /* NULL for a core's, and once the member has left */
 	u32 generation, switches, crossings;
 	u32 core_type; /* where it last ran */
 	u64 value[UPMU_MAX_EVENTS];
@@ -58,6 +58,12 @@ static inline struct upmu_core *upmu_core(unsigned int cpu)
 static inline struct upmu_core *upmu_this_core(void)
 {
 	return this_cpu_ptr(&upmu_cores);
+}
+
+/* Whether its tally is machine-wide mode's. */
+static inline bool upmu_core_is_public(const struct upmu_core *core)
+{
+	return core->tally == &core->own;
 }
 
 void upmu_cores_init(void);

@@ -170,7 +170,7 @@ static int open_mode(enum upmu_mode mode, struct upmu_refusal *why)
 
 	if (err)
 		return err;
-	err = upmu_arch_open(mode, why);
+	err = upmu_arch_open(why);
 	if (err)
 		close_hooks(mode);
 	else
@@ -286,10 +286,7 @@ int upmu_hold_claim(struct upmu_claim *claim, struct list_head *layouts, enum up
 
 	if (err)
 		return err;
-	if (mode == UPMU_MODE_LEASES)
-		err = upmu_arch_check_grant(why);
-	if (!err)
-		err = try_claim(claim, layouts, &cause, why);
+	err = upmu_arch_grant(mode, why) ?: try_claim(claim, layouts, &cause, why);
 	if (cause == UPMU_CAUSE_WATCHDOG && stop_watchdog) {
 		err = upmu_watchdog_stop(why) ?: try_claim(claim, layouts, &cause, why);
 		if (err && !was_stopped)

@@ -57,6 +57,7 @@ static int add_events(struct upmu_layout *layout, const struct upmu_group *group
 
 	if (IS_ERR(driver))
 		return upmu_refuse_no_driver(why, cpu, PTR_ERR(driver));
+	layout->no_interrupt = driver->capabilities & PERF_PMU_CAP_NO_INTERRUPT;
 	for (unsigned int i = 0; i < (group->count ?: defaults); i++) {
 		const struct upmu_event *event =
 			group->count ? &group->event[i] : &default_events[i];

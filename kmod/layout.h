@@ -15,6 +15,7 @@ struct upmu_layout {
 	struct upmu_pmu pmu;
 	struct upmu_counter lock;
 	struct upmu_program program;
+	bool no_interrupt; /* so the wraps of a 32-bit counter can go unseen */
 	struct cpumask
 		cpus; /* with those never seen online, which may turn out to be of this type */
 	struct upmu_event event[UPMU_MAX_EVENTS];

@@ -2,6 +2,7 @@
 #include "hold.h"
 #include "lease.h"
 #include "machine.h"
+#include "member.h"
 
 /* Long enough for a reader to get from its check of the status page to its last read. */
 #define GRACE_MS 100
@@ -38,7 +39,7 @@ int upmu_machine_enable(const struct upmu_request *request, struct upmu_refusal 
 		return upmu_refuse(
 			why, EBUSY,
 			"the counters are leased, first to pid %d; wait for the leases that 'upmu status' lists to end",
-			pid_vnr(list_first_entry(&upmu_leases, struct upmu_lease, node)->holder));
+			upmu_members_pid(list_first_entry(&upmu_leases, struct upmu_lease, node)));
 	err = upmu_claim_init(&claim, 0, why);
 	if (err)
 		return err;

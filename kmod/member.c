@@ -77,10 +77,13 @@ static bool add(struct task_struct *task, struct upmu_lease *lease)
 		lease->refused++;
 		return false;
 	}
-	if (member)
+	if (member) {
 		free_list = member->next_free;
-	else
-		member = &pool->member[touched++];
+	} else {
+		member = &pool->member[touched];
+		member->tally.task = NULL;
+		smp_store_release(&touched, touched + 1);
+	}
 	used++;
 	lease->threads++;
 	member->lease = lease;
@@ -173,7 +176,8 @@ static void exec_probe(void *data, struct task_struct *task, pid_t old_pid,
 	}
 	raw_spin_unlock_irqrestore(&lock, flags);
 	if (member) {
-		upmu_arch_apply_access(cpumask_of(smp_processor_id()));
+		/* A CPU on which the exec slept may still have the address space loaded. */
+		upmu_arch_apply_access(mm_cpumask(task->mm));
 		local_irq_save(flags);
 		run(task);
 		local_irq_restore(flags);
@@ -194,15 +198,34 @@ static struct upmu_probe probes[] = {
 	{},
 };
 
-static void set_allowed(struct task_struct *task, bool allow, const struct cpumask *cpus)
+static void set_allowed(struct task_struct *task, bool allow)
 {
 	struct mm_struct *mm = get_task_mm(task);
 
 	if (!mm)
 		return;
 	upmu_arch_allow(mm, allow);
-	upmu_arch_apply_access(cpus);
+	upmu_arch_apply_access(mm_cpumask(mm));
 	mmput(mm);
+}
+
+/*
+ * After a change of a process's membership, makes the cores that run it follow. A thread that
+ * starts on another core meanwhile sees the change in its switch.
+ */
+static void update_cores(struct task_struct *process)
+{
+	static struct cpumask cpus; /* under upmu_mutex; too large for the stack */
+	struct task_struct *task;
+
+	cpumask_clear(&cpus);
+	/* Pairs with the scheduler's, between moving a thread and the switch to it. */
+	smp_mb();
+	rcu_read_lock();
+	for_each_thread(process, task)
+		cpumask_set_cpu(task_cpu(task), &cpus);
+	rcu_read_unlock();
+	on_each_cpu_mask(&cpus, run_current, NULL, true);
 }
 
 /*
@@ -229,7 +252,7 @@ static bool remove_process(struct task_struct *process, const struct upmu_lease 
 	if (!removed)
 		return false;
 
-	on_each_cpu(run_current, NULL, 1);
+	update_cores(process);
 	raw_spin_lock_irq(&lock);
 	while (removed) {
 		member = removed;
@@ -245,7 +268,7 @@ void upmu_members_join(struct upmu_lease *lease)
 	struct task_struct *task;
 
 	remove_process(current, NULL);
-	set_allowed(current, true, cpu_online_mask);
+	set_allowed(current, true);
 	/* A thread that this misses is still being cloned, and its fork probe will add it. */
 	rcu_read_lock();
 	raw_spin_lock_irq(&lock);
@@ -256,7 +279,7 @@ void upmu_members_join(struct upmu_lease *lease)
 	}
 	raw_spin_unlock_irq(&lock);
 	rcu_read_unlock();
-	on_each_cpu(run_current, NULL, 1);
+	update_cores(current);
 }
 
 void upmu_members_evict(struct upmu_lease *lease, struct pid *process)
@@ -267,8 +290,7 @@ void upmu_members_evict(struct upmu_lease *lease, struct pid *process)
 		return;
 	/* The leader has no address space if it has exited before the other threads. */
 	if (remove_process(leader, lease))
-		set_allowed(same_thread_group(leader, current) ? current : leader, false,
-			    cpu_online_mask);
+		set_allowed(same_thread_group(leader, current) ? current : leader, false);
 	put_task_struct(leader);
 }
 
@@ -284,6 +306,27 @@ struct upmu_lease *upmu_member_lease(void)
 	lease = member ? member->lease : NULL;
 	raw_spin_unlock_irq(&lock);
 	return lease;
+}
+
+pid_t upmu_members_pid(const struct upmu_lease *lease)
+{
+	struct pid *process = lease->holder;
+	pid_t number;
+
+	/* A task is freed a grace period after it has left. */
+	rcu_read_lock();
+	for (unsigned int i = 0; i < smp_load_acquire(&touched); i++) {
+		struct task_struct *task = READ_ONCE(pool->member[i].tally.task);
+
+		if (!task || READ_ONCE(pool->member[i].lease) != lease)
+			continue;
+		process = task_tgid(task);
+		if (process == lease->holder)
+			break;
+	}
+	number = pid_vnr(process);
+	rcu_read_unlock();
+	return number;
 }
 
 bool upmu_members_have_room(void)

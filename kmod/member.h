@@ -13,6 +13,8 @@ int upmu_members_open(struct upmu_refusal *why);
 void upmu_members_close(void);
 /* The caller's lease, or NULL. */
 struct upmu_lease *upmu_member_lease(void);
+/* The holder's pid or, once that has left, another member's. */
+pid_t upmu_members_pid(const struct upmu_lease *lease);
 bool upmu_members_have_room(void);
 /* Makes every thread of the calling process a member of this lease, and of no other. */
 void upmu_members_join(struct upmu_lease *lease);

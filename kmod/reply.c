@@ -132,6 +132,8 @@ static bool put_event(struct sk_buff *skb, const struct upmu_layout *layout, uns
 	const struct upmu_counter *counter = &layout->program.counter[i];
 	const struct upmu_event *event = &layout->event[i];
 	struct nlattr *nest = nla_nest_start(skb, UPMU_A_EVENT);
+	/* Only a width of 32 promises that the status page has the wraps. */
+	u32 width = counter->width == 32 && layout->no_interrupt ? 31 : counter->width;
 
 	if (!nest || nla_put_string(skb, UPMU_E_NAME, event->name) ||
 	    nla_put_u32(skb, UPMU_E_TYPE, event->type) ||
@@ -139,7 +141,7 @@ static bool put_event(struct sk_buff *skb, const struct upmu_layout *layout, uns
 	    nla_put_u32(skb, UPMU_E_FILTER, event->filter) ||
 	    nla_put_u64_64bit(skb, UPMU_E_CODE, layout->code[i], UPMU_E_PAD) ||
 	    nla_put_u32(skb, UPMU_E_INDEX, upmu_backend->index(counter->nr)) ||
-	    nla_put_u32(skb, UPMU_E_WIDTH, counter->width))
+	    nla_put_u32(skb, UPMU_E_WIDTH, width))
 		return true;
 	nla_nest_end(skb, nest);
 	return false;
@@ -156,7 +158,7 @@ static bool put_layout(struct sk_buff *skb, const struct upmu_layout *layout,
 			return true;
 	}
 	return lease && (nla_put_u32(skb, UPMU_A_LEASE, lease->id) ||
-			 nla_put_u32(skb, UPMU_A_PID, pid_vnr(lease->holder)) ||
+			 nla_put_u32(skb, UPMU_A_PID, upmu_members_pid(lease)) ||
 			 nla_put_u32(skb, UPMU_A_THREADS, READ_ONCE(lease->threads)) ||
 			 nla_put_u32(skb, UPMU_A_REFUSED, READ_ONCE(lease->refused)));
 }

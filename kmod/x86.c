@@ -125,15 +125,15 @@ static void boot_cpu_wakes(UPMU_SYSCORE_PARAMETER)
 			x86_write(x86_global_control_msr(), global_control);
 	}
 	upmu_core_wake();
-	if (!(pmu->features & X86_FULL_WRITES) && core->tally && !core->tally->task)
+	if (!(pmu->features & X86_FULL_WRITES) && upmu_core_is_public(core))
 		upmu_core_rebase();
 }
 
 UPMU_DEFINE_SYSCORE(syscore, boot_cpu_sleeps, boot_cpu_wakes);
 
-int upmu_arch_open(enum upmu_mode mode, struct upmu_refusal *why)
+int upmu_arch_open(struct upmu_refusal *why)
 {
-	int err = upmu_x86_access_open(mode, why);
+	int err = upmu_x86_access_open(why);
 
 	if (err)
 		return err;
@@ -155,4 +155,8 @@ void upmu_arch_close(void)
 	upmu_unregister_syscore(&syscore);
 	upmu_x86_watch_close();
 	upmu_x86_access_close();
+}
+
+void upmu_arch_exit(void)
+{
 }

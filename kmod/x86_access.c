@@ -40,6 +40,8 @@ void upmu_arch_apply_access(const struct cpumask *cpus)
 {
 	struct mm_struct *mm = get_cpu_ptr(stand_in_mm);
 
+	/* A CPU that joins an address space's set after this sees its new count. */
+	smp_mb();
 	cpumask_copy(mm_cpumask(mm), cpus);
 	atomic_set(&mm->context.perf_rdpmc_allowed, 1);
 	driver->event_unmapped(&stand_in_event, mm);
@@ -57,9 +59,11 @@ static bool can_read(void)
  */
 bool upmu_arch_access_lost(void)
 {
-	if (!current->mm || current->flags & (PF_KTHREAD | PF_EXITING) || can_read())
+	if (can_read())
 		return false;
-	return !upmu_this_core()->tally->task ||
+	if (upmu_core_is_public(upmu_this_core()))
+		return true;
+	return current->mm && !(current->flags & (PF_KTHREAD | PF_EXITING)) &&
 	       atomic_read(&current->mm->context.perf_rdpmc_allowed) & LEASE_BIT;
 }
 
@@ -72,8 +76,14 @@ static int refuse_never(struct upmu_refusal *why)
 
 static int open_to_all(struct upmu_refusal *why)
 {
-	int err = upmu_setting_open(&sysfs_rdpmc, "/sys/bus/event_source/devices/cpu/rdpmc");
+	int err;
 
+	if (sysfs_rdpmc.file && upmu_setting_read(&sysfs_rdpmc) == RDPMC_ALWAYS)
+		return 0;
+	/* An administrator has changed it since, and that is now the value to put back. */
+	if (sysfs_rdpmc.file)
+		upmu_setting_close(&sysfs_rdpmc);
+	err = upmu_setting_open(&sysfs_rdpmc, "/sys/bus/event_source/devices/cpu/rdpmc");
 	if (err == -ENOENT)
 		err = upmu_setting_open(&sysfs_rdpmc,
 					"/sys/bus/event_source/devices/cpu_core/rdpmc");
@@ -95,7 +105,7 @@ static int open_to_all(struct upmu_refusal *why)
 }
 
 /* The sysfs file is for root alone, so this tries whether a grant would work. */
-int upmu_arch_check_grant(struct upmu_refusal *why)
+static int check_grant(struct upmu_refusal *why)
 {
 	atomic_t *count = &current->mm->context.perf_rdpmc_allowed;
 	bool had = atomic_read(count) & LEASE_BIT;
@@ -111,10 +121,14 @@ int upmu_arch_check_grant(struct upmu_refusal *why)
 	return works ? 0 : refuse_never(why);
 }
 
-int upmu_x86_access_open(enum upmu_mode mode, struct upmu_refusal *why)
+int upmu_arch_grant(enum upmu_mode mode, struct upmu_refusal *why)
+{
+	return mode == UPMU_MODE_MACHINE ? open_to_all(why) : check_grant(why);
+}
+
+int upmu_x86_access_open(struct upmu_refusal *why)
 {
 	unsigned int cpu;
-	int err;
 
 	cpus_read_lock();
 	cpu = cpumask_first(cpu_online_mask);
@@ -124,12 +138,7 @@ int upmu_x86_access_open(enum upmu_mode mode, struct upmu_refusal *why)
 		return upmu_refuse_no_driver(why, cpu, PTR_ERR(driver));
 	stand_in_mm = __alloc_percpu(sizeof(struct mm_struct) + sizeof(struct cpumask),
 				     __alignof__(struct mm_struct));
-	if (!stand_in_mm)
-		return upmu_refuse_memory(why);
-	err = mode == UPMU_MODE_MACHINE ? open_to_all(why) : 0;
-	if (err)
-		free_percpu(stand_in_mm);
-	return err;
+	return stand_in_mm ? 0 : upmu_refuse_memory(why);
 }
 
 void upmu_x86_access_close(void)

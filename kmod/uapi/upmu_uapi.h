@@ -39,8 +39,8 @@ enum upmu_cmd {
 	UPMU_CMD_GET_CORES,
 	/*
 	 * Anyone; dump only. One message per layout: LAYOUT, CPUS, CORE_TYPE, EVENT*; for a
-	 * lease's also LEASE, PID (its holder), THREADS, REFUSED. A lease's layouts are shown to
-	 * its members and to CAP_PERFMON only.
+	 * lease's also LEASE, PID (its holder or, once that has left, another member), THREADS,
+	 * REFUSED. A lease's layouts are shown to its members and to CAP_PERFMON only.
 	 */
 	UPMU_CMD_GET_LAYOUTS,
 	/*

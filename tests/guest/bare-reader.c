@@ -72,12 +72,12 @@ static void on_fault(int signal)
 	siglongjmp(faulted, signal);
 }
 
-#define TRY(text, ...)                                    \
-	do {                                              \
-		if (!sigsetjmp(faulted, 1)) {             \
+#define TRY(text, ...)                                           \
+	do {                                                     \
+		if (!sigsetjmp(faulted, 1)) {                    \
 			__asm__ __volatile__(text::__VA_ARGS__); \
-			puts(text);                       \
-		}                                         \
+			puts(text);                              \
+		}                                                \
 	} while (0)
 
 static void meddle(void)
@@ -140,7 +140,8 @@ static int go_on_in(const char *place, char **rest)
 	int status;
 
 	if (!strcmp(place, "thread"))
-		return pthread_create(&thread, NULL, take_steps, rest) || pthread_join(thread, NULL);
+		return pthread_create(&thread, NULL, take_steps, rest) ||
+		       pthread_join(thread, NULL);
 	if (!strcmp(place, "exec")) {
 		rest[-1] = counter_name;
 		execv("/proc/self/exe", rest - 2);

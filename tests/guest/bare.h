@@ -20,8 +20,8 @@ static inline uint64_t bare_read(uint32_t index)
 	return (uint64_t)high << 32 | low;
 }
 #else
-#define READ_CASE(index, name)                                                \
-	case index:                                                           \
+#define READ_CASE(index, name)                                                 \
+	case index:                                                            \
 		__asm__ __volatile__("mrs %0, " name : "=r"(value)::"memory"); \
 		return value
 

@@ -88,6 +88,23 @@ test_divided_cycles_are_undivided() { # machines: arm64 arm64-v8.5
 	expect_eq "$(bare-reader 31 cpu=1 count)" 1000000
 }
 
+test_a_core_that_slept_through_a_release() { # machines: arm64
+	enable_counters
+	taskset 1 upmu disable
+	watch_registers
+	enable_counters
+	expect_eq "$(region-flags on-1 sleeps | xargs)" 'ok preempted'
+}
+
+test_a_pmu_with_no_interrupt_has_31_bits() { # machines: arm64
+	insmod "$FILES/rival.ko"
+	echo Y >/sys/module/rival/parameters/no_interrupt
+	enable_counters
+	echo N >/sys/module/rival/parameters/no_interrupt
+	expect_match "$(upmu status)" 'instructions:u +0 +31 '
+	region-count -s module exact
+}
+
 test_perf_has_the_other_cores() {
 	enable_counters -C 1
 	expect_eq "$(perf_counts 0)" 1000000

@@ -22,7 +22,7 @@ disturbances() {
 }
 
 # expect_quiet [COMMAND...]: a reader works and sleeps there for eight seconds, while others ask
-# about the core.
+# about the core, and take another lease.
 expect_quiet() {
 	local sleeps
 	# Linux would otherwise gather statistics there, and end the sleeps from the other CPU.
@@ -35,6 +35,7 @@ expect_quiet() {
 	sleep 3
 	disturbances >/dev/null
 	upmu status
+	[ $# = 0 ] || "$@" true
 	as_nobody upmu status -C 1
 	sleep 8
 	expect_eq "$(disturbances)" ''

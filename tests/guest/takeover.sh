@@ -113,7 +113,10 @@ test_an_older_pinned_event() {
 
 test_sysfs_rdpmc() { # machines: intel amd*
 	enable_counters
-	expect_takeover access taskset 2 sh -c 'echo 1 >/sys/bus/event_source/devices/cpu/rdpmc; usleep 1'
+	expect_takeover access taskset 1 sh -c 'echo 1 >/sys/bus/event_source/devices/cpu/rdpmc'
+	expect_revival
+	upmu disable
+	expect_eq "$(cat /sys/bus/event_source/devices/cpu/rdpmc)" 1
 }
 
 test_perf_user_access_does_not_close_access() { # machines: arm64 arm64-v8.5; kernels: 6.* 7.x rt debug
