@@ -52,6 +52,7 @@ static void add_events(struct prof_header *file, const struct upmu *u)
 {
 	const struct prof_strings *list;
 	char *counted[PROF_MAX_EVENTS];
+	uint32_t count = 0;
 
 	for (int i = 0; i < upmu_event_count(u); i++) {
 		const char *name = upmu_event_name(u, i), *filter = upmu_event_filter(u, i);
@@ -60,12 +61,12 @@ static void add_events(struct prof_header *file, const struct upmu *u)
 
 		add_strings(file, PROF_EVENT, fields, 4, '\0');
 		if (!missing)
-			counted[file->counters++] =
-				text_format("%s%s%s", name, *filter ? ":" : "", filter);
+			counted[count++] = text_format("%s%s%s", name, *filter ? ":" : "", filter);
 	}
-	list = add_strings(file, PROF_SCRATCH, (const char *const *)counted, file->counters, ',');
+	list = add_strings(file, PROF_SCRATCH, (const char *const *)counted, count, ',');
 	file->open_events = list ? prof_offset(file, list->text) : 0;
-	for (uint32_t i = 0; i < file->counters; i++)
+	file->counters = count;
+	for (uint32_t i = 0; i < count; i++)
 		free(counted[i]);
 }
 
