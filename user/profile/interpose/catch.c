@@ -29,9 +29,12 @@ static void *symbol_seen_from(const void *address, const char *name)
 /* A C program's plug-in brings a C++ library that only the plug-in sees. */
 static begin_catch *find_real(uintptr_t catcher)
 {
-	return REAL(__cxa_begin_catch) ?:
-		       symbol_seen_from(symbol_seen_from((void *)catcher, "__cxa_end_catch"),
+	begin_catch *real = REAL(__cxa_begin_catch);
+
+	if (!real)
+		real = symbol_seen_from(symbol_seen_from((void *)catcher, "__cxa_end_catch"),
 					"__cxa_begin_catch");
+	return real;
 }
 #endif
 
