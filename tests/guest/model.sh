@@ -72,9 +72,9 @@ test_suspend_loses_the_counters() { # machines: intel amd*
 	[ "$MACHINE" = intel ] && counter=0x4c4 || counter=0xc001020b
 	printf '\052\0\0\0\0\0\0\0' | dd of=/dev/cpu/1/msr bs=8 oflag=seek_bytes seek=$((counter)) conv=notrunc
 	replug_cpu 1
-	expect_eq "$(read_msr $counter)" 000000000000002a 'after hotplug'
+	expect_eq "$(read_msr "$counter")" 000000000000002a 'after hotplug'
 	suspend_machine
-	expect_eq "$(read_msr $counter)" 0000000000000000 'after S3'
+	expect_eq "$(read_msr "$counter")" 0000000000000000 'after S3'
 	expect_count $HARDWARE $INSTRUCTIONS 1000000
 }
 
