@@ -134,3 +134,14 @@ test_intels_fixed_counters() { # machines: intel
 	expect_eq "$(for n in 0 1 2; do bare-reader 0x4000000$n cpu=1 count; done | xargs)" \
 		'1000000 2000000 3000000'
 }
+
+# CPU 1 sleeps through the end of one mode, and stays awake through the next.
+test_a_core_that_slept_through_disable_reports_switches() { # machines: arm64
+	taskset -p 1 $$
+	enable_counters
+	upmu disable
+	exec 3>/dev/cpu_dma_latency
+	echo 0 >&3
+	enable_counters
+	expect_eq "$(taskset 2 region-flags -s module sleeps)" preempted
+}
