@@ -77,6 +77,8 @@ serve() {
 @test "a running server can be inspected, and gets the signals that the tool gets" {
 	serve
 	holds 'f("leaf").calls == 1000 and (.notes[0] | test("still running"))'
+	run -1 record -- calls nested 1
+	[[ $output == *'still being recorded'* ]]
 	kill -TERM "$tool"
 	wait "$tool" || status=$?
 	[ "$status" = 143 ]
@@ -98,6 +100,7 @@ serve() {
 	echo >&5
 	flock upmu.profile true
 	is 2000 calls leaf
+	adds_up
 }
 
 @test "a depth of 100,000 works in every form" {
@@ -130,6 +133,7 @@ serve() {
 @test "--only and --skip choose by name or source file" {
 	record --skip repeat --skip 'nes*' -- calls nested 10
 	is 'main/leaf=11 main=1' paths
+	holds '.notes[0] | test("--skip")'
 	record --only scene.h --only main -- calls nested 10
 	is 'main/leaf=11 main=1' paths
 	record --only 'profile/*.c' --skip main -- calls nested 10
@@ -191,11 +195,18 @@ serve() {
 	run -2 upmu profile -e no-such-event -- calls nested 5
 	run -1 upmu profile -o missing/file -- touch ran
 	run -1 upmu profile -o . -- touch ran
+	run -1 upmu profile -o "$BATS_FILE_TMPDIR/calls" -- touch ran
+	run -2 upmu profile -e page-faults -e task-clock -- touch ran
+	run -2 upmu profile --list calls --only leaf
 	is upmu.profile ls
 	is 2 calls leaf
 }
 
-@test "a cap on the address space shrinks the file to fit" {
+@test "a cap on the address space shrinks the file to fit, or is named" {
+	if [ -z "$(sanitizers)" ]; then
+		run record -- sh -c 'ulimit -v 200000; calls nested 10'
+		[[ $output == *"'ulimit -v'"* ]]
+	fi
 	[ -n "$(sanitizers)" ] || ulimit -v 200000
 	record -- calls nested 10
 	holds 'f("leaf").calls == 11 and .notes == []'

@@ -48,6 +48,7 @@ field() {
 	cd "$BATS_FILE_TMPDIR"
 	is 201.5 calls leaf small large
 	is 1.5 calls recurse small deep
+	holds '.notes[0] | test("another command: calls recurse")' small deep
 }
 
 @test "a diff pairs functions by name" {

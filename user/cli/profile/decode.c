@@ -301,6 +301,11 @@ const char *profile_decode(struct profile *profile, const struct snapshot *snaps
 		settle_costs(profile);
 		for (uint32_t i = 0; i < d.blocks.of[PROF_SYMBOLS].count; i++)
 			read_symbols(&d, block_at(&d.blocks, PROF_SYMBOLS, i));
+		/* Descendants may outlive the command. */
+		for (uint32_t i = 0; end && i < profile->nr_threads; i++) {
+			if (d.trees[i].end)
+				end = later(end, d.trees[i].end + d.trees[i].block->debt);
+		}
 		profile->elapsed = end ? (double)(end - header->begin) * d.ns : 0;
 		profile->filtered = header->flags & PROF_FILTERED;
 		note_losses(profile, &d.blocks, snapshot->now, d.cut_short.count);

@@ -64,8 +64,12 @@ int snapshot_read(struct snapshot *snapshot, int fd, const char *path)
 	return CLI_OK;
 }
 
-static int hint(const struct profile *profile, const char *path)
+static int hint(const struct profile *profile, const char *path, uint32_t flags)
 {
+	if (flags & PROF_UNRECORDED)
+		return cli_fail("'%s' has no calls, since the program could not map it; lower "
+				"--max-size, or raise 'ulimit -v'",
+				path);
 	if (profile->filtered && profile->nr_threads)
 		return cli_fail("'%s' has no calls, since --only and --skip chose no function that "
 				"ran; 'upmu profile --list' shows what can be chosen",
@@ -92,7 +96,7 @@ int profile_load(struct profile *profile, const char *path)
 	if (fault)
 		status = cli_fail("'%s' %s", path, fault);
 	else if (status == CLI_OK && profile->nr_paths == 1)
-		status = hint(profile, path);
+		status = hint(profile, path, snapshot.header ? snapshot.header->flags : 0);
 	if (status == CLI_OK && snapshot.header && snapshot.header->state == PROF_LIVE)
 		free(binaries_name(&binaries, profile, snapshot.header));
 	if (status == CLI_OK)

@@ -191,6 +191,9 @@ void profile_merge(struct profile *merged, const struct profile *runs, uint32_t 
 	merged->runs = count;
 	for (const struct profile *run = runs; run < runs + count; run++) {
 		merge_run(&m, run, thread);
+		if (strcmp(run->command, runs->command) != 0)
+			profile_note(merged, "the average includes another command: %s",
+				     run->command);
 		merged->elapsed += run->elapsed / count;
 		merged->call_cost += run->call_cost / count;
 		for (uint32_t i = 0; i < run->nr_notes; i++)

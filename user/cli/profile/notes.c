@@ -35,6 +35,9 @@ static void note_flags(struct profile *profile, uint32_t flags)
 		profile_note(profile,
 			     "--only and --skip did not apply to code that first ran after "
 			     "'upmu profile' had ended");
+	if (flags & PROF_FILTERED)
+		profile_note(profile, "functions that --only and --skip left out count as their "
+				      "callers");
 	if (flags & PROF_UNSTEADY)
 		profile_note(profile, "this machine's tick rate may vary, and times with it");
 }

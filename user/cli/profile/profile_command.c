@@ -42,6 +42,8 @@ static int parse(struct record_request *request, bool *list, int argc, char **ar
 	int option;
 
 	while ((option = getopt_long(argc, argv, "+:e:o:qh", options, NULL)) != -1) {
+		if (option == 'e' && request->events)
+			return cli_usage("give -e once, with commas between the events");
 		if (option == 'e')
 			request->events = optarg;
 		else if (option == 'o')
@@ -68,6 +70,8 @@ static int parse(struct record_request *request, bool *list, int argc, char **ar
 	}
 	if (optind == argc)
 		return cli_usage("a command to profile is missing");
+	if (*list && optind + 1 < argc)
+		return cli_usage("--list takes one program, after all options");
 	if (request->events && request->clock_only)
 		return cli_usage("choose one of -e and --clock-only");
 	if (request->json && !*list)

@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -109,14 +110,33 @@ static int create_file(struct session *s, const char *path)
 				"system with -o",
 				path, strerror(errno));
 	madvise(map, s->capacity, MADV_RANDOM);
+	flock(s->fd, LOCK_SH);
 	s->file = map;
 	hold_attendant_lock(s->file);
 	return CLI_OK;
 }
 
+/* Why the file at path must not be replaced, or NULL. */
+static const char *reason_to_keep(const char *path)
+{
+	int fd = open(path, O_RDONLY | O_CLOEXEC);
+	const char *reason = NULL;
+	char magic[4];
+
+	if (fd < 0)
+		return NULL;
+	if (read(fd, magic, sizeof(magic)) == sizeof(magic) && !memcmp(magic, "\177ELF", 4))
+		reason = "is a program or library";
+	else if (flock(fd, LOCK_EX | LOCK_NB) && errno == EWOULDBLOCK)
+		reason = "is still being recorded";
+	close(fd);
+	return reason;
+}
+
 int session_create(struct session *s, const char *path, char *const *command,
 		   const struct upmu *counters, uint32_t flags)
 {
+	const char *reason;
 	struct stat st;
 	int words = 0;
 
@@ -125,6 +145,9 @@ int session_create(struct session *s, const char *path, char *const *command,
 		return cli_fail(
 			"'%s' is not a regular file, and a profile must be; name one with -o",
 			path);
+	reason = reason_to_keep(path);
+	if (reason)
+		return cli_fail("'%s' %s; choose another file with -o", path, reason);
 	if (create_file(s, path) != CLI_OK)
 		return CLI_FAILED;
 	while (command[words])

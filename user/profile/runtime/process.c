@@ -54,6 +54,18 @@ static int open_profile(const char *path, uint64_t session)
 	return fd >= 0 ? fd : open(path, O_RDWR | O_CLOEXEC | O_NOCTTY);
 }
 
+/* A process with too little address space for the file may still have enough for its header. */
+static void report_loss(int fd)
+{
+	struct prof_header *header =
+		mmap(NULL, sizeof(*header), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+
+	if (header == MAP_FAILED)
+		return;
+	prof_raise(header, PROF_UNRECORDED);
+	munmap(header, sizeof(*header));
+}
+
 /* The mapping keeps the shared lock, which tells readers that the file is still being written. */
 static struct prof_header *map_profile(const char *setting)
 {
@@ -71,6 +83,8 @@ static struct prof_header *map_profile(const char *setting)
 	    header.session == session) {
 		flock(fd, LOCK_SH);
 		map = mmap(NULL, header.capacity, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+		if (map == MAP_FAILED)
+			report_loss(fd);
 	}
 	close(fd);
 	if (map == MAP_FAILED)
