@@ -95,11 +95,13 @@ serve() {
 @test "a daemon goes on recording after the command has ended" {
 	mkfifo in out
 	exec 5<>in 6<>out
-	record -- sh -c 'calls serves 1000 <in >out & read -r pid <out' 3>&- 5>&- 6>&-
+	cp "$BATS_FILE_TMPDIR/calls" .
+	record -- sh -c './calls serves 1000 <in >out & read -r pid <out' 3>&- 5>&- 6>&-
 	is 1000 calls leaf
 	echo >&5
 	flock upmu.profile true
-	is 2000 calls leaf
+	rm calls
+	holds 'f("leaf").calls == 2000 and f("in_child").calls == 1'
 	adds_up
 }
 

@@ -129,7 +129,7 @@ APART void serves(long count)
 	printf("%d\n", getpid());
 	fflush(stdout);
 	sink = getchar();
-	repeat(count);
+	in_child(count);
 }
 
 int main(int argc, char **argv)

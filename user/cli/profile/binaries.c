@@ -62,6 +62,28 @@ static struct prof_symbols *pack_names(const struct profile *profile)
 	return block;
 }
 
+void binaries_add_uncalled(struct binaries *binaries, struct profile *profile,
+			   const struct prof_header *header)
+{
+	struct blocks blocks;
+
+	blocks_scan(&blocks, header);
+	for (uint32_t i = 0; i < blocks.of[PROF_MODULE].count; i++) {
+		const struct prof_module *module = block_at(&blocks, PROF_MODULE, i);
+		struct binary *binary = binaries_get(binaries, module);
+
+		if (!binary || !binary_find_hooked(binary))
+			continue;
+		for (uint32_t s = 0; s < binary->count; s++) {
+			if (binary->symbols[s].hooked)
+				*profile_add_function(profile) =
+					(struct function){ .module_number = module->number,
+							   .address = binary->symbols[s].address };
+		}
+	}
+	blocks_free(&blocks);
+}
+
 struct prof_symbols *binaries_name(struct binaries *binaries, struct profile *profile,
 				   const struct prof_header *header)
 {

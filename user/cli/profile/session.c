@@ -219,6 +219,8 @@ int session_finish(struct session *s, int wait_status)
 	if (fault)
 		status = cli_fail("the command wrote over the profile, so '%s' %s", s->path, fault);
 	if (status == CLI_OK) {
+		if (snapshot.now)
+			binaries_add_uncalled(&s->binaries, &profile, snapshot.header);
 		names = binaries_name(&s->binaries, &profile, snapshot.header);
 		if (snapshot.now && profile.nr_threads)
 			leave_live(s, names);

@@ -51,6 +51,9 @@ uint32_t binary_find_hooked(struct binary *binary);
 
 /* binaries.c. NULL if it cannot be read. */
 struct binary *binaries_get(struct binaries *binaries, const struct prof_module *module);
+/* Adds every instrumented function, nameless: a process that goes on may call any of them. */
+void binaries_add_uncalled(struct binaries *binaries, struct profile *profile,
+			   const struct prof_header *header);
 /* Names the profile's nameless functions. Returns the names as a block, for the caller to free. */
 struct prof_symbols *binaries_name(struct binaries *binaries, struct profile *profile,
 				   const struct prof_header *header);
