@@ -13,4 +13,5 @@ guest-programs: $(STRESS_PROGRAMS)
 
 .PHONY: stress
 stress:
+	@tests/setup build lab
 	@tests/stress/run $(STRESS)
