@@ -70,6 +70,11 @@ program() {
 	holds 0 'row("instructions:u").verdict == "same"' old.json old.json
 }
 
+@test "a count that only a few samples bear is not hidden by the median" {
+	edit '.metrics["instructions:u"] |= (.exact = false | .min = .median | .mean = 14)'
+	holds 3 'row("instructions:u") | .new == 14 and (.exact | not)' --fail-above instructions=1% old.json new.json
+}
+
 @test "with one run a side, any change of time or of a varying count is inconclusive" {
 	edit '.real_time *= 2 | .metrics["cycles:u"] |= (.median *= 2 | .exact = false)'
 	holds 0 'all(row("real_time"), row("cycles:u"); (.change | near(1)) and .low == null and

@@ -172,6 +172,10 @@ static int read_events(struct compare_side *side, const char *name, json_t *metr
 			continue;
 		if (read_number(side, name, key, json_object_get(metric, "median"), &value.value))
 			return -EINVAL;
+		/* A cost that fewer than half of the samples bear leaves the median on the floor. */
+		if (!scale && !value.exact &&
+		    value.value == number_of(json_object_get(metric, "min")))
+			value.value = fmax(value.value, number_of(json_object_get(metric, "mean")));
 		value.value *= scale ? scale : 1;
 		add(side, name, key, scale > 0, value);
 	}
