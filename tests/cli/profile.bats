@@ -214,6 +214,12 @@ serve() {
 	holds 'f("leaf").calls == 11 and .notes == []'
 }
 
+@test "a program that may not write the profile says so" {
+	[ "$EUID" != 0 ] || powerless='setpriv --bounding-set=-dac_override --inh-caps=-dac_override'
+	run record -- sh -c "chmod a-w upmu.profile*; ${powerless-} calls nested 1"
+	[[ $output == *'calls is not recorded, since user'* ]]
+}
+
 @test "software events are counted by function" {
 	upmu profile -q -e page-faults -- calls recurse 20000
 	holds 'f("recurse") | .counters["page-faults"] | .self > 0 and .self == .total'

@@ -76,7 +76,7 @@ test_writes_are_still_noticed_after_suspend() { # machines: intel amd*
 	enable_counters -e branches
 	suspend_machine
 	[ "$MACHINE" = intel ] && counter=0xc2 || counter=0xc0010203
-	expect_takeover registers write_msr $counter
+	expect_takeover registers write_msr "$counter"
 }
 
 test_a_lease_is_told_too() {
@@ -90,7 +90,7 @@ test_a_lease_is_told_too() {
 test_the_msr_driver() { # machines: intel amd*
 	enable_counters
 	[ "$MACHINE" = intel ] && select=0x38d || select=0xc0010200
-	expect_takeover registers write_msr $select
+	expect_takeover registers write_msr "$select"
 	expect_revival
 }
 

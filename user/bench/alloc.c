@@ -7,11 +7,13 @@
 
 #include "alloc.h"
 
+const char *upmu_memory_cure = "free some and try again";
+
 void *upmu_must(void *pointer)
 {
 	if (!pointer) {
-		fprintf(stderr, "%s: out of memory; free some and try again\n",
-			program_invocation_short_name);
+		fprintf(stderr, "%s: out of memory; %s\n", program_invocation_short_name,
+			upmu_memory_cure);
 		exit(1);
 	}
 	return pointer;

@@ -8,6 +8,9 @@
 
 #define ARRAY_COUNT(array) (sizeof(array) / sizeof((array)[0]))
 
+/* What they advise. */
+extern const char *upmu_memory_cure;
+
 /* Returns the pointer, unless it is NULL. */
 void *upmu_must(void *pointer) __attribute__((returns_nonnull));
 void *upmu_zeroed(size_t count, size_t size) __attribute__((returns_nonnull));

@@ -2,11 +2,11 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "bench/alloc.h"
 #include "bench/text.h"
 #include "state.h"
 
-#define LENGTH(array) (sizeof(array) / sizeof(*(array)))
-#define NAME_OF(names, value) ((size_t)(value) < LENGTH(names) ? (names)[value] : "unknown")
+#define NAME_OF(names, value) ((size_t)(value) < ARRAY_COUNT(names) ? (names)[value] : "unknown")
 #define RETAKE "'sudo upmu disable' and 'sudo upmu enable', or start the lease again"
 
 const struct state_change state_changes[] = {
@@ -41,7 +41,7 @@ static const char *const state_keys[] = { "free", "held", "offline", "dead" };
 
 const struct state_cause *state_cause(enum upmu_cause cause)
 {
-	return &causes[(size_t)cause < LENGTH(causes) ? cause : UPMU_CAUSE_NONE];
+	return &causes[(size_t)cause < ARRAY_COUNT(causes) ? cause : UPMU_CAUSE_NONE];
 }
 
 const char *state_family_name(enum upmu_pmu_family family)

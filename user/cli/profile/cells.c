@@ -44,9 +44,9 @@ char *column_name(const struct profile *profile, uint32_t column, bool for_progr
 	counter = &profile->counters[(column - COLUMN_COUNTERS) / 2];
 	part = (column - COLUMN_COUNTERS) % 2 ? "total" : "self";
 	if (for_programs)
-		return text_format("%s_%s", part, counter->name);
-	return *counter->unit ? text_format("%s %s (%s)", part, counter->name, counter->unit) :
-				text_format("%s %s", part, counter->name);
+		return upmu_printed("%s_%s", part, counter->name);
+	return *counter->unit ? upmu_printed("%s %s (%s)", part, counter->name, counter->unit) :
+				upmu_printed("%s %s", part, counter->name);
 }
 
 char *format_time(char cell[CELL_SIZE], double ns, int unit)
@@ -114,11 +114,11 @@ char *summary(const struct view *view, int unit)
 		calls += p->paths[i].calls;
 	if (p->runs > 1)
 		snprintf(runs, sizeof(runs), "average of %u runs: ", p->runs);
-	return text_format("%s%s in %s calls of %u functions; %s elapsed; %.1f ns a call removed",
-			   runs, format_time(time, *view->total, unit),
-			   format_for_programs(count, calls, COLUMN_CALLS), p->nr_functions,
-			   p->elapsed ? format_time(wall, p->elapsed, unit) : "unknown time",
-			   p->call_cost);
+	return upmu_printed("%s%s in %s calls of %u functions; %s elapsed; %.1f ns a call removed",
+			    runs, format_time(time, *view->total, unit),
+			    format_for_programs(count, calls, COLUMN_CALLS), p->nr_functions,
+			    p->elapsed ? format_time(wall, p->elapsed, unit) : "unknown time",
+			    p->call_cost);
 }
 
 void put_cells(FILE *out, char *const *cells, int *widths, uint32_t count)

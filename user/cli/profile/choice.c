@@ -24,7 +24,7 @@ static char *bare_name(const char *name)
 		depth += !!strchr(">)", start[-1]) - !!strchr("<(", start[-1]);
 	if (start == end)
 		start = name;
-	return must_have(strndup(start, end - start));
+	return upmu_must(strndup(start, end - start));
 }
 
 bool glob_matches_name(const char *glob, const char *name)

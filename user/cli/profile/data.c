@@ -60,13 +60,13 @@ int show_csv(FILE *out, const void *data)
 static void set(json_t *object, const char *key, json_t *value)
 {
 	if (json_object_set_new(object, key, value))
-		must_have(NULL);
+		upmu_must(NULL);
 }
 
 static void append(json_t *array, json_t *value)
 {
 	if (json_array_append_new(array, value))
-		must_have(NULL);
+		upmu_must(NULL);
 }
 
 static json_t *json_known(const char *text)
@@ -87,7 +87,7 @@ json_t *json_row(const struct profile *profile, const struct row *row)
 		free(name);
 	}
 	for (uint32_t i = 0; i + 1 < profile->nr_metrics; i++) {
-		char *name = must_have(upmu_text_utf8(profile->counters[i].name));
+		char *name = upmu_must(upmu_text_utf8(profile->counters[i].name));
 		uint32_t c = COLUMN_COUNTERS + 2 * i;
 
 		set(counters, name,
@@ -115,7 +115,7 @@ json_t *json_run(const struct view *view)
 					   "unit", json_known(p->counters[i].unit)));
 	for (uint32_t i = 0; i < p->nr_notes; i++)
 		append(notes, upmu_json_text(p->notes[i]));
-	return must_have(json_pack("{si so si so so so so so}", "version", REPORT_VERSION,
+	return upmu_must(json_pack("{si so si so so so so so}", "version", REPORT_VERSION,
 				   "command", upmu_json_text(p->command), "runs", (int)p->runs,
 				   "total_ns", json_number(*view->total), "elapsed_ns",
 				   json_number(p->elapsed ? round(p->elapsed) : NAN),
@@ -125,7 +125,7 @@ json_t *json_run(const struct view *view)
 
 int put_json(FILE *out, json_t *root)
 {
-	json_dumpf(must_have(root), out, JSON_INDENT(2) | JSON_REAL_PRECISION(15));
+	json_dumpf(upmu_must(root), out, JSON_INDENT(2) | JSON_REAL_PRECISION(15));
 	fputc('\n', out);
 	json_decref(root);
 	return 0;

@@ -64,8 +64,8 @@ static const char *read_texts(struct decoder *d)
 			return profile_corrupt;
 		else
 			profile->counters[counters++] =
-				(struct counter){ text_format("%s%s%s", name, *filter ? ":" : "",
-							      filter),
+				(struct counter){ upmu_printed("%s%s%s", name, *filter ? ":" : "",
+							       filter),
 						  text_copy(unit) };
 	}
 	for (uint32_t i = 0; i < d->blocks.of[PROF_MODULE].count; i++) {
@@ -101,8 +101,8 @@ static const char *read_trees(struct decoder *d, const struct snapshot *snapshot
 	struct profile *profile = d->profile;
 	uint32_t count = d->blocks.of[PROF_TREE].count;
 
-	d->trees = zeroed(count, sizeof(*d->trees));
-	profile->threads = zeroed(count, sizeof(*profile->threads));
+	d->trees = upmu_zeroed(count, sizeof(*d->trees));
+	profile->threads = upmu_zeroed(count, sizeof(*profile->threads));
 	profile->nr_threads = count;
 	for (uint32_t i = 0; i < count; i++) {
 		const struct prof_tree *block = block_at(&d->blocks, PROF_TREE, i);
@@ -140,7 +140,7 @@ static const char *find_nodes(struct decoder *d)
 			const struct prof_node *raw =
 				(const void *)((const char *)d->blocks.header + at);
 
-			d->nodes = extended(d->nodes, d->places.count, sizeof(*d->nodes));
+			d->nodes = upmu_grown(d->nodes, d->places.count, sizeof(*d->nodes));
 			d->nodes[d->places.count] = (struct node){ raw, tree, 0 };
 			offsets_add(&d->places, at);
 			if (raw->start)
@@ -169,7 +169,7 @@ static uint32_t function_of(struct decoder *d, const struct prof_node *raw)
 		*slot = d->profile->nr_functions;
 		*profile_add_function(d->profile) = (struct function){
 			.source = text_copy(""),
-			.module = must_have(strndup(module ? module->path : "", 4096)),
+			.module = upmu_must(strndup(module ? module->path : "", 4096)),
 			.module_number = raw->module,
 			.address = raw->address,
 			.zone = raw->flags & PROF_NODE_ZONE,

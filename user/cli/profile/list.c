@@ -15,7 +15,7 @@ static struct binary *open_program(const char *name)
 
 	while (*folders && !binary) {
 		int length = (int)strcspn(folders, ":");
-		char *path = text_format("%.*s/%s", length, folders, name);
+		char *path = upmu_printed("%.*s/%s", length, folders, name);
 
 		if (!access(path, X_OK))
 			binary = binary_open(path, NULL);
@@ -40,7 +40,7 @@ static void put_symbol(json_t *list, const char *name, const struct symbol *symb
 		json_t *line = symbol->line ? json_integer(symbol->line) : json_null();
 
 		json_array_append_new(
-			list, must_have(json_pack("{sososo}", "function", upmu_json_text(name),
+			list, upmu_must(json_pack("{sososo}", "function", upmu_json_text(name),
 						  "source", source, "line", line)));
 		return;
 	}
@@ -66,7 +66,7 @@ int list_functions(const struct record_request *request)
 				"-finstrument-functions, and do not strip it",
 				program);
 	}
-	list = request->json ? must_have(json_array()) : NULL;
+	list = request->json ? upmu_must(json_array()) : NULL;
 	binary_locate(binary, true);
 	for (const struct symbol *s = binary->symbols; s < binary->symbols + binary->count; s++) {
 		char *name = demangled(s->name);

@@ -42,6 +42,7 @@ int snapshot_read(struct snapshot *snapshot, int fd, const char *path)
 	struct stat st;
 	bool running;
 
+	upmu_memory_cure = "raise 'ulimit -v', or record fewer functions with --only or --skip";
 	*snapshot = (struct snapshot){ 0 };
 	if (fstat(fd, &st))
 		return cannot_read(path);
@@ -56,7 +57,7 @@ int snapshot_read(struct snapshot *snapshot, int fd, const char *path)
 		return cli_fail("'%s' %s", path, fault);
 	running = header.state == PROF_LIVE && flock(fd, LOCK_EX | LOCK_NB) && errno == EWOULDBLOCK;
 	flock(fd, LOCK_UN);
-	snapshot->header = must_have(malloc(header.used));
+	snapshot->header = upmu_must(malloc(header.used));
 	if (!read_start(fd, snapshot->header, header.used))
 		return cannot_read(path);
 	*snapshot->header = header;

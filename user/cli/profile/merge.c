@@ -21,7 +21,7 @@ static uint32_t first_with(json_t *table, const char *key, uint32_t number)
 	if (known)
 		return json_integer_value(known);
 	if (json_object_set_new_nocheck(table, key, json_integer(number)))
-		must_have(NULL);
+		upmu_must(NULL);
 	return number;
 }
 
@@ -33,21 +33,21 @@ static bool same_place(const struct function *a, const struct function *b)
 static char *longer_label(const struct function *f, int round)
 {
 	if (round == 0)
-		return text_format("%s (%s)", f->name,
-				   base_name(*f->source ? f->source : f->module));
+		return upmu_printed("%s (%s)", f->name,
+				    base_name(*f->source ? f->source : f->module));
 	if (round == 1)
-		return text_format("%s (%s in %s)", f->name, base_name(f->source),
-				   base_name(f->module));
-	return text_format("%s (%s in %s)", f->name, f->source, f->module);
+		return upmu_printed("%s (%s in %s)", f->name, base_name(f->source),
+				    base_name(f->module));
+	return upmu_printed("%s (%s in %s)", f->name, f->source, f->module);
 }
 
 /* Returns whether any label was shared by functions from different places. */
 static bool tell_apart(struct profile *profile, int round)
 {
-	uint32_t *first = zeroed(profile->nr_functions, sizeof(*first));
-	bool *shared = zeroed(profile->nr_functions, sizeof(*shared)), any = false;
+	uint32_t *first = upmu_zeroed(profile->nr_functions, sizeof(*first));
+	bool *shared = upmu_zeroed(profile->nr_functions, sizeof(*shared)), any = false;
 	struct function *functions = profile->functions;
-	json_t *labels = must_have(json_object());
+	json_t *labels = upmu_must(json_object());
 
 	for (uint32_t i = 0; i < profile->nr_functions; i++) {
 		first[i] = first_with(labels, functions[i].label, i);
@@ -74,7 +74,7 @@ void profile_label(struct profile *profile)
 		struct function *f = &profile->functions[i];
 
 		if (!f->name) {
-			f->name = text_format("%s+0x%x", base_name(f->module), f->address);
+			f->name = upmu_printed("%s+0x%x", base_name(f->module), f->address);
 			nameless++;
 		}
 		f->label = text_copy(f->name);
@@ -132,8 +132,8 @@ static void add_costs(struct profile *merged, uint32_t to, const struct profile 
 
 static void merge_run(struct merger *m, const struct profile *run, uint32_t thread)
 {
-	uint32_t *place = zeroed(run->nr_paths, sizeof(*place));
-	uint32_t *function = zeroed(run->nr_functions, sizeof(*function)); /* plus one */
+	uint32_t *place = upmu_zeroed(run->nr_paths, sizeof(*place));
+	uint32_t *function = upmu_zeroed(run->nr_functions, sizeof(*function)); /* plus one */
 	uint32_t counter[PROF_MAX_EVENTS] = { 0 };
 
 	for (uint32_t i = 0; i + 1 < m->merged->nr_metrics; i++)
@@ -184,7 +184,7 @@ static void start_with_common_counters(struct profile *merged, const struct prof
 void profile_merge(struct profile *merged, const struct profile *runs, uint32_t count,
 		   uint32_t thread)
 {
-	struct merger m = { .merged = merged, .labels = must_have(json_object()) };
+	struct merger m = { .merged = merged, .labels = upmu_must(json_object()) };
 
 	start_with_common_counters(merged, runs, count);
 	merged->command = text_copy(runs->command);

@@ -4,9 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
-#include "cli/cli.h"
 #include "model.h"
 
 struct index_slot {
@@ -15,48 +13,9 @@ struct index_slot {
 	bool used;
 };
 
-void *must_have(void *memory)
-{
-	if (!memory)
-		_exit(cli_fail("the profile does not fit in memory; raise 'ulimit -v', or record "
-			       "fewer functions with --only or --skip"));
-	return memory;
-}
-
-void *zeroed(size_t count, size_t size)
-{
-	return must_have(calloc(count ?: 1, size));
-}
-
-void *extended(void *array, size_t count, size_t size)
-{
-	if (!(count & (count - 1)))
-		array = must_have(reallocarray(array, count ? 2 * count : 1, size));
-	memset((char *)array + count * size, 0, size);
-	return array;
-}
-
 char *text_copy(const char *text)
 {
-	return must_have(strdup(text));
-}
-
-static char *format_list(const char *format, va_list args)
-{
-	char *text;
-
-	return must_have(vasprintf(&text, format, args) < 0 ? NULL : text);
-}
-
-char *text_format(const char *format, ...)
-{
-	va_list args;
-	char *text;
-
-	va_start(args, format);
-	text = format_list(format, args);
-	va_end(args);
-	return text;
+	return upmu_must(strdup(text));
 }
 
 const char *base_name(const char *path)
@@ -86,7 +45,7 @@ uint32_t *index_find(struct index_map *map, uint64_t key)
 		struct index_map old = *map;
 
 		map->size = old.size ? 2 * old.size : 64;
-		map->slots = zeroed(map->size, sizeof(*slot));
+		map->slots = upmu_zeroed(map->size, sizeof(*slot));
 		for (size_t i = 0; i < old.size; i++) {
 			if (old.slots[i].used)
 				*probe(map, old.slots[i].key) = old.slots[i];
@@ -139,8 +98,8 @@ uint32_t profile_add_path(struct profile *profile, uint32_t parent, uint32_t fun
 {
 	uint32_t index = profile->nr_paths++;
 
-	profile->paths = extended(profile->paths, index, sizeof(struct path));
-	profile->self = extended(profile->self, index, profile->nr_metrics * sizeof(double));
+	profile->paths = upmu_grown(profile->paths, index, sizeof(struct path));
+	profile->self = upmu_grown(profile->self, index, profile->nr_metrics * sizeof(double));
 	profile->paths[index] =
 		(struct path){ .parent = parent, .function = function, .min = INFINITY };
 	return index;
@@ -149,7 +108,7 @@ uint32_t profile_add_path(struct profile *profile, uint32_t parent, uint32_t fun
 struct function *profile_add_function(struct profile *profile)
 {
 	profile->functions =
-		extended(profile->functions, profile->nr_functions, sizeof(struct function));
+		upmu_grown(profile->functions, profile->nr_functions, sizeof(struct function));
 	return &profile->functions[profile->nr_functions++];
 }
 
@@ -160,7 +119,7 @@ void profile_note(struct profile *profile, const char *format, ...)
 	char *note;
 
 	va_start(args, format);
-	note = format_list(format, args);
+	note = upmu_vprinted(format, args);
 	va_end(args);
 	for (uint32_t i = 0; i < profile->nr_notes; i++)
 		drop = drop || !strcmp(profile->notes[i], note);

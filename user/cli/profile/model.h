@@ -6,6 +6,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+#include "bench/alloc.h"
 #include "profile/format.h"
 
 #define PROFILE_DEFAULT_PATH "upmu.profile"
@@ -60,13 +61,7 @@ struct index_map {
 	size_t count, size;
 };
 
-/* These end the program with a message if memory runs out. */
-void *must_have(void *memory);
-void *zeroed(size_t count, size_t size);
-/* Returns array with a zeroed element at count. Its capacity is the next power of two. */
-void *extended(void *array, size_t count, size_t size);
 char *text_copy(const char *text);
-char *text_format(const char *format, ...) __attribute__((format(printf, 1, 2)));
 const char *base_name(const char *path);
 
 /* The value for key, which is NONE if the key is new. */

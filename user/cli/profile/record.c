@@ -26,8 +26,8 @@ static char *find_runtime(void)
 	char *tool = realpath("/proc/self/exe", NULL), *found = NULL;
 
 	for (int i = 0; tool && !found && i < 2; i++) {
-		char *path = text_format("%.*s%s/" RUNTIME, (int)(base_name(tool) - tool), tool,
-					 folders[i]);
+		char *path = upmu_printed("%.*s%s/" RUNTIME, (int)(base_name(tool) - tool), tool,
+					  folders[i]);
 
 		found = realpath(path, NULL);
 		free(path);
@@ -39,23 +39,23 @@ static char *find_runtime(void)
 static void extend_variable(const char *name, const char *value)
 {
 	const char *old = getenv(name);
-	char *text = old && *old ? text_format("%s:%s", old, value) : text_copy(value);
+	char *text = old && *old ? upmu_printed("%s:%s", old, value) : text_copy(value);
 
 	if (setenv(name, text, 1))
-		must_have(NULL);
+		upmu_must(NULL);
 	free(text);
 }
 
 static void set_environment(const struct session *session, const char *runtime)
 {
-	char *setting = text_format("%" PRIx64 ":%s", session->file->session, session->path);
+	char *setting = upmu_printed("%" PRIx64 ":%s", session->file->session, session->path);
 
 	if (setenv(PROF_ENVIRONMENT, setting, 1))
-		must_have(NULL);
+		upmu_must(NULL);
 	free(setting);
 	/* A space ends a name in LD_PRELOAD, but not in the search path. */
 	if (strchr(runtime, ' ')) {
-		char *folder = text_format("%.*s", (int)(base_name(runtime) - runtime), runtime);
+		char *folder = upmu_printed("%.*s", (int)(base_name(runtime) - runtime), runtime);
 
 		extend_variable("LD_LIBRARY_PATH", folder);
 		free(folder);

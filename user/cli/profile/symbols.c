@@ -51,7 +51,7 @@ static void read_symbols(struct binary *binary)
 	const char *source = "";
 	uint32_t count = 0;
 
-	binary->symbols = zeroed(total > 0 ? total : 0, sizeof(struct symbol));
+	binary->symbols = upmu_zeroed(total > 0 ? total : 0, sizeof(struct symbol));
 	for (int i = 1; i < total; i++) {
 		GElf_Addr address;
 		GElf_Word section;
@@ -110,8 +110,8 @@ struct binary *binary_open(const char *path, const struct prof_module *expected)
 		return NULL;
 	/* Otherwise libdw would ask servers for debugging information. */
 	unsetenv("DEBUGINFOD_URLS");
-	binary = zeroed(1, sizeof(*binary));
-	binary->session = must_have(dwfl_begin(&callbacks));
+	binary = upmu_zeroed(1, sizeof(*binary));
+	binary->session = upmu_must(dwfl_begin(&callbacks));
 	binary->module = dwfl_report_elf(binary->session, path, path, fd, 0, true);
 	dwfl_report_end(binary->session, NULL, NULL);
 	if (!binary->module)

@@ -75,6 +75,10 @@ static struct prof_header *map_profile(const char *setting)
 	uint64_t session = strtoull(setting, &path, 16);
 	int fd = *path == ':' ? open_profile(path + 1, session) : -1;
 
+	if (fd < 0 && *path == ':' && errno == EACCES)
+		dprintf(STDERR_FILENO,
+			"upmu: %s is not recorded, since user %d may not write %s; profile it as that user\n",
+			program_invocation_short_name, (int)geteuid(), path + 1);
 	if (fd < 0)
 		return NULL;
 	if (pread(fd, &header, sizeof(header), 0) == sizeof(header) &&
