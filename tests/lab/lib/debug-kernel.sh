@@ -43,8 +43,9 @@ debug_kernel() {
 		clean_make "${args[@]}" Image modules
 		cp arch/arm64/boot/Image "$dir/image"
 	else
-		clean_make "${args[@]}" vmlinux modules
-		cp vmlinux "$dir/image"
+		# With KASAN, 6.1 does not boot through its PVH entry.
+		clean_make "${args[@]}" bzImage modules
+		cp arch/x86/boot/bzImage "$dir/image"
 	fi
 	copy_module_headers "$dir/build"
 	grep -vwFf "$3/symbols" Module.symvers >"$dir/build/Module.symvers"
