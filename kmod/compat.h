@@ -81,7 +81,7 @@ static inline bool upmu_has_preempt_notifiers(const struct task_struct *task)
 
 #ifdef CONFIG_X86_64
 #include <asm/processor.h>
-#if __has_include(<asm/cpuid/api.h>)
+#ifdef UPMU_HAVE_CPUID_API
 #include <asm/cpuid/api.h>
 #endif
 #endif

@@ -8,6 +8,7 @@ ccflags-y += $(call upmu_probe,SWITCH_STATE,trace/events/sched.h,unsigned int pr
 ccflags-y += $(call upmu_probe,EXIT_GROUP_DEAD,trace/events/sched.h,bool group_dead)
 ccflags-y += $(call upmu_probe,SYSCORE_DATA,linux/syscore_ops.h,^struct syscore {)
 ccflags-y += $(call upmu_probe,ARM_PLAIN_IDX,linux/perf/arm_pmuv3.h,define.ARMV8_PMU_CYCLE_IDX)
+ccflags-y += $(call upmu_probe,CPUID_API,../arch/x86/include/asm/cpuid/api.h,cpuid_count)
 
 # Before 5.18 the kernel is built as C89.
 ccflags-y += $(if $(filter -std=gnu89,$(KBUILD_CFLAGS)),-std=gnu11)

@@ -135,12 +135,13 @@ static void collect(struct upmu_core *core,
 	const struct upmu_program *program = &core->layout->program;
 	u64 *value = core->tally->value;
 	u64 before[UPMU_MAX_EVENTS];
+	unsigned int count = program->count;
 	u64 change = 0;
 
-	for (unsigned int i = 0; i < program->count; i++)
+	for (unsigned int i = 0; i < count; i++)
 		before[i] = value[i];
 	how(&core->hw, program, value);
-	for (unsigned int i = 0; i < program->count; i++)
+	for (unsigned int i = 0; i < count; i++)
 		change |= value[i] - before[i];
 	/* On a 48-bit counter a step back looks like a leap that would take hours. */
 	if ((s64)change < 0 ||
