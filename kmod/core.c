@@ -53,6 +53,12 @@ void upmu_core_follow_up(void)
 	irq_work_queue(&upmu_this_core()->followup);
 }
 
+void upmu_core_rebase_soon(void)
+{
+	WRITE_ONCE(upmu_this_core()->rebase_due, true);
+	upmu_core_follow_up();
+}
+
 /*
  * The winner may be halfway through programming its counters, so ours are stopped later, by
  * stop_strays(). The layout outlives that: freeing it waits for an IPI that gets there first.
@@ -272,6 +278,10 @@ static void follow_up(struct irq_work *work)
 {
 	struct upmu_core *core = upmu_this_core();
 
+	if (READ_ONCE(core->rebase_due)) {
+		WRITE_ONCE(core->rebase_due, false);
+		upmu_core_rebase();
+	}
 	upmu_core_audit(false);
 	upmu_core_refresh();
 	stop_strays(core);

@@ -38,6 +38,7 @@ struct upmu_core {
 	enum upmu_cause cause;
 	u32 generation, announced;
 	bool asleep;
+	bool rebase_due;
 	bool described;
 	const char *unusable;
 	struct perf_event *lock;
@@ -92,6 +93,8 @@ void upmu_core_lose(enum upmu_cause cause);
 void upmu_core_set_access(bool open);
 /* A counter has been set, for a good reason: earlier counts cannot be compared with later ones. */
 void upmu_core_rebase(void);
+/* The same, as soon as interrupts are on. Safe in an NMI. */
+void upmu_core_rebase_soon(void);
 /* Audits and refreshes as soon as interrupts are on. Safe in an NMI. */
 void upmu_core_follow_up(void);
 /* Bracket a state that may lose the registers. */

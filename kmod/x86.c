@@ -60,7 +60,7 @@ void upmu_arch_lock_attr(struct perf_event_attr *attr, const struct upmu_counter
 
 /*
  * perf's scheduler leaves an event on the counter that it last had, if it can. Without the
- * interrupt bit, perf has no overflow at which to set the count back.
+ * interrupt bit, most kernels have no overflow at which to set the count back.
  */
 void upmu_arch_place_lock(struct perf_event *lock, const struct upmu_counter *place)
 {

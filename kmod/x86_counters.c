@@ -146,7 +146,13 @@ static bool read_back(const struct upmu_hw *hw, const struct upmu_program *progr
 	u64 needed = program->direct | upmu_bit(hw->lock.nr);
 
 	for (unsigned int i = 0; i < program->count; i++) {
-		if (!still_selected(pmu, &program->counter[i]))
+		struct upmu_counter counter = program->counter[i];
+
+		/* Some kernels turn the interrupt on whenever they start an event, the lock too. */
+		if (counter.nr == hw->lock.nr)
+			counter.select |=
+				x86_read(x86_select_msr(pmu, counter.nr)) & X86_SELECT_INTERRUPT;
+		if (!still_selected(pmu, &counter))
 			return false;
 	}
 	upmu_for_each_counter(nr, pmu->general & ~needed) {

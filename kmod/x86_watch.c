@@ -94,11 +94,11 @@ static void write_probe(void *data, unsigned int msr, u64 value, int failed)
 	if (core->state == UPMU_STATE_HELD && !core->asleep) {
 		/* perf writes some controls to and fro, so they are judged once it has finished. */
 		upmu_x86_suspect();
-		/* In an NMI only perf writes a count of ours, to reset a PMU that is stuck. */
+		/* In an NMI only perf writes a count: the lock's at its overflow, or all if stuck. */
 		if (kind == COUNT && !in_nmi())
 			count_written(core, nr, value);
 		else if (kind == COUNT)
-			upmu_core_follow_up();
+			upmu_core_rebase_soon();
 	}
 	local_irq_restore(flags);
 }

@@ -27,6 +27,7 @@
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <time.h>
@@ -104,6 +105,20 @@ static void meddle(void)
 	signal(SIGSEGV, SIG_DFL);
 }
 
+/* A core's count includes whoever preempts the loop, so this tries until nobody has. */
+static uint32_t count_alone(void)
+{
+	struct rusage before, after;
+	uint32_t count;
+
+	do {
+		getrusage(RUSAGE_THREAD, &before);
+		count = bare_count(counter, MILLION);
+		getrusage(RUSAGE_THREAD, &after);
+	} while (after.ru_nivcsw != before.ru_nivcsw);
+	return count;
+}
+
 static int64_t milliseconds(void)
 {
 	struct timespec now;
@@ -165,7 +180,7 @@ static int take_step(const char *step)
 	static int pinned;
 
 	if (!strcmp(step, "count"))
-		printf("%u\n", bare_count(counter, MILLION));
+		printf("%u\n", count_alone());
 	else if (!strcmp(step, "read"))
 		printf("%" PRIu64 "\n", bare_read(counter));
 	else if (!strcmp(step, "rises"))

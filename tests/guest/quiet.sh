@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: MIT
 # shellcheck shell=dash
-# append: isolcpus=1 nohz_full=1 nowatchdog
+# append: isolcpus=1 nowatchdog
 # A held, isolated core is left alone.
 
 TRACING=/sys/kernel/tracing
@@ -14,11 +14,12 @@ start_tracing() {
 	done
 }
 
-# Of what reached CPU 1 since the last call, all but the tick and the end of the reader's sleeps.
+# Of what reached CPU 1 since the last call, all but the tick, the end of the reader's sleeps, and
+# Linux's gathering of entropy.
 disturbances() {
 	cat $TRACING/per_cpu/cpu1/trace >trace
 	echo >$TRACING/per_cpu/cpu1/trace
-	grep -Ev '^#|tick_|hrtimer_wakeup|arch_timer|Timer broadcast' trace || true
+	grep -Ev '^#|tick_|hrtimer_wakeup|arch_timer|Timer broadcast|mix_interrupt_randomness' trace || true
 }
 
 # expect_quiet [COMMAND...]: a reader works and sleeps there for eight seconds, while others ask

@@ -16,6 +16,7 @@
 #include "stress.h"
 
 #define OPERATORS 2
+#define SHORT_RUN 1000
 #define SETTINGS_SIZE 64
 
 struct board *board;
@@ -74,14 +75,37 @@ static void check_perf_counts(int cpu)
 	close(fd);
 }
 
+static void read_until_trusted(enum reader_kind kind, enum upmu_scope scope)
+{
+	for (int seed = 1; seed <= 10 && !board->samples[UPMU_SOURCE_MODULE][scope].trusted;
+	     seed++) {
+		if (!fork()) {
+			random_seed(seed);
+			run_reader(kind);
+		}
+		wait(NULL);
+	}
+}
+
+/* In a short run, chance may have kept every reader from one of the modes. */
+static void read_both_modes(void)
+{
+	struct upmu_request request = { .events = &board->known, .stop_watchdog = true };
+
+	upmu_control_disable(false, NULL);
+	if (upmu_control_enable(&request, NULL) < 0)
+		fault("at the end: %s", upmu_error());
+	read_until_trusted(READ_MACHINE, UPMU_SCOPE_CORE);
+	upmu_control_disable(false, NULL);
+	read_until_trusted(READ_LEASE, UPMU_SCOPE_THREAD);
+}
+
 /* With every reader gone, all must be as it was found. */
 static void check_the_end(const char *settings_before)
 {
 	char settings[SETTINGS_SIZE];
 	struct upmu_info info;
 
-	for (int cpu = 1; cpu < board->cpus; cpu++)
-		set_online(cpu, true);
 	if (upmu_control_disable(false, NULL) < 0 || upmu_control_audit(NULL, &info) < 0)
 		fault("at the end: %s", upmu_error());
 	else if (info.mode != UPMU_MODE_IDLE || info.changes || info.readers)
@@ -149,6 +173,10 @@ int main(int argc, char **argv)
 	read_settings(settings);
 
 	run_operators(number_argument(argv[1]), number_argument(argv[2]));
+	for (int cpu = 1; cpu < board->cpus; cpu++)
+		set_online(cpu, true);
+	if (number_argument(argv[2]) < SHORT_RUN)
+		read_both_modes();
 	check_the_end(settings);
 	if (!board->samples[UPMU_SOURCE_MODULE][UPMU_SCOPE_CORE].trusted ||
 	    !board->samples[UPMU_SOURCE_MODULE][UPMU_SCOPE_THREAD].trusted)

@@ -44,10 +44,10 @@ static void act(void *word)
 /* The last general counter's selector is perf's to leave as it likes, but for the enable bit. */
 static void describe(void *text)
 {
-	unsigned int last = intel() ? 3 : 5;
+	unsigned int nr, last = intel() ? 3 : 5;
 	int length = 0;
 
-	for (unsigned int nr = 0; nr <= last; nr++)
+	for (nr = 0; nr <= last; nr++)
 		length += sprintf(text + length, "%llx ",
 				  __rdmsr(select_msr(nr)) & (nr == last ? BIT(22) : ~0ULL));
 	sprintf(text + length, "%llx\n", intel() ? __rdmsr(0x38d) : 0);
