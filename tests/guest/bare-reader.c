@@ -6,6 +6,7 @@
  *   read          print it
  *   rises         fail if it has gone back since the last "rises", or on by more than 2^31
  *   spin=MS       count for this long, and print the result if it is always the same
+ *   jostle=MS     the same, but loops that were preempted count too
  *   cpu=N         move there
  *   sleep         long enough for deep idle
  *   sh=COMMAND    run it and wait
@@ -105,6 +106,11 @@ static void meddle(void)
 	signal(SIGSEGV, SIG_DFL);
 }
 
+static uint32_t count_anyhow(void)
+{
+	return bare_count(counter, MILLION);
+}
+
 /* A core's count includes whoever preempts the loop, so this tries until nobody has. */
 static uint32_t count_alone(void)
 {
@@ -113,7 +119,7 @@ static uint32_t count_alone(void)
 
 	do {
 		getrusage(RUSAGE_THREAD, &before);
-		count = bare_count(counter, MILLION);
+		count = count_anyhow();
 		getrusage(RUSAGE_THREAD, &after);
 	} while (after.ru_nivcsw != before.ru_nivcsw);
 	return count;
@@ -127,13 +133,13 @@ static int64_t milliseconds(void)
 	return now.tv_sec * 1000 + now.tv_nsec / MILLION;
 }
 
-static void spin(int64_t duration)
+static void spin(const char *duration, uint32_t (*count)(void))
 {
-	int64_t end = milliseconds() + duration;
-	uint32_t first = bare_count(counter, MILLION), next = first;
+	int64_t end = milliseconds() + strtol(duration, NULL, 10);
+	uint32_t first = count(), next = first;
 
 	while (next == first && milliseconds() < end)
-		next = bare_count(counter, MILLION);
+		next = count();
 	if (next != first)
 		errx(1, "counted %u, then %u", first, next);
 	printf("%u\n", first);
@@ -186,7 +192,9 @@ static int take_step(const char *step)
 	else if (!strcmp(step, "rises"))
 		check_rise();
 	else if (value_of(step, "spin="))
-		spin(strtol(value_of(step, "spin="), NULL, 10));
+		spin(value_of(step, "spin="), count_alone);
+	else if (value_of(step, "jostle="))
+		spin(value_of(step, "jostle="), count_anyhow);
 	else if (value_of(step, "cpu="))
 		return bare_pin(0, (int)strtol(value_of(step, "cpu="), NULL, 10));
 	else if (!strcmp(step, "sleep"))

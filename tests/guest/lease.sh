@@ -99,11 +99,11 @@ test_a_set_uid_program_leaves() {
 test_leases_with_different_events_share_a_core() {
 	local first second
 	insmod /upmu.ko
-	leased -e cycles -- bare-reader "$CYCLES_AT" cpu=1 spin=60 >first &
+	leased -e cycles -- bare-reader "$CYCLES_AT" cpu=1 jostle=60 >first &
 	first=$!
 	# shellcheck disable=SC2016 # the inner shell expands it
 	leased -e instructions:k,instructions -- \
-		sh -c 'at=${UPMU_COUNTERS##*=}; bare-reader "${at%/*}" cpu=1 spin=60' >second &
+		sh -c 'at=${UPMU_COUNTERS##*=}; bare-reader "${at%/*}" cpu=1 jostle=60' >second &
 	second=$!
 	wait $first
 	wait $second
