@@ -15,11 +15,11 @@ start_tracing() {
 }
 
 # Of what reached CPU 1 since the last call, all but the tick, the end of the reader's sleeps, and
-# Linux's gathering of entropy.
+# Linux's timers for entropy and real-time tasks.
 disturbances() {
 	cat $TRACING/per_cpu/cpu1/trace >trace
 	echo >$TRACING/per_cpu/cpu1/trace
-	grep -Ev '^#|tick_|hrtimer_wakeup|arch_timer|Timer broadcast|mix_interrupt_randomness' trace || true
+	grep -Ev '^#|tick_|hrtimer_wakeup|arch_timer|Timer broadcast|mix_interrupt|sched_rt_period' trace || true
 }
 
 # expect_quiet [COMMAND...]: a reader works and sleeps there for eight seconds, while others ask
