@@ -8,6 +8,8 @@ bats_require_minimum_version 1.5.0
 HOSTILE='=1+1,"<img src=x onerror=alert(1)></title></svg>&amp; é'
 
 setup() {
+	# ASan's stand-in stack takes page faults of its own.
+	export ASAN_OPTIONS=${ASAN_OPTIONS-}:detect_stack_use_after_return=0
 	top=$PWD
 	build=${UPMU_BUILD:-$PWD/build}
 	sample=$build/tests/harness/sample

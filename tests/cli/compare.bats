@@ -6,6 +6,8 @@
 bats_require_minimum_version 1.5.0
 
 setup() {
+	# ASan's stand-in stack takes page faults of its own.
+	export ASAN_OPTIONS=${ASAN_OPTIONS-}:detect_stack_use_after_return=0
 	build=${UPMU_BUILD:-$PWD/build}
 	upmu=$build/bin/upmu
 	cp tests/harness/{version1,google}.json "$BATS_TEST_TMPDIR"

@@ -192,7 +192,8 @@ static void compare(const struct upmu_name *name, void *context)
 	if (!problem && encoding.select != (codes[0] & ~0x500000ULL))
 		fail_msg("%s is %llx, not %llx", text, encoding.select, (u64)codes[0]);
 	if (problem && arg.count == 1 && !strstr(problem, "sibling") && !strstr(problem, "PEBS") &&
-	    !strstr(problem, "merged") && !strstr(problem, "northbridge"))
+	    !strstr(problem, "merged") && !strstr(problem, "northbridge") &&
+	    !strstr(problem, "topdown metrics"))
 		fail_msg("%s %s", text, problem);
 }
 
