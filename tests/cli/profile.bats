@@ -216,7 +216,8 @@ serve() {
 
 @test "a program that may not write the profile says so" {
 	[ "$EUID" != 0 ] || powerless='setpriv --bounding-set=-dac_override --inh-caps=-dac_override'
-	run record -- sh -c "chmod a-w upmu.profile*; ${powerless-} calls nested 1"
+	# The tool renames the file meanwhile.
+	run record -- sh -c "until chmod a-w upmu.profile*; do :; done; ${powerless-} calls nested 1"
 	[[ $output == *'calls is not recorded, since user'* ]]
 }
 
