@@ -185,7 +185,7 @@ test_perf_says_when_the_module_takes_its_core() {
 
 test_demo_as_nobody() {
 	enable_counters
-	expect_status 0 as_nobody demo
+	expect_status 0 as_nobody taskset 2 demo
 	expect_match "$out" '^source: module, scope: core'
 	expect_match "$out" '^ +[1-9][0-9]+ instructions:u$'
 	expect_match "$out" 'instructions:u \[preempted\]$'
