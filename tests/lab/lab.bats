@@ -55,6 +55,14 @@ setup() {
 	[[ $output == *'# shown'*'no result after 2 s'* && $output != *@(hidden|unreached)* ]]
 }
 
+@test "on parallel CPUs, none keeps running code that another has changed" {
+	for machine in arm64 intel; do
+		"$lab/prepare" $machine/6.1
+		run -0 "$lab/run" --machine $machine --threads -- 'bare-patch 200'
+		[ "$output" = 0 ]
+	done
+}
+
 @test "bad arguments get a sentence and boot nothing" {
 	run -2 "$lab/run" --machine sparc -- true
 	[[ $output == *"no machine 'sparc'; choose from: arm64"* ]]
