@@ -9,6 +9,7 @@
 #include <errno.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -232,10 +233,43 @@ static int send_checked(struct nl_msg *msg, uint64_t *state, bool may_change)
 	return result;
 }
 
+/* An ENABLE of at least this size, in groups of which each is valid. */
+static struct nl_msg *build_large(uint32_t size)
+{
+	struct nl_msg *msg = new_request(UPMU_CMD_ENABLE, 0);
+
+	if (nlmsg_expand(msg, size + nlmsg_get_max_size(msg)))
+		errx(2, "out of memory");
+	while (nlmsg_hdr(msg)->nlmsg_len < size)
+		put_group(msg, NO_DEFECT, false);
+	return msg;
+}
+
+/* The module judges all that fits the send buffer, and the kernel refuses the rest. */
+static void send_large(uint64_t *state)
+{
+	int room, fd = nl_socket_get_fd(conversation.socket);
+	socklen_t length = sizeof(room);
+	struct nl_msg *msg;
+
+	if (getsockopt(fd, SOL_SOCKET, SO_SNDBUF, &room, &length))
+		err(2, "getsockopt");
+	if (send_checked(build_large(room - 256), state, false) != -E2BIG ||
+	    !strstr(upmu_error(), "groups; send it in parts"))
+		errx(1, "a request that fills the send buffer: %s", upmu_error());
+	msg = build_large(room);
+	if (nl_send_auto(conversation.socket, msg) >= 0 || errno != EMSGSIZE)
+		errx(1, "a request beyond the send buffer got no EMSGSIZE");
+	if (digest_state() != *state)
+		errx(1, "a request beyond the send buffer changed the state");
+	nlmsg_free(msg);
+}
+
 static void send_known_defects(void)
 {
 	uint64_t state = digest_state();
 
+	send_large(&state);
 	for (int defect = NO_DEFECT + 1; defect < DEFECTS; defect++) {
 		for (int i = 0; i < 2; i++) {
 			unsigned int command = i ? UPMU_CMD_LEASE : UPMU_CMD_ENABLE;

@@ -135,6 +135,39 @@ static void software_events_do_not_become_the_defaults(void **state __attribute_
 	assert_int_equal(encode(&events, 0), -EINVAL);
 }
 
+static void the_largest_request_fits_and_none_is_cut(void **state __attribute__((unused)))
+{
+	struct upmu_topology topology = { .count = UPMU_MAX_CORE_TYPES };
+	const struct upmu_request request = { &events, NULL, true };
+	struct nl_msg *msg = upmu_netlink_request(99, UPMU_CMD_ENABLE, 0);
+	struct upmu_cpus all = { 0 };
+	uint32_t needed;
+
+	events = (struct upmu_events){ .count = UPMU_MAX_EVENTS };
+	for (int type = 0; type < topology.count; type++) {
+		upmu_cpus_add(&topology.type[type].cpus, UPMU_MAX_CPUS - 1 - type);
+		upmu_cpus_add(&all, UPMU_MAX_CPUS - 1 - type);
+		for (int i = 0; i < events.count; i++) {
+			memset(events.event[i].name, 'x', UPMU_MAX_NAME - 1);
+			events.event[i].on[type] =
+				(struct upmu_encoding){ true, PERF_TYPE_RAW, type, 0, 0 };
+		}
+	}
+	assert_int_equal(upmu_message_put_request(msg, &request, &topology, &all), 0);
+	needed = nlmsg_hdr(msg)->nlmsg_len;
+	assert_true(needed > UPMU_MAX_CORE_TYPES * UPMU_MAX_EVENTS * UPMU_MAX_NAME);
+	nlmsg_free(msg);
+
+	for (uint32_t room = NLMSG_HDRLEN + GENL_HDRLEN; room < needed; room += 52) {
+		msg = nlmsg_alloc_size(room);
+		genlmsg_put(msg, 0, 0, 99, 0, 0, UPMU_CMD_ENABLE, UPMU_GENL_VERSION);
+		assert_int_equal(upmu_message_put_request(msg, &request, &topology, &all),
+				 -EMSGSIZE);
+		assert_non_null(strstr(upmu_error(), "one message; name fewer events"));
+		nlmsg_free(msg);
+	}
+}
+
 static int verdict(int code, const char *text)
 {
 	struct nl_msg *msg = nlmsg_alloc_simple(NLMSG_ERROR, NLM_F_CAPPED | NLM_F_ACK_TLVS);
@@ -201,6 +234,7 @@ int main(void)
 		cmocka_unit_test(only_the_cores_named_need_the_event),
 		cmocka_unit_test(extra_registers_are_refused_by_name),
 		cmocka_unit_test(software_events_do_not_become_the_defaults),
+		cmocka_unit_test(the_largest_request_fits_and_none_is_cut),
 		cmocka_unit_test(every_refusal_has_a_cure),
 		cmocka_unit_test(enoent_means_no_module_only),
 		cmocka_unit_test(replies_may_be_longer_and_newer),
