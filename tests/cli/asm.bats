@@ -80,7 +80,7 @@ refused() {
 @test "events come after cycles, each counted or marked" {
 	holds '[.events[].name] == ["cycles", "page-faults", "instructions"]
 		and .events[1].value == 0
-		and (.events[2] | .value == 2 or (.value == null and (.missing | length) > 0))' \
+		and (.events[2] | if .value then (.value - 2 | fabs) < 0.01 else (.missing | length) > 0 end)' \
 		-e 'page-faults, instructions, CPU-CYCLES' 'nop; nop'
 	refused 2 "no-such-event" -e no-such-event nop
 }

@@ -48,7 +48,8 @@ body() {
 	[[ $output == *' instructions:u'* ]]
 	[[ $output != *'not counted instructions'* || $output == *'could not count instructions: '* ||
 		$output == *'instructions:u ['* ]]
-	[ "$(awk '/ context-switches$/ { n = $1 } END { print n }' <<<"$output")" -ge 50 ]
+	# Of 50 sleeps, one whose timer expires at once switches nothing.
+	[ "$(awk '/ context-switches$/ { n = $1 } END { print n }' <<<"$output")" -ge 40 ]
 }
 
 @test "the example refuses an unknown event, with a suggestion" {

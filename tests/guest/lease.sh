@@ -115,7 +115,7 @@ test_a_lease_lasts_until_its_last_member() {
 	leased -- sh -c "bare-reader $CYCLES_AT 'sh=cat go' count >counts &"
 	expect_eq "$(core_state 1)" held
 	expect_failure rmmod upmu
-	expect_match "$(upmu status)" "pid ($(pidof bare-reader)|$(pidof cat)),"
+	expect_match "$(upmu status)" "pid ($(pidof bare-reader cat | tr ' ' '|')),"
 	: >go
 	wait_for is_idle
 	expect_eq "$(cat counts)" "$MILLION_CYCLES"

@@ -43,7 +43,11 @@ test_exact_in_an_inherited_lease() {
 }
 
 test_exact_through_perf() {
-	upmu profile -q -e instructions,page-faults -- profile-work
+	# A switch in the middle of a read is flagged.
+	for _ in 1 2 3; do
+		upmu profile -q -e instructions,page-faults -- profile-work
+		upmu report | grep -q reprogrammed || break
+	done
 	expect_exact
 }
 

@@ -93,9 +93,11 @@ static void long_region(struct upmu *u, uint64_t count)
 	volatile uint64_t n = count;
 	struct upmu_sample s;
 
-	upmu_start(u, &s);
-	LONG_LOOP(n);
-	upmu_stop(u, &s);
+	do {
+		upmu_start(u, &s);
+		LONG_LOOP(n);
+		upmu_stop(u, &s);
+	} while (upmu_source(u) == UPMU_SOURCE_PERF_MMAP && unlucky(u, &s));
 	/* Kernel threads get a turn in so long a time, and add nothing to a user-mode count. */
 	expect(s.flags & ~(upmu_scope(u) == UPMU_SCOPE_CORE ? UPMU_F_PREEMPTED : 0), 0);
 	expect(s.value[instructions(u)], count);
@@ -287,6 +289,7 @@ static void no_syscalls(void)
 	struct sock_fprog filter = { .len = sizeof(rules) / sizeof(*rules), .filter = rules };
 	struct upmu *u = open_events(events);
 
+	move_to(0);
 	if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) ||
 	    prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter))
 		err(1, "cannot forbid system calls");

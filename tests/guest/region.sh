@@ -190,5 +190,6 @@ test_demo_as_nobody() {
 	expect_match "$out" '^ +[1-9][0-9]+ instructions:u$'
 	expect_match "$out" 'instructions:u \[preempted\]$'
 	expect_range "$(echo "$out" | awk '/context-switches/ { n = $1 } END { print n }')" 50 500
-	expect_status 0 as_nobody hello
+	# It fails if another thread ran meanwhile.
+	wait_for as_nobody hello
 }

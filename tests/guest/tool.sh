@@ -64,7 +64,8 @@ test_watch_shows_each_change_once_and_ends_with_the_module() {
 	echo 0 >/sys/devices/system/cpu/cpu1/online
 	wait_for grep -q '"state":"offline"' log
 	expect_eq "$(uniq -d log)" ''
-	rmmod upmu
+	# Each of the watcher's requests holds the module for a moment.
+	wait_for rmmod upmu
 	status=0
 	wait $! || status=$?
 	expect_eq "$status" 1

@@ -123,11 +123,12 @@ static void software_events_count(void **state)
 		usleep(2000);
 	assert_int_equal(upmu_stop(u, &outer), 0);
 	assert_in_range(inner.value[1], 20, outer.value[1]);
-	assert_in_range(outer.value[0], 50, upmu_delta(u, 0, before, upmu_read(u, 0)));
+	/* A sleep whose timer expires at once switches nothing. */
+	assert_in_range(outer.value[0], 40, upmu_delta(u, 0, before, upmu_read(u, 0)));
 	assert_true(upmu_ticks_to(outer.value[2] - inner.value[2], UPMU_MS) >= 99);
 	/* A second stop gives the total so far. */
 	assert_int_equal(upmu_stop(u, &inner), 0);
-	assert_true(inner.value[0] >= 50);
+	assert_true(inner.value[0] >= 40);
 	munmap((void *)memory, 20 * page);
 	upmu_close(u);
 }

@@ -51,7 +51,7 @@ static int open_profile(const char *path, uint64_t session)
 
 	snprintf(draft, sizeof(draft), "%s.%" PRIx64, path, session);
 	fd = open(draft, O_RDWR | O_CLOEXEC | O_NOCTTY);
-	return fd >= 0 ? fd : open(path, O_RDWR | O_CLOEXEC | O_NOCTTY);
+	return fd >= 0 || errno == EACCES ? fd : open(path, O_RDWR | O_CLOEXEC | O_NOCTTY);
 }
 
 /* A process with too little address space for the file may still have enough for its header. */
