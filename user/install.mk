@@ -73,7 +73,8 @@ endef
 update_loader = $(if $(DESTDIR),,$(Q)[ "$$(id -u)" != 0 ] || $(LDCONFIG) || true)
 
 absolute-folders:
-	@: $(foreach v,PREFIX BINDIR LIBDIR INCLUDEDIR MANDIR,$(if $(filter /%,$(firstword $($v)/)),, \
+	@: $(foreach v,PREFIX BINDIR LIBDIR INCLUDEDIR DATADIR MANDIR LIBEXECDIR UNITDIR, \
+		$(if $(filter /%,$(firstword $($v)/)),, \
 		$(error $v is '$($v)'; give a path that starts with /)))
 
 install: absolute-folders $(B)/bin/upmu $(ARCHIVES) $(SHARED) $(PRIVATE_LIBRARIES)

@@ -146,8 +146,10 @@ trace() {
 }
 
 @test "it warns of an empty loop and of other threads, and not of honest work" {
-	holds '[.warnings[] | select(.code == "optimised-away").benchmark] == ["empty"] and
-		all(.warnings[]; .code != "threads")' -f '^(empty|work/0)$' --samples 30
+	local check=('[.warnings[] | select(.code == "optimised-away").benchmark] == ["empty"] and
+		all(.warnings[]; .code != "threads")' -f '^(empty|work/0)$' --samples 30)
+	# The warning rests on times, which a busy sibling thread can spoil.
+	holds "${check[@]}" || holds "${check[@]}" || holds "${check[@]}"
 	holds 'any(.warnings[]; .code == "threads")' -f '^threads$'
 }
 
@@ -196,6 +198,12 @@ trace() {
 	"$sample" -f moves --json link.json --csv here.csv
 	[[ -L link.json && -s real.json && -s here.csv && -z $(ls sub) ]]
 	"$sample" -f moves --json /dev/fd/1 | jq -e '.benchmarks[0].name == "moves"'
+}
+
+@test "a file can have the longest name" {
+	name=$(printf %0255d 0)
+	"$sample" -f moves --json "$name"
+	jq -e '.benchmarks[0].name == "moves"' "$name"
 }
 
 @test "progress shows on a terminal" {

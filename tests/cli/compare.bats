@@ -208,6 +208,21 @@ program() {
 	holds 0 '.old.runs == 30 and row("real_time").verdict == "same"' --run a a
 }
 
+@test "--run calls nothing exact without one clean pair" {
+	jq '.benchmarks[0].metrics["instructions:u"] |= (.status = "flagged" | .median = null)' old.json >flagged.json
+	for side in 0 1; do
+		program $side 0
+		echo "cp \$([ \$((n % 2)) = $side ] && echo old || echo flagged).json \"\${out#*=}\"" >>$side
+	done
+	holds 0 'row("instructions:u").reason == "too few clean pairs"' --run --max-pairs 30 ./0 ./1
+}
+
+@test "--run needs no standard input" {
+	program a 1000
+	sh -c '"$0" compare --json --run a a <&- >result.json' "$upmu"
+	jq -e '.old.runs == 30' result.json
+}
+
 @test "--run adds pairs while the interval does not decide, up to the limit" {
 	program a 1000
 	program b 'n < 30 ? 900 + n % 2 * 220 : 1120'

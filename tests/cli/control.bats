@@ -83,3 +83,9 @@ without_module() {
 	jq -e '.problems == ([.findings[] | select(.level == "problem")] | length)
 		and (.findings | any(.check == "module" and .level == "problem"))' <<<"$output"
 }
+
+@test "a refusal passes no control character to the terminal" {
+	refused 1 'a.+\[31mb' report $'a\e[31mb'
+	[[ $stderr != *$'\e'* ]]
+	refused 2 'no command' $'two\nlines'
+}

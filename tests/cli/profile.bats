@@ -204,6 +204,16 @@ serve() {
 	is 2 calls leaf
 }
 
+@test "a profile keeps the mode of the one before it, and a link to it" {
+	ln -s target link
+	record -o link -- calls nested 1
+	chmod 600 target
+	record -o link -- calls nested 2
+	[ -L link ]
+	is 600 stat -c %a target
+	is 3 calls leaf target
+}
+
 @test "a cap on the address space shrinks the file to fit, or is named" {
 	if [ -z "$(sanitizers)" ]; then
 		run record -- sh -c 'ulimit -v 200000; calls nested 10'

@@ -27,6 +27,12 @@ test_list_needs_neither_module_nor_perf() {
 	expect_eq "$(verdict LLC-loads) $(verdict cpu-migrations) $(verdict page-faults)" "unknown no yes"
 }
 
+test_list_knows_what_needs_no_privilege() { # machines: arm64
+	echo 2 >/proc/sys/kernel/perf_event_paranoid
+	expect_status 0 as_nobody upmu list
+	expect_eq "$(verdict alignment-faults) $(verdict emulation-faults) $(verdict cpu-migrations)" 'yes yes no'
+}
+
 test_list_knows_what_an_arm_core_lacks() { # machines: arm64
 	expect_status 0 upmu list retired
 	expect_eq "$(verdict inst_retired) $(verdict CID_WRITE_RETIRED)" "yes no"

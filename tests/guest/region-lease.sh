@@ -19,6 +19,11 @@ test_inherited_lease() {
 	expect_match "$err" "error 16: this process's lease counts cycles:u and not instructions:u; "
 }
 
+test_an_event_that_asks_perf_for_a_wide_counter() { # machines: arm64
+	insmod /upmu.ko
+	expect_eq "$(region-count -l -e cpu/event=0x8,long/ describe)" 'module thread'
+}
+
 test_three_wraps() { # machines: arm64
 	insmod /upmu.ko
 	region-count -l -s module wraps

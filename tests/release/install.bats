@@ -81,6 +81,8 @@ use_everything() {
 @test "a relative PREFIX is refused" {
 	run -2 make_here install DESTDIR="$PWD/" PREFIX=here
 	[[ $output == *"PREFIX is 'here'; give a path that starts with /"* && ! -e here ]]
+	run -2 make_here install DESTDIR="$PWD/" LIBEXECDIR=here
+	[[ $output == *"LIBEXECDIR is 'here'"* && ! -e here ]]
 }
 
 @test "make names the development package that is missing" {

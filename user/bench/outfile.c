@@ -107,6 +107,14 @@ static int fill(FILE *out, const char *path, upmu_writer *writer, const void *da
 	return error;
 }
 
+/* How much of the path to keep so that its last name has room for a suffix. */
+static int stem_length(const char *path)
+{
+	const char *slash = strrchr(path, '/'), *name = slash ? slash + 1 : path;
+
+	return (int)(name - path + strnlen(name, NAME_MAX / 2));
+}
+
 int upmu_outfile_write(const char *path, upmu_writer *writer, const void *data)
 {
 	char target[PATH_MAX], temporary[PATH_MAX + 32];
@@ -119,7 +127,7 @@ int upmu_outfile_write(const char *path, upmu_writer *writer, const void *data)
 	if (in_place(path))
 		return fill(fopen(path, "ae"), path, writer, data);
 	resolve(path, target);
-	snprintf(temporary, sizeof(temporary), "%s.%d.tmp", target, getpid());
+	snprintf(temporary, sizeof(temporary), "%.*s.%d.tmp", stem_length(target), target, getpid());
 	out = fopen(temporary, "wxe");
 	if (!out)
 		return refuse(path, errno);

@@ -2,19 +2,31 @@
 #include <getopt.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
+#include "bench/alloc.h"
+#include "bench/text.h"
 #include "cli.h"
 
 const struct cli_command *cli_current;
+
+/* The sentence may quote the user's text, or a file's. */
+static __attribute__((format(printf, 1, 0))) void complain(const char *format, va_list args)
+{
+	char *text = upmu_vprinted(format, args);
+
+	fputs("upmu: ", stderr);
+	upmu_put_terminal(stderr, text);
+	free(text);
+}
 
 int cli_fail(const char *format, ...)
 {
 	va_list args;
 
 	va_start(args, format);
-	fputs("upmu: ", stderr);
-	vfprintf(stderr, format, args);
+	complain(format, args);
 	fputc('\n', stderr);
 	va_end(args);
 	return CLI_FAILED;
@@ -25,8 +37,7 @@ int cli_usage(const char *format, ...)
 	va_list args;
 
 	va_start(args, format);
-	fputs("upmu: ", stderr);
-	vfprintf(stderr, format, args);
+	complain(format, args);
 	if (cli_current)
 		fprintf(stderr, "; see 'upmu %s --help'\n", cli_current->name);
 	else

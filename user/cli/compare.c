@@ -147,17 +147,10 @@ static int compare(struct compare_options *options, char **operands)
 	struct comparison c = { .options = options,
 				.side = { { .name = operands[OLD] }, { .name = operands[NEW] } },
 				.looks = 1 };
-	int status = CLI_FAILED;
+	int status;
 
 	options->args = operands + SIDES;
-	if (collect(&c)) {
-		/* The sentence may quote a file. */
-		fputs("upmu: ", stderr);
-		upmu_put_terminal(stderr, upmu_error());
-		fputc('\n', stderr);
-	} else {
-		status = compare_show(&c);
-	}
+	status = collect(&c) ? cli_fail("%s", upmu_error()) : compare_show(&c);
 	compare_side_free(&c.side[OLD]);
 	compare_side_free(&c.side[NEW]);
 	free(c.row);

@@ -165,7 +165,7 @@ static struct evidence gather(const struct compare_row *row, bool paired)
 			e.positive &= run->value > 0;
 		}
 	}
-	e.exact &= !row->time;
+	e.exact &= !row->time && e.count[OLD] && e.count[NEW];
 	return e;
 }
 

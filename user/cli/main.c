@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: MIT
 #include <errno.h>
+#include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 #include <upmu.h>
 
@@ -47,10 +49,21 @@ static int dispatch(int argc, char **argv)
 	return cli_usage("there is no command '%s'", argv[0]);
 }
 
+/* So that no file gets a closed standard descriptor's number. Using one still fails. */
+static void reserve_standard_descriptors(void)
+{
+	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++) {
+		if (fcntl(fd, F_GETFD) < 0)
+			open("/", O_PATH | O_CLOEXEC);
+	}
+}
+
 int main(int argc, char **argv)
 {
-	int status = dispatch(argc - 1, argv + 1);
+	int status;
 
+	reserve_standard_descriptors();
+	status = dispatch(argc - 1, argv + 1);
 	if (fflush(stdout) || ferror(stdout))
 		return cli_fail("cannot write the result (%s); check where standard output goes",
 				strerror(errno));

@@ -62,6 +62,8 @@ void upmu_topology_read(struct upmu_topology *topology, const char *root);
 int upmu_events_parse(struct upmu_events *events, const char *list);
 int upmu_events_parse_on(const struct upmu_topology *topology, struct upmu_events *events,
 			 const char *list);
+/* Beyond the one that selects the event. The module programs no such register. */
+bool upmu_encoding_needs_register(const struct upmu_encoding *encoding);
 bool upmu_encoding_equal(const struct upmu_encoding *a, const struct upmu_encoding *b);
 /* The length of the first event in a list: not every comma ends one. */
 size_t upmu_event_span(const char *list);

@@ -7,13 +7,6 @@
 #include "error.h"
 #include "message.h"
 
-/* On arm64 these ask perf for a wide counter and for user reads; they need no register. */
-#ifdef __aarch64__
-#define HARMLESS_CONFIG1 0x3ULL
-#else
-#define HARMLESS_CONFIG1 0ULL
-#endif
-
 static int too_long(void)
 {
 	return upmu_fail(EMSGSIZE, "the request does not fit in one message; name fewer events");
@@ -39,7 +32,7 @@ static int put_event(struct nl_msg *msg, const struct upmu_event *event, int typ
 				 "%s cores have no event '%s'; choose one from 'upmu list', or "
 				 "other cores",
 				 *type_name ? type_name : "this machine's", event->name);
-	if (encoding->config1 & ~HARMLESS_CONFIG1 || encoding->config2)
+	if (upmu_encoding_needs_register(encoding))
 		return upmu_fail(EOPNOTSUPP,
 				 "'%s' needs an extra register that the module does not program; "
 				 "count it through perf",

@@ -184,7 +184,7 @@ static int find_event(const struct upmu_event *event, const struct upmu_layout *
 {
 	const struct upmu_encoding *on = encoding_on(event, layout);
 
-	if (!on->known || on->config1 || on->config2)
+	if (!on->known || upmu_encoding_needs_register(on))
 		return -1;
 	for (int place = 0; place < layout->count; place++) {
 		const struct upmu_counter_info *counter = &layout->counter[place];

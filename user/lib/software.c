@@ -112,14 +112,15 @@ void upmu_software_end(const struct upmu *u, uint64_t *count)
 		count[i] = read_perf(u, i);
 }
 
+bool upmu_software_is_user(const struct upmu_event *event)
+{
+	return event->on[0].config == PERF_COUNT_SW_EMULATION_FAULTS ||
+	       event->on[0].config == PERF_COUNT_SW_ALIGNMENT_FAULTS;
+}
+
 static int open_perf(const struct upmu *u, const struct upmu_event *event)
 {
-	/*
-	 * Only these two happen in user mode. The others would read 0 without the kernel's side,
-	 * which takes more privilege.
-	 */
-	bool user = event->on[0].config == PERF_COUNT_SW_EMULATION_FAULTS ||
-		    event->on[0].config == PERF_COUNT_SW_ALIGNMENT_FAULTS;
+	bool user = upmu_software_is_user(event);
 	struct perf_event_attr attr = {
 		.type = PERF_TYPE_SOFTWARE,
 		.config = event->on[0].config,

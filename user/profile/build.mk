@@ -12,7 +12,7 @@ $(B)/lib/libupmu-profile.so.$(SOVERSION): $(call objects,user/profile/interpose)
 $(B)/lib/libupmu-profile.a: $(PROFILE_OBJ)/wrap/jump.o $(PROFILE_OBJ)/wrap/catch.o
 
 $(PROFILE_OBJ)/wrap/%.o: EXTRA_CFLAGS += -DUPMU_WRAP
-$(PROFILE_OBJ)/wrap/%.o: user/profile/interpose/%.c VERSION
+$(PROFILE_OBJ)/wrap/%.o: user/profile/interpose/%.c VERSION $(B)/obj/settings
 	$(compile)
 
 # Binding a symbol lazily needs kilobytes of stack, which a coroutine or a handler may not have.

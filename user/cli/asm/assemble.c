@@ -151,25 +151,13 @@ static int assemble(struct asm_code *code, const char *text, const char *what, s
 	return asm_code_from_object(code, job->fd[OBJECT], what);
 }
 
-/* Above the standard descriptors, which the child replaces, even if those are closed. */
-static int memory_file(void)
-{
-	int first = memfd_create("upmu-asm", MFD_CLOEXEC), fd;
-
-	if (first < 0 || first > STDERR_FILENO)
-		return first;
-	fd = fcntl(first, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
-	close(first);
-	return fd;
-}
-
 int asm_code_assemble(struct asm_code *code, const char *text, const char *what,
 		      const struct asm_assembler *assembler)
 {
 	struct job job = { .assembler = assembler };
 	int made = 0, err;
 
-	while (made < FILES && (job.fd[made] = memory_file()) >= 0)
+	while (made < FILES && (job.fd[made] = memfd_create("upmu-asm", MFD_CLOEXEC)) >= 0)
 		made++;
 	if (made == FILES)
 		err = assemble(code, text, what, &job);

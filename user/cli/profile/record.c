@@ -8,6 +8,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include "bench/text.h"
 #include "cli/cli.h"
 #include "cli/launch.h"
 #include "decode.h"
@@ -149,8 +150,9 @@ static void show_top(const struct record_request *request)
 		profile_load(&profile, path);
 		profile_free(&profile);
 	} else if (report_files(&top, &path, 1) == CLI_OK) {
-		fprintf(stderr, "\nSaved as %s; 'upmu report' has the rest and other views.\n",
-			path);
+		fputs("\nSaved as ", stderr);
+		upmu_put_terminal(stderr, path);
+		fputs("; 'upmu report' has the rest and other views.\n", stderr);
 	}
 }
 

@@ -15,18 +15,6 @@
 #include "profile/store.h"
 #include "session.h"
 
-static char *absolute(const char *path)
-{
-	char *resolved = realpath(path, NULL), *folder;
-
-	if (resolved || path[0] == '/')
-		return resolved ?: text_copy(path);
-	folder = getcwd(NULL, 0);
-	resolved = upmu_printed("%s/%s", folder ?: ".", path);
-	free(folder);
-	return resolved;
-}
-
 static struct prof_strings *add_strings(struct prof_header *file, enum prof_type type,
 					const char *const *strings, int count, char between)
 {
@@ -95,6 +83,7 @@ static int create_file(struct session *s, const char *path)
 		.flags = (s->choice.nr_only || s->choice.nr_skip ? PROF_FILTERED : 0) |
 			 (upmu_ticks_invariant() ? 0 : PROF_UNSTEADY),
 	};
+	struct stat old;
 	void *map;
 
 	memcpy(header.magic, PROF_MAGIC, sizeof(header.magic));
@@ -104,6 +93,9 @@ static int create_file(struct session *s, const char *path)
 	    ftruncate(s->fd, s->capacity))
 		return cli_fail("cannot write '%s' (%s); choose another file with -o", path,
 				strerror(errno));
+	/* The runtime opens it again, for writing. */
+	if (!stat(s->path, &old))
+		fchmod(s->fd, (old.st_mode & 0777) | 0600);
 	map = mmap(NULL, s->capacity, PROT_READ | PROT_WRITE, MAP_SHARED, s->fd, 0);
 	if (map == MAP_FAILED)
 		return cli_fail("cannot map '%s' (%s); lower --max-size, or choose a local file "
@@ -140,8 +132,8 @@ int session_create(struct session *s, const char *path, char *const *command,
 	struct stat st;
 	int words = 0;
 
-	s->path = absolute(path);
-	if (!*path || !strcmp(path, "-") || (!stat(path, &st) && !S_ISREG(st.st_mode)))
+	s->path = upmu_outfile_locate(path);
+	if (!*path || !strcmp(s->path, "-") || (!stat(path, &st) && !S_ISREG(st.st_mode)))
 		return cli_fail(
 			"'%s' is not a regular file, and a profile must be; name one with -o",
 			path);

@@ -96,6 +96,18 @@ int upmu_event_set_name(struct upmu_event *event, const char *format, ...)
 	return length < (int)sizeof(event->name) ? 1 : upmu_name_too_long(event->name);
 }
 
+/* On arm64 these ask perf for a wide counter and for user reads; they need no register. */
+#ifdef __aarch64__
+#define HARMLESS_CONFIG1 0x3ULL
+#else
+#define HARMLESS_CONFIG1 0ULL
+#endif
+
+bool upmu_encoding_needs_register(const struct upmu_encoding *encoding)
+{
+	return encoding->config1 & ~HARMLESS_CONFIG1 || encoding->config2;
+}
+
 bool upmu_encoding_equal(const struct upmu_encoding *a, const struct upmu_encoding *b)
 {
 	return a->known == b->known && a->type == b->type && a->config == b->config &&
