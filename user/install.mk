@@ -58,11 +58,10 @@ define installed_files
 $(call $1_copy,$(BINDIR),$(B)/bin/upmu,755)
 $(call $1_copy,$(LIBDIR),$(ARCHIVES) $(SHARED:%=%.$(SOVERSION)),644)
 $(foreach l,$(notdir $(SHARED)),$(call $1_link,$(LIBDIR),$l,$l.$(SOVERSION)))
-$(call $1_copy,$(LIBDIR)/upmu,$(PRIVATE_LIBRARIES),644)
 $(foreach l,$(LIBRARIES),$(call $1_text,$(LIBDIR)/pkgconfig,$l.pc,$(call pkg_config_file,$l)))
 $(call $1_copy,$(INCLUDEDIR),$(wildcard user/include/*.h kmod/uapi/*.h),644)
 $(call $1_copy,$(INCLUDEDIR)/upmu,$(wildcard user/include/upmu/*),644)
-$(foreach n,1 3 5 7,$(call $1_copy,$(MANDIR)/man$n,$(wildcard user/man/*.$n),644)$(newline))
+$(foreach n,1 3 5,$(call $1_copy,$(MANDIR)/man$n,$(wildcard user/man/*.$n),644)$(newline))
 $(foreach a,$(MAN_ALIASES),$(call man_alias,$1,$(subst :, ,$a)))
 $(call $1_text,$(DATADIR)/bash-completion/completions,upmu,$(file <user/cli/completion.bash))
 $(call $1_copy,$(LIBEXECDIR)/upmu,dkms/enable-at-boot,755)
@@ -77,13 +76,13 @@ absolute-folders:
 		$(if $(filter /%,$(firstword $($v)/)),, \
 		$(error $v is '$($v)'; give a path that starts with /)))
 
-install: absolute-folders $(B)/bin/upmu $(ARCHIVES) $(SHARED) $(PRIVATE_LIBRARIES)
+install: absolute-folders $(B)/bin/upmu $(ARCHIVES) $(SHARED)
 	$(call installed_files,install)
 	$(update_loader)
 	@echo $(call quote,Installed upmu $(VERSION) in $(DESTDIR)$(PREFIX).)
 
 uninstall: absolute-folders
 	$(call installed_files,uninstall)
-	$(Q)rmdir $(foreach v,LIBDIR INCLUDEDIR LIBEXECDIR DATADIR,$(call target,$($v)/upmu)) \
+	$(Q)rmdir $(foreach v,INCLUDEDIR LIBEXECDIR DATADIR,$(call target,$($v)/upmu)) \
 		2>/dev/null || true
 	$(update_loader)

@@ -11,6 +11,7 @@
 #include "cli/cli.h"
 #include "cli/profile/decode.h"
 #include "cli/profile/report.h"
+#include "lib/macros.h"
 
 static const struct report_request profile_requests[] = {
 	{ .form = FORM_TEXT, .style.lines = true },
@@ -26,7 +27,7 @@ static const struct report_request profile_requests[] = {
 	{ .form = FORM_HTML },
 };
 
-#define PROFILE_REQUESTS (sizeof(profile_requests) / sizeof(*profile_requests))
+#define PROFILE_REQUESTS ARRAY_SIZE(profile_requests)
 
 /* A checksum would stop every change at the door. A sealed file also names no binary to open. */
 static inline int sealed_file(const uint8_t *data, size_t size)

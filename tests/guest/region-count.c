@@ -8,6 +8,7 @@
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 
+#include "lib/macros.h"
 #include "region.h"
 
 #define THREADS 8
@@ -163,7 +164,7 @@ static void edges(void)
 
 	/* At a switch the module would notice these leaps, and give the core up. */
 	keep_the_core();
-	for (size_t at = 0; at < sizeof(edge) / sizeof(*edge) && edge[at] - 1 <= mask; at++)
+	for (size_t at = 0; at < ARRAY_SIZE(edge) && edge[at] - 1 <= mask; at++)
 		cross(u, i, edge[at], mask);
 	printf("%d\n", __builtin_popcountll(mask));
 	upmu_close(u);
@@ -286,7 +287,7 @@ static void no_syscalls(void)
 		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
 		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_KILL_PROCESS),
 	};
-	struct sock_fprog filter = { .len = sizeof(rules) / sizeof(*rules), .filter = rules };
+	struct sock_fprog filter = { .len = ARRAY_SIZE(rules), .filter = rules };
 	struct upmu *u = open_events(events);
 
 	move_to(0);

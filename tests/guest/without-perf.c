@@ -13,6 +13,8 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "lib/macros.h"
+
 static void forbid_perf(unsigned int action)
 {
 	struct sock_filter filter[] = {
@@ -21,7 +23,7 @@ static void forbid_perf(unsigned int action)
 		BPF_STMT(BPF_RET | BPF_K, action),
 		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
 	};
-	const struct sock_fprog program = { sizeof(filter) / sizeof(*filter), filter };
+	const struct sock_fprog program = { ARRAY_SIZE(filter), filter };
 
 	if (prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &program))
 		err(2, "seccomp");

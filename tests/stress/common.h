@@ -7,7 +7,6 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#define LENGTH(array) (sizeof(array) / sizeof(*(array)))
 #define NOBODY 65534
 
 /* Each thread has a sequence of its own. */

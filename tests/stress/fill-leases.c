@@ -26,7 +26,7 @@ int main(int argc, char **argv)
 
 		if (!child) {
 			close(alive[1]);
-			granted = !upmu_control_lease(&request, -1, NULL);
+			granted = !upmu_control_lease(&request, -1);
 			_exit(write(news[1], &granted, 1) != 1 || read(alive[0], &granted, 1));
 		}
 		if (child < 0 || read(news[0], &granted, 1) != 1)

@@ -20,6 +20,7 @@
 
 #include "common.h"
 #include "lib/control.h"
+#include "lib/macros.h"
 #include "lib/netlink.h"
 
 #define BATCH 100
@@ -178,7 +179,7 @@ static void mutate(struct nlmsghdr *header)
 	else if (size && one_in(2))
 		payload[at] ^= 1U << random_below(8);
 	else if (size)
-		payload[at] = edges[random_below(LENGTH(edges))];
+		payload[at] = edges[random_below(ARRAY_SIZE(edges))];
 }
 
 static int digest_reply(struct nlmsghdr *reply, void *context)
@@ -291,8 +292,8 @@ static void send_random(enum setting setting)
 	const struct upmu_request request = { .stop_watchdog = true };
 	uint64_t state;
 
-	if ((setting == LEASED && upmu_control_lease(&request, -1, NULL) < 0) ||
-	    (setting != LEASED && setting != IDLE && upmu_control_enable(&request, NULL) < 0))
+	if ((setting == LEASED && upmu_control_lease(&request, -1) < 0) ||
+	    (setting != LEASED && setting != IDLE && upmu_control_enable(&request) < 0))
 		errx(1, "%s", upmu_error());
 	if (setting == UNPRIVILEGED && setuid(NOBODY))
 		err(2, "setuid");

@@ -11,6 +11,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "lib/macros.h"
 #include "stress.h"
 
 #define READERS 3 /* of one operator at a time */
@@ -141,7 +142,7 @@ static bool enable(void)
 		request.events = &events;
 	if (one_in(3))
 		request.cpus = &cpus;
-	return accepted("enable", upmu_control_enable(&request, NULL));
+	return accepted("enable", upmu_control_enable(&request));
 }
 
 static bool disable(void)
@@ -292,14 +293,14 @@ static const struct operation {
 	{ "rmmod", reload, { 25, 25 } },
 };
 
-_Static_assert(LENGTH(operations) <= MAX_OPERATIONS, "the board has no room");
+_Static_assert(ARRAY_SIZE(operations) <= MAX_OPERATIONS, "the board has no room");
 
 static size_t choose_operation(int season)
 {
 	unsigned int total = 0, ticket;
 	size_t i;
 
-	for (i = 0; i < LENGTH(operations); i++)
+	for (i = 0; i < ARRAY_SIZE(operations); i++)
 		total += operations[i].weight[season];
 	ticket = random_below(total);
 	for (i = 0; ticket >= operations[i].weight[season]; i++)
@@ -314,8 +315,8 @@ void operate(uint64_t total)
 	while ((number = board->operations++) < total && !board->faults) {
 		uint64_t start = upmu_monotonic_ns();
 		/* However short the run, it has one of each. */
-		size_t i = number < LENGTH(operations) ?
-				   LENGTH(operations) - 1 - number :
+		size_t i = number < ARRAY_SIZE(operations) ?
+				   ARRAY_SIZE(operations) - 1 - number :
 				   choose_operation((int)(number / SEASON % 2));
 
 		if (number && number % 1000 == 0)
@@ -334,7 +335,7 @@ void print_operations(void)
 	unsigned long total = 0;
 
 	printf("%-20s %9s %9s %9s\n", "operation", "tried", "succeeded", "seconds");
-	for (size_t i = 0; i < LENGTH(operations); i++) {
+	for (size_t i = 0; i < ARRAY_SIZE(operations); i++) {
 		printf("%-20s %9lu %9lu %9.1f\n", operations[i].name,
 		       (unsigned long)board->tried[i], (unsigned long)board->succeeded[i],
 		       (double)board->ns[i] / 1e9);

@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "../guest/loop.h"
+#include "lib/macros.h"
 #include "stress.h"
 
 #define MAX_THREADS 3
@@ -83,7 +84,7 @@ static void observe(struct upmu *u, struct observation *seen)
 		{ .call = SYS_getppid },
 		{ .call = SYS_getppid },
 	};
-	struct work work = choices[random_below(LENGTH(choices))];
+	struct work work = choices[random_below(ARRAY_SIZE(choices))];
 	unsigned int suspends = board->suspends.ended;
 
 	seen->instructions = work.instructions =
@@ -210,7 +211,7 @@ static void inherit_lease(const struct upmu_events *events)
 	pid_t child;
 	int status;
 
-	if (upmu_control_lease(&request, -1, NULL) < 0)
+	if (upmu_control_lease(&request, -1) < 0)
 		_exit(0);
 	child = fork();
 	if (!child)

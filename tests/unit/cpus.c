@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "../fuzz/properties.h"
+#include "lib/macros.h"
 
 static void lists_come_out_sorted_and_merged(void **state)
 {
@@ -22,7 +23,7 @@ static void lists_come_out_sorted_and_merged(void **state)
 	char text[32];
 
 	(void)state;
-	for (size_t i = 0; i < sizeof(cases) / sizeof(cases[0]); i++) {
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
 		assert_int_equal(upmu_cpus_parse(&cpus, cases[i][0]), 0);
 		assert_string_equal(upmu_cpus_format(&cpus, text, sizeof(text)), cases[i][1]);
 	}
@@ -40,7 +41,7 @@ static void bad_lists_are_refused_with_their_cause(void **state)
 	struct upmu_cpus cpus;
 
 	(void)state;
-	for (size_t i = 0; i < sizeof(cases) / sizeof(cases[0]); i++) {
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
 		assert_int_equal(upmu_cpus_parse(&cpus, cases[i][0]), -EINVAL);
 		assert_non_null(strstr(upmu_error(), cases[i][1]));
 		assert_null(check_cpu_list(cases[i][0]));

@@ -13,6 +13,7 @@
 
 #include "../fuzz/properties.h"
 #include "lib/event/names.h"
+#include "lib/macros.h"
 #include "machines.h"
 
 /* "NAME:FILTER", then for each core type "-", or a letter for the type and "CONFIG[+CONFIG1]". */

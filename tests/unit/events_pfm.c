@@ -15,6 +15,7 @@
 
 #include "../fuzz/properties.h"
 #include "lib/event/names.h"
+#include "lib/macros.h"
 #include "machines.h"
 
 #ifdef __x86_64__

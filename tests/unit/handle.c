@@ -20,6 +20,8 @@
 
 #include <upmu.h>
 
+#include "lib/macros.h"
+
 #define GENERIC                                                                                \
 	"cycles,instructions,cache-references,cache-misses,branches,branch-misses,bus-cycles," \
 	"stalled-cycles-frontend,stalled-cycles-backend,ref-cycles,cpu-clock,task-clock,"      \
@@ -199,7 +201,7 @@ static int count_with_perf_denied(void)
 		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | EPERM),
 		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
 	};
-	struct sock_fprog filter = { .len = sizeof(rules) / sizeof(*rules), .filter = rules };
+	struct sock_fprog filter = { .len = ARRAY_SIZE(rules), .filter = rules };
 	struct upmu_options options = { .size = sizeof(options), .flags = UPMU_ALLOW_MISSING };
 	struct upmu_sample s;
 	struct upmu *u;

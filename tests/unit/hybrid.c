@@ -17,6 +17,7 @@
 
 #include "cli/state.h"
 #include "lib/event/names.h"
+#include "lib/macros.h"
 #include "lib/message.h"
 #include "machines.h"
 

@@ -9,6 +9,7 @@
 #include <cmocka.h>
 
 #include "../fuzz/profile.h"
+#include "lib/macros.h"
 
 static uint32_t words[8192];
 static size_t size;
@@ -58,7 +59,7 @@ static void any_word_may_be_wrong(void **state)
 		uint32_t right = words[i];
 		const uint32_t wrong[] = { right ? 0 : 0x3c1b3c1b, right + 64, ~right };
 
-		for (size_t w = 0; w < sizeof(wrong) / sizeof(*wrong); w++) {
+		for (size_t w = 0; w < ARRAY_SIZE(wrong); w++) {
 			words[i] = wrong[w];
 			passed += accepted(size, tried++);
 		}

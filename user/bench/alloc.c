@@ -24,6 +24,11 @@ void *upmu_zeroed(size_t count, size_t size)
 	return upmu_must(calloc(count ? count : 1, size));
 }
 
+char *upmu_copied(const char *text)
+{
+	return upmu_must(strdup(text));
+}
+
 char *upmu_vprinted(const char *format, va_list args)
 {
 	char *text;

@@ -6,14 +6,13 @@
 #include <stdarg.h>
 #include <stddef.h>
 
-#define ARRAY_COUNT(array) (sizeof(array) / sizeof((array)[0]))
-
 /* What they advise. */
 extern const char *upmu_memory_cure;
 
 /* Returns the pointer, unless it is NULL. */
 void *upmu_must(void *pointer) __attribute__((returns_nonnull));
 void *upmu_zeroed(size_t count, size_t size) __attribute__((returns_nonnull));
+char *upmu_copied(const char *text) __attribute__((returns_nonnull));
 char *upmu_printed(const char *format, ...) __attribute__((format(printf, 1, 2), returns_nonnull));
 char *upmu_vprinted(const char *format, va_list args)
 	__attribute__((format(printf, 1, 0), returns_nonnull));

@@ -24,9 +24,9 @@ static void add_metric(struct upmu_run *run, const char *event, const char *filt
 		}
 	}
 	run->metric[run->metrics++] = (struct upmu_metric){ .key = key,
-							    .event = upmu_printed("%s", event),
-							    .filter = upmu_printed("%s", filter),
-							    .unit = upmu_printed("%s", unit) };
+							    .event = upmu_copied(event),
+							    .filter = upmu_copied(filter),
+							    .unit = upmu_copied(unit) };
 }
 
 static void add_clock(struct upmu_run *run, const char *name, const char *source, const char *scope)
@@ -58,7 +58,7 @@ static int add_events(struct upmu_run *run)
 /* Fills run->slot with the events of one pass, and returns their list. */
 static char *select_pass(struct upmu_run *run, int pass)
 {
-	char *list = upmu_printed("%s", "");
+	char *list = upmu_copied("");
 
 	run->slots = 0;
 	for (int m = METRIC_EVENTS; m < run->metrics; m++) {
@@ -122,7 +122,7 @@ static int open_or_fall_back(struct upmu_run *run, const char *list, char **refu
 
 	if (error >= 0 || run->options.source != UPMU_SOURCE_ANY)
 		return error;
-	*refusal = upmu_printed("%s", upmu_error());
+	*refusal = upmu_copied(upmu_error());
 	options.flags = UPMU_ALLOW_MISSING;
 	options.source = UPMU_SOURCE_CLOCK;
 	return upmu_open(&run->counters, list, &options);
@@ -141,7 +141,7 @@ int upmu_counters_open(struct upmu_run *run, int pass)
 		const char *missing = upmu_event_missing(run->counters, i);
 
 		if (missing)
-			metric->missing = upmu_printed("%s", refusal ? refusal : missing);
+			metric->missing = upmu_copied(refusal ? refusal : missing);
 		metric->source = upmu_source_name(upmu_source(run->counters));
 		metric->scope = upmu_scope_name(*metric->filter ? upmu_scope(run->counters) :
 								  UPMU_SCOPE_THREAD);
@@ -156,8 +156,7 @@ int upmu_counters_open(struct upmu_run *run, int pass)
 
 void upmu_counters_close(struct upmu_run *run)
 {
-	if (run->counters)
-		upmu_close(run->counters);
+	upmu_close(run->counters);
 	run->counters = NULL;
 	run->slots = 0;
 }

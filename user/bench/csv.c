@@ -3,14 +3,9 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "lib/macros.h"
 #include "report.h"
 #include "text.h"
-
-static void put_text(FILE *out, const char *text)
-{
-	fputc(',', out);
-	upmu_put_csv(out, text);
-}
 
 static void put_number(FILE *out, double value)
 {
@@ -25,7 +20,7 @@ static void put_metric(FILE *out, const struct upmu_bench *b, int m, double valu
 	enum upmu_status status = upmu_report_status(b, m);
 
 	if (status != STATUS_OK)
-		put_text(out, status == STATUS_ABSENT ? "" : upmu_status_names[status]);
+		upmu_put_next_csv(out, status == STATUS_ABSENT ? "" : upmu_status_names[status]);
 	else if (m < METRIC_EVENTS)
 		put_number(out, upmu_ns_to(value, upmu_report_unit(b->run)));
 	else
@@ -42,7 +37,7 @@ static void put_heading(FILE *out, const struct upmu_run *run)
 		char *name =
 			upmu_printed(*metric->unit ? "%s (%s)" : "%s%s", metric->key, metric->unit);
 
-		put_text(out, name);
+		upmu_put_next_csv(out, name);
 		free(name);
 	}
 	fputs(",wall_clock,counter_source,counter_scope,notes\n", out);
@@ -62,7 +57,7 @@ static void put_notes(FILE *out, const struct upmu_bench *b)
 			last = w->code;
 		}
 	}
-	put_text(out, b->reason ? b->reason : codes.text);
+	upmu_put_next_csv(out, b->reason ? b->reason : codes.text);
 }
 
 static void put_row(FILE *out, const struct upmu_bench *b)
@@ -74,10 +69,10 @@ static void put_row(FILE *out, const struct upmu_bench *b)
 	const struct upmu_metric *counter = &run->metric[METRIC_EVENTS];
 
 	upmu_put_csv(out, b->name);
-	put_text(out, !b->reason ? "ok" : b->failed ? "failed" : "skipped");
+	upmu_put_next_csv(out, !b->reason ? "ok" : b->failed ? "failed" : "skipped");
 	fprintf(out, ",%" PRIu64 ",%zu,%zu,%s", b->batch * wall->used, wall->used, wall->dropped,
 		upmu_unit_name(upmu_report_unit(run)));
-	for (size_t i = 0; i < ARRAY_COUNT(times); i++)
+	for (size_t i = 0; i < ARRAY_SIZE(times); i++)
 		put_metric(out, b, METRIC_WALL, times[i]);
 	put_metric(out, b, METRIC_CPU, b->summary[METRIC_CPU].median.center);
 	put_metric(out, b, METRIC_GPU, b->summary[METRIC_GPU].median.center);
@@ -89,9 +84,9 @@ static void put_row(FILE *out, const struct upmu_bench *b)
 		if (*run->metric[m].filter && !run->metric[m].missing)
 			counter = &run->metric[m];
 	}
-	put_text(out, run->metric[METRIC_WALL].source);
-	put_text(out, counter->source);
-	put_text(out, counter->scope);
+	upmu_put_next_csv(out, run->metric[METRIC_WALL].source);
+	upmu_put_next_csv(out, counter->source);
+	upmu_put_next_csv(out, counter->scope);
 	put_notes(out, b);
 	fputc('\n', out);
 }

@@ -16,7 +16,7 @@ static struct upmu_family *families, **families_end = &families;
 static void note_mistake(struct upmu_family *f, const char *mistake)
 {
 	if (!f->mistake)
-		f->mistake = upmu_printed("%s", mistake);
+		f->mistake = upmu_copied(mistake);
 }
 
 struct upmu_family *upmu_family_new(const char *name, upmu_bench_fn *body, upmu_bench_fn *bare_loop,
@@ -105,8 +105,8 @@ void upmu_family_resident(struct upmu_family *f)
 static int add_bench(struct upmu_run *run, const struct upmu_family *f, size_t i,
 		     const regex_t *filter)
 {
-	char *name = f->args ? upmu_printed("%s/%" PRId64, f->name, f->arg[i]) :
-			       upmu_printed("%s", f->name);
+	char *name =
+		f->args ? upmu_printed("%s/%" PRId64, f->name, f->arg[i]) : upmu_copied(f->name);
 
 	if (regexec(filter, name, 0, NULL, 0)) {
 		free(name);
@@ -172,7 +172,7 @@ void upmu_bench_bytes(struct upmu_bench *b, double bytes)
 void upmu_bench_skip(struct upmu_bench *b, const char *reason)
 {
 	if (!b->reason)
-		b->reason = upmu_printed("%s", reason ? reason : "no reason was given");
+		b->reason = upmu_copied(reason ? reason : "no reason was given");
 }
 
 void upmu_bench_fail(struct upmu_bench *b, const char *reason)

@@ -10,7 +10,7 @@ static struct upmu_cell *add(struct upmu_grid *grid, const char *text, size_t co
 {
 	struct upmu_cell *cell = APPEND(grid->cell, grid->cells);
 
-	cell->text = upmu_printed("%s", text);
+	cell->text = upmu_copied(text);
 	cell->column = column;
 	cell->left = !column;
 	if (column >= grid->columns)

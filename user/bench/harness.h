@@ -6,6 +6,7 @@
 #include <upmu/bench.h>
 
 #include "alloc.h"
+#include "evictor.h"
 #include "machine.h"
 #include "options.h"
 #include "series.h"

@@ -14,12 +14,6 @@ static void set(json_t *object, const char *key, json_t *value)
 		upmu_must(NULL);
 }
 
-static void append(json_t *array, json_t *value)
-{
-	if (json_array_append_new(array, value))
-		upmu_must(NULL);
-}
-
 static json_t *number(double value)
 {
 	return isfinite(value) ? json_real(value) : json_null();
@@ -35,7 +29,7 @@ static json_t *flag_names(uint32_t flags)
 	json_t *names = json_array();
 
 	for (; flags; flags &= flags - 1)
-		append(names, json_string(upmu_point_flag_name(flags & -flags)));
+		upmu_json_append(names, json_string(upmu_point_flag_name(flags & -flags)));
 	return names;
 }
 
@@ -44,8 +38,8 @@ static json_t *caches(const struct upmu_machine *machine)
 	json_t *list = json_array();
 
 	for (const struct upmu_cache *c = machine->cache; c < machine->cache + machine->caches; c++)
-		append(list, json_pack("{s:o, s:i, s:I}", "type", upmu_json_text(c->type), "level",
-				       c->level, "size", (json_int_t)c->size));
+		upmu_json_append(list, json_pack("{s:o, s:i, s:I}", "type", upmu_json_text(c->type),
+						 "level", c->level, "size", (json_int_t)c->size));
 	return list;
 }
 
@@ -85,8 +79,8 @@ static void set_values(json_t *object, const struct upmu_bench *b, int m, double
 	for (size_t i = 0; i < b->series[m].count; i++) {
 		const struct upmu_point *point = &b->series[m].point[i];
 
-		append(upmu_summary_uses(summary, point) ? samples : dropped,
-		       number(point->value / scale));
+		upmu_json_append(upmu_summary_uses(summary, point) ? samples : dropped,
+				 number(point->value / scale));
 	}
 	set(object, "median", number(summary->median.center / scale));
 	set(object, "low", number(summary->median.low / scale));
@@ -167,18 +161,19 @@ int upmu_report_json(FILE *out, const void *data)
 	for (size_t i = 0; i < run->warnings; i++) {
 		const struct upmu_warning *w = &run->warning[i];
 
-		append(warnings, json_pack("{s:s, s:o*, s:o}", "code", w->code, "benchmark",
+		upmu_json_append(warnings,
+				 json_pack("{s:s, s:o*, s:o}", "code", w->code, "benchmark",
 					   text(w->bench ? w->bench->name : NULL), "message",
 					   text(w->message)));
 	}
 	/* Google Benchmark's tools take every entry of "benchmarks" for a time. */
 	for_each_bench(b, run) {
 		if (b->reason)
-			append(skipped,
-			       json_pack("{s:o, s:b, s:o}", "name", text(b->name), "failed",
-					 b->failed, "reason", upmu_json_text(b->reason)));
+			upmu_json_append(skipped, json_pack("{s:o, s:b, s:o}", "name",
+							    text(b->name), "failed", b->failed,
+							    "reason", upmu_json_text(b->reason)));
 		else
-			append(benchmarks, benchmark(b));
+			upmu_json_append(benchmarks, benchmark(b));
 	}
 	root = upmu_must(json_pack("{s:s, s:i, s:o, s:o, s:o, s:o}", "format", RESULTS_FORMAT,
 				   "version", RESULTS_VERSION, "context", context(run), "warnings",

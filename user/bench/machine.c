@@ -4,14 +4,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include <upmu/keep.h>
-
 #include "alloc.h"
+#include "lib/macros.h"
 #include "machine.h"
-
-#define CACHE_LINE 64
-/* Stands for the caches of a machine that does not describe them. */
-#define ASSUMED_CACHE (32UL << 20)
 
 struct line {
 	char text[32];
@@ -56,12 +51,12 @@ static void add_to_model(char *model, size_t size, const char *key, const char *
 						{ "model", "model " },
 						{ "CPU implementer", "implementer " },
 						{ "CPU part", "part " } };
-	char *before = upmu_printed("%s", model);
+	char *before = upmu_copied(model);
 	const char *comma = *before ? ", " : "";
 
 	if (!strcmp(key, "model name"))
 		snprintf(model, size, "%s%s%s", value, comma, before);
-	for (size_t i = 0; i < ARRAY_COUNT(parts); i++) {
+	for (size_t i = 0; i < ARRAY_SIZE(parts); i++) {
 		if (!strcmp(key, parts[i][0]))
 			snprintf(model, size, "%s%s%s%s", before, comma, parts[i][1], value);
 	}
@@ -96,7 +91,7 @@ static void read_model(struct upmu_machine *machine, const char *root, int cpu)
 
 static void read_caches(struct upmu_machine *machine, const char *root, int cpu)
 {
-	for (int i = 0; i < (int)ARRAY_COUNT(machine->cache); i++) {
+	for (int i = 0; i < (int)ARRAY_SIZE(machine->cache); i++) {
 		struct upmu_cache *cache = &machine->cache[i];
 		struct line type = sysfs(root, "cpu%d/cache/index%d/type", cpu, i);
 
@@ -145,24 +140,4 @@ int upmu_machine_best_cpu(const char *root, const cpu_set_t *allowed, int curren
 		}
 	}
 	return current;
-}
-
-void upmu_evictor_open(struct upmu_evictor *evictor, const struct upmu_machine *machine)
-{
-	size_t total = 0;
-
-	for (int i = 0; i < machine->caches; i++)
-		total += machine->cache[i].size;
-	evictor->size = 2 * (total ? total : ASSUMED_CACHE);
-	evictor->memory = upmu_must(malloc(evictor->size));
-	/* Untouched pages would all be one page of zeros, and a hypervisor merges equal ones. */
-	for (size_t i = 0; i < evictor->size; i += CACHE_LINE)
-		memcpy(evictor->memory + i, &i, sizeof(i));
-}
-
-/* It only reads: dirty lines would be written back during the sample. */
-void upmu_evictor_run(const struct upmu_evictor *evictor)
-{
-	for (size_t i = 0; i < evictor->size; i += CACHE_LINE)
-		upmu_keep(evictor->memory[i]);
 }

@@ -25,12 +25,4 @@ void upmu_machine_describe(struct upmu_machine *machine, const char *root, int c
 /* The current CPU, unless a faster kind of core is allowed. */
 int upmu_machine_best_cpu(const char *root, const cpu_set_t *allowed, int current);
 
-struct upmu_evictor {
-	char *memory;
-	size_t size;
-};
-
-void upmu_evictor_open(struct upmu_evictor *evictor, const struct upmu_machine *machine);
-void upmu_evictor_run(const struct upmu_evictor *evictor);
-
 #endif

@@ -6,7 +6,6 @@
  */
 #include <errno.h>
 #include <math.h>
-#include <string.h>
 #include <sys/resource.h>
 
 #include <upmu/gpu.h>
@@ -256,11 +255,11 @@ void upmu_bench_gpu(struct upmu_bench *b, struct CUstream_st *stream)
 	if (error < 0)
 		b->gpu = NULL;
 	if (error == -ENODEV)
-		*missing = upmu_printed("%s", upmu_error());
+		*missing = upmu_copied(upmu_error());
 	else if (error < 0)
 		upmu_bench_fail(b, upmu_error());
 	else if (!run->gpu_name)
-		run->gpu_name = upmu_printed("%s", upmu_gpu_name(b->gpu));
+		run->gpu_name = upmu_copied(upmu_gpu_name(b->gpu));
 }
 
 const struct upmu_reading *upmu_meter_call(struct upmu_bench *b, upmu_bench_fn *body,

@@ -268,13 +268,7 @@ static int parse_variable(struct upmu_bench_options *o)
 	*APPEND(words, count) = NULL;
 	error = parse_words(o, (int)count - 1, words);
 	free(words);
-	if (error) {
-		char *why = upmu_printed("%s", upmu_error());
-
-		upmu_fail(EINVAL, "in " OPTIONS_VARIABLE ", %s", why);
-		free(why);
-	}
-	return error;
+	return error ? upmu_fail(EINVAL, "in " OPTIONS_VARIABLE ", %s", upmu_error()) : 0;
 }
 
 int upmu_bench_options_parse(struct upmu_bench_options *o, int argc, char **argv)

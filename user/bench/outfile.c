@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: MIT
 #include <errno.h>
-#include <fcntl.h>
 #include <libgen.h>
 #include <limits.h>
 #include <stdbool.h>
@@ -35,10 +34,10 @@ static bool in_place(const char *path)
 /* Follows links, also to a file that is not there yet, so that they survive the rename. */
 static void resolve(const char *path, char target[PATH_MAX])
 {
-	char folder[PATH_MAX], link[PATH_MAX], *name = upmu_printed("%s", path);
+	char folder[PATH_MAX], link[PATH_MAX], *name = upmu_copied(path);
 
 	for (int depth = 0; depth < MOST_LINKS; depth++) {
-		char *copy = upmu_printed("%s", name), *whole;
+		char *copy = upmu_copied(name), *whole;
 		const char *slash = strrchr(name, '/');
 		ssize_t length = readlink(name, link, sizeof(link) - 1);
 		bool found = realpath(dirname(copy), folder);
@@ -47,7 +46,7 @@ static void resolve(const char *path, char target[PATH_MAX])
 		if (!found)
 			break;
 		link[length < 0 ? 0 : length] = 0;
-		whole = *link == '/' ? upmu_printed("%s", link) :
+		whole = *link == '/' ? upmu_copied(link) :
 				       upmu_printed("%s/%s", folder,
 						    *link ? link :
 						    slash ? slash + 1 :
@@ -69,9 +68,9 @@ char *upmu_outfile_locate(const char *path)
 	    !strcmp(path, "/proc/self/fd/1"))
 		return upmu_printed("-");
 	if (*path == '/' && in_place(path))
-		return upmu_printed("%s", path);
+		return upmu_copied(path);
 	resolve(path, target);
-	return upmu_printed("%s", target);
+	return upmu_copied(target);
 }
 
 int upmu_outfile_check(const char *path)
@@ -127,7 +126,8 @@ int upmu_outfile_write(const char *path, upmu_writer *writer, const void *data)
 	if (in_place(path))
 		return fill(fopen(path, "ae"), path, writer, data);
 	resolve(path, target);
-	snprintf(temporary, sizeof(temporary), "%.*s.%d.tmp", stem_length(target), target, getpid());
+	snprintf(temporary, sizeof(temporary), "%.*s.%d.tmp", stem_length(target), target,
+		 getpid());
 	out = fopen(temporary, "wxe");
 	if (!out)
 		return refuse(path, errno);

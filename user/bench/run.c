@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "lib/error.h"
+#include "lib/macros.h"
 #include "report.h"
 #include "text.h"
 
@@ -118,7 +119,7 @@ static int measure(struct upmu_run *run)
 	sched_getaffinity(0, sizeof(allowed), &allowed);
 	if (pin(run, &allowed))
 		return fail(run, EXIT_FAILURE);
-	getloadavg(run->load, ARRAY_COUNT(run->load));
+	getloadavg(run->load, ARRAY_SIZE(run->load));
 	upmu_machine_describe(&run->machine, "", sched_getcpu());
 	if (run->options.reset == RESET_HEAVY)
 		upmu_evictor_open(&run->evictor, &run->machine);

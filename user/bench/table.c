@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "lib/macros.h"
 #include "report.h"
 
 #define EVENTS_BESIDE_TIMES 3
@@ -155,7 +156,7 @@ static void explain_counts(FILE *out, const struct upmu_run *run)
 	}
 	if (run->passes > 1)
 		fprintf(out, ", in %d passes", run->passes);
-	for (size_t i = 0; i < ARRAY_COUNT(filters); i++) {
+	for (size_t i = 0; i < ARRAY_SIZE(filters); i++) {
 		if (counts_with(run, filters[i][0]))
 			fprintf(out, "; :%s is %s", filters[i][0], filters[i][1]);
 	}

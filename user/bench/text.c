@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "alloc.h"
 #include "text.h"
 
 #define REPLACEMENT "\xef\xbf\xbd"
@@ -68,6 +69,17 @@ json_t *upmu_json_text(const char *text)
 	return string;
 }
 
+const char *upmu_json_string(const json_t *object, const char *key)
+{
+	return json_string_value(json_object_get(object, key));
+}
+
+void upmu_json_append(json_t *array, json_t *value)
+{
+	if (json_array_append_new(array, value))
+		upmu_must(NULL);
+}
+
 void upmu_put_html(FILE *out, const char *text)
 {
 	while (*text) {
@@ -101,6 +113,12 @@ void upmu_put_csv(FILE *out, const char *text)
 	}
 	if (quoted)
 		fputc('"', out);
+}
+
+void upmu_put_next_csv(FILE *out, const char *text)
+{
+	fputc(',', out);
+	upmu_put_csv(out, text);
 }
 
 /* Writes whole stretches, since standard error has no buffer. */

@@ -2,7 +2,6 @@
 /* What a reader should know before believing the numbers. */
 #include <math.h>
 #include <stdarg.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -35,7 +34,7 @@ static char *cause(const struct upmu_metric *metric, const char *word)
 	const char *why = metric->missing, *name = strstr(why, metric->event);
 
 	if (!name)
-		return upmu_printed("%s", why);
+		return upmu_copied(why);
 	return upmu_printed("%.*s%s%s", (int)(name - why), why, word, name + strlen(metric->event));
 }
 
@@ -51,7 +50,7 @@ static bool has_cause(const struct upmu_metric *metric, const char *wanted)
 /* One sentence for all the events that are missing for one reason, at the last of them. */
 static void warn_of_missing(struct upmu_run *run, int last)
 {
-	char *why = cause(&run->metric[last], "these"), *names = upmu_printed("%s", "");
+	char *why = cause(&run->metric[last], "these"), *names = upmu_copied("");
 	bool later = false;
 
 	for (int m = METRIC_EVENTS; m < run->metrics; m++) {

@@ -1,9 +1,10 @@
 # SPDX-License-Identifier: MIT
 # The tool links upmu's libraries statically, since it also calls what they keep hidden.
-CLI_PACKAGES := jansson libelf
 CLI_OBJECTS := $(call objects,user/cli)
 CLI_ARCHIVE := $(B)/obj/user/cli.a
-PACKAGES += $(CLI_PACKAGES)
+PACKAGES += jansson libelf libdw
+
+$(B)/obj/user/cli/profile/html.o: user/cli/profile/page.css user/cli/profile/page.js
 
 $(CLI_ARCHIVE): $(filter-out %/cli/main.o,$(CLI_OBJECTS))
 	$(archive)

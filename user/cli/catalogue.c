@@ -5,6 +5,7 @@
 
 #include <linux/perf_event.h>
 
+#include "bench/text.h"
 #include "catalogue.h"
 #include "lib/event/names.h"
 
@@ -57,7 +58,7 @@ static json_t *split_words(const char *text)
 	for (; *text; text += strspn(text, " ")) {
 		size_t length = strcspn(text, " ");
 
-		json_array_append_new(words, json_stringn(text, length));
+		upmu_json_append(words, json_stringn(text, length));
 		text += length;
 	}
 	return words;
@@ -108,9 +109,8 @@ static const char *judge(const struct catalogue_query *query, const struct upmu_
 		least = countable < least ? countable : least;
 		most = countable > most ? countable : most;
 		if (event->kind == UPMU_EVENT_HARDWARE)
-			json_array_append_new(on,
-					      describe_encoding(&event->on[i],
-								topology->type[i].name, countable));
+			upmu_json_append(on, describe_encoding(&event->on[i],
+							       topology->type[i].name, countable));
 	}
 	return most == COUNTABLE_YES && least != most ? "some" : verdicts[most];
 }
@@ -188,10 +188,9 @@ static json_t *describe_types(const struct upmu_topology *topology)
 	char cpus[4096];
 
 	for (int i = 0; i < topology->count && topology->type[i].name[0]; i++)
-		json_array_append_new(
-			types,
-			json_pack("{ss ss}", "name", topology->type[i].name, "cpus",
-				  upmu_cpus_format(&topology->type[i].cpus, cpus, sizeof(cpus))));
+		upmu_json_append(types, json_pack("{ss ss}", "name", topology->type[i].name, "cpus",
+						  upmu_cpus_format(&topology->type[i].cpus, cpus,
+								   sizeof(cpus))));
 	return types;
 }
 

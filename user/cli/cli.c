@@ -5,7 +5,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include <upmu.h>
+
 #include "bench/alloc.h"
+#include "bench/options.h"
 #include "bench/text.h"
 #include "cli.h"
 
@@ -30,6 +33,11 @@ int cli_fail(const char *format, ...)
 	fputc('\n', stderr);
 	va_end(args);
 	return CLI_FAILED;
+}
+
+int cli_library_failed(void)
+{
+	return cli_fail("%s", upmu_error());
 }
 
 int cli_usage(const char *format, ...)
@@ -59,6 +67,16 @@ int cli_other_option(int option, char **argv)
 	if (optopt && strncmp(word, "--", 2) != 0)
 		return cli_usage("there is no option -%c", optopt);
 	return cli_usage("there is no option %s", word);
+}
+
+int cli_take_count(const char *option, uint32_t most, uint32_t *count)
+{
+	uint64_t value;
+
+	if (upmu_parse_whole(option, optarg, 1, most, &value))
+		return cli_usage("%s", upmu_error());
+	*count = value;
+	return CLI_OK;
 }
 
 int cli_print_json(json_t *root)

@@ -4,8 +4,10 @@
 #define UPMU_CLI_H
 
 #include <jansson.h>
+#include <stdint.h>
 
 enum {
+	CLI_GO_ON = -1, /* not an exit status */
 	CLI_OK,
 	CLI_FAILED,
 	CLI_USAGE,
@@ -24,12 +26,16 @@ extern const struct cli_command *cli_current;
 /* Each prints "upmu: SENTENCE" to standard error, and returns its exit status. */
 int cli_fail(const char *format, ...) __attribute__((format(printf, 1, 2)));
 int cli_usage(const char *format, ...) __attribute__((format(printf, 1, 2)));
+/* cli_fail() with upmu_error(). */
+int cli_library_failed(void);
 
 /*
  * For the default case of a getopt_long() loop whose option string starts with ":" (after any
  * "+") and maps --help to 'h': prints the help or names the bad option, and returns the status.
  */
 int cli_other_option(int option, char **argv);
+/* Reads optarg as a number from 1 to most. Returns the exit status. */
+int cli_take_count(const char *option, uint32_t most, uint32_t *count);
 
 /* Prints and frees root, which may be NULL after a failed allocation. Returns the exit status. */
 int cli_print_json(json_t *root);

@@ -4,7 +4,6 @@
 #include <getopt.h>
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include <upmu.h>
 
@@ -17,7 +16,6 @@
 #define LEAST_PAIRS 30
 #define DEFAULT_MAX_PAIRS 150
 #define MOST_PAIRS 2000
-#define GO_ON (-1)
 
 static const char help[] =
 	"Usage: upmu compare [OPTION]... OLD.json NEW.json\n"
@@ -107,10 +105,11 @@ static int check(struct compare_options *o, int operands)
 		o->max_pairs = o->min_pairs > DEFAULT_MAX_PAIRS ? o->min_pairs : DEFAULT_MAX_PAIRS;
 	if (o->max_pairs < o->min_pairs)
 		return cli_usage("--max-pairs is below --min-pairs");
-	return upmu_parse_filter(o->pattern, &o->filter) ? cli_usage("%s", upmu_error()) : GO_ON;
+	return upmu_parse_filter(o->pattern, &o->filter) ? cli_usage("%s", upmu_error()) :
+							   CLI_GO_ON;
 }
 
-/* Returns an exit status, or GO_ON. */
+/* Returns an exit status, or CLI_GO_ON. */
 static int parse(struct compare_options *o, int argc, char **argv)
 {
 	int option;
@@ -150,7 +149,7 @@ static int compare(struct compare_options *options, char **operands)
 	int status;
 
 	options->args = operands + SIDES;
-	status = collect(&c) ? cli_fail("%s", upmu_error()) : compare_show(&c);
+	status = collect(&c) ? cli_library_failed() : compare_show(&c);
 	compare_side_free(&c.side[OLD]);
 	compare_side_free(&c.side[NEW]);
 	free(c.row);
@@ -162,7 +161,7 @@ static int run(int argc, char **argv)
 	struct compare_options options = { .threshold = 0.02, .noise = NAN };
 	int status = parse(&options, argc, argv);
 
-	if (status == GO_ON) {
+	if (status == CLI_GO_ON) {
 		status = compare(&options, argv + optind);
 		regfree(&options.filter);
 	}

@@ -10,6 +10,7 @@
 #include "compare.h"
 #include "lib/error.h"
 #include "lib/event.h"
+#include "lib/macros.h"
 
 /* So that 101 against 100 is not above 1% by a rounding. */
 #define ROUNDING 1e-12
@@ -30,7 +31,7 @@ static struct upmu_word canonical(const char *name)
 		word = upmu_word(event->filter && strchr(name, ':') ? "%s:%s" : "%s%.0s",
 				 event->name, upmu_filter_name(event->filter));
 	}
-	for (size_t i = 0; i < ARRAY_COUNT(aliases); i++) {
+	for (size_t i = 0; i < ARRAY_SIZE(aliases); i++) {
 		if (!strcasecmp(name, aliases[i][0]))
 			word = upmu_word("%s", aliases[i][1]);
 	}

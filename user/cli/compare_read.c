@@ -9,8 +9,10 @@
 #include <upmu.h>
 
 #include "bench/schema.h"
+#include "bench/text.h"
 #include "compare.h"
 #include "lib/error.h"
+#include "lib/macros.h"
 
 #define FOREIGN \
 	"%s holds no benchmark results (%s); give the JSON of upmu's harness or of Google Benchmark"
@@ -34,14 +36,9 @@ static bool is_among(const char *word, const char *const *list)
 	return *list;
 }
 
-static const char *string_at(const json_t *object, const char *key)
-{
-	return json_string_value(json_object_get(object, key));
-}
-
 static bool says(const json_t *object, const char *key, const char *word)
 {
-	return string_at(object, key) && !strcmp(string_at(object, key), word);
+	return upmu_json_string(object, key) && !strcmp(upmu_json_string(object, key), word);
 }
 
 static json_t *metrics_of(struct compare_side *side, const char *benchmark)
@@ -132,7 +129,7 @@ static double ns_in(const char *unit)
 
 static int read_clocks(struct compare_side *side, const char *name, const json_t *entry)
 {
-	const char *unit = string_at(entry, "time_unit");
+	const char *unit = upmu_json_string(entry, "time_unit");
 
 	if (!json_object_get(entry, clocks[0]))
 		return upmu_fail(EINVAL, FOREIGN, side->name,
@@ -162,7 +159,7 @@ static int read_events(struct compare_side *side, const char *name, json_t *metr
 	json_t *metric;
 
 	json_object_foreach(metrics, key, metric) {
-		double scale = ns_in(string_at(metric, "unit"));
+		double scale = ns_in(upmu_json_string(metric, "unit"));
 		/* A status from a later release is no reason for trust either. */
 		struct compare_value value = { .flagged = !says(metric, "status", "ok"),
 					       .exact = json_is_true(
@@ -193,7 +190,7 @@ static void read_counters(struct compare_side *side, const char *name, json_t *e
 
 		if (!json_is_number(json) || is_among(key, clocks) || is_among(key, bookkeeping))
 			continue;
-		lower = upmu_printed("%s", key);
+		lower = upmu_copied(key);
 		for (char *c = lower; *c; c++)
 			*c = (char)tolower((unsigned char)*c);
 		add(side, name, lower, false,
@@ -212,7 +209,7 @@ static bool is_read(const struct compare_side *side, const char *benchmark)
 /* With an aggregate's name, reads only that aggregate, of a benchmark that has nothing better. */
 static int read_entry(struct compare_side *side, json_t *entry, const char *aggregate, bool own)
 {
-	const char *name = string_at(entry, aggregate ? "run_name" : "name");
+	const char *name = upmu_json_string(entry, aggregate ? "run_name" : "name");
 	int error;
 
 	if (says(entry, "run_type", "aggregate") != !!aggregate ||
@@ -238,7 +235,7 @@ static int keep_fact(struct compare_side *side, char **fact, const char *what, c
 	if (!value || !*value)
 		return 0;
 	if (!*fact)
-		*fact = upmu_printed("%s", value);
+		*fact = upmu_copied(value);
 	if (strcmp(*fact, value) != 0)
 		return upmu_fail(EINVAL,
 				 "%s mixes runs with different %s (%s, and %s); keep them apart",
@@ -255,8 +252,8 @@ static int read_context(struct compare_side *side, const json_t *context)
 	json_array_foreach(json_object_get(context, "caches"), i, cache)
 		caches = upmu_word("%s%s%.0fK", caches.text, i ? " " : "",
 				   number_of(json_object_get(cache, "size")) / 1024);
-	if (keep_fact(side, &side->model, "CPU models", string_at(context, "cpu_model")) ||
-	    keep_fact(side, &side->reset, "--reset modes", string_at(context, "reset")))
+	if (keep_fact(side, &side->model, "CPU models", upmu_json_string(context, "cpu_model")) ||
+	    keep_fact(side, &side->reset, "--reset modes", upmu_json_string(context, "reset")))
 		return -EINVAL;
 	return keep_fact(side, &side->caches, "caches", caches.text);
 }
@@ -266,11 +263,12 @@ static int check_format(const struct compare_side *side, const json_t *root)
 	double version = number_of(json_object_get(root, "version"));
 
 	if (json_object_get(root, "format") && !says(root, "format", RESULTS_FORMAT))
-		return upmu_fail(EINVAL, FOREIGN, side->name,
-				 upmu_word("its format is %s", string_at(root, "format") ?
-								       string_at(root, "format") :
-								       "unknown")
-					 .text);
+		return upmu_fail(
+			EINVAL, FOREIGN, side->name,
+			upmu_word("its format is %s", upmu_json_string(root, "format") ?
+							      upmu_json_string(root, "format") :
+							      "unknown")
+				.text);
 	if (says(root, "format", RESULTS_FORMAT) && version > RESULTS_VERSION)
 		return upmu_fail(
 			EINVAL,
@@ -290,7 +288,7 @@ static int read_run(struct compare_side *side, const json_t *root)
 
 	if (!error)
 		error = read_context(side, json_object_get(root, "context"));
-	for (size_t kind = 0; kind < ARRAY_COUNT(aggregates); kind++) {
+	for (size_t kind = 0; kind < ARRAY_SIZE(aggregates); kind++) {
 		json_array_foreach(json_object_get(root, "benchmarks"), i, entry) {
 			if (!error)
 				error = read_entry(side, entry, aggregates[kind],
@@ -298,12 +296,12 @@ static int read_run(struct compare_side *side, const json_t *root)
 		}
 	}
 	json_array_foreach(json_object_get(root, "skipped"), i, entry) {
-		if (string_at(entry, "name"))
-			metrics_of(side, string_at(entry, "name"));
+		if (upmu_json_string(entry, "name"))
+			metrics_of(side, upmu_json_string(entry, "name"));
 	}
 	json_array_foreach(json_object_get(root, "warnings"), i, entry) {
-		if (says(entry, "code", "optimised-away") && string_at(entry, "benchmark"))
-			json_object_set_new(side->suspects, string_at(entry, "benchmark"),
+		if (says(entry, "code", "optimised-away") && upmu_json_string(entry, "benchmark"))
+			json_object_set_new(side->suspects, upmu_json_string(entry, "benchmark"),
 					    json_true());
 	}
 	end_run(side);

@@ -43,7 +43,7 @@ static char **command_line(const struct compare_options *o, const char *program,
 	if (o->events)
 		*APPEND(argv, count) = upmu_printed("--events=%s", o->events);
 	for (char **arg = o->args; *arg; arg++)
-		*APPEND(argv, count) = upmu_printed("%s", *arg);
+		*APPEND(argv, count) = upmu_copied(*arg);
 	*APPEND(argv, count) = upmu_printed("--benchmark_out=/proc/self/fd/%d", results);
 	*APPEND(argv, count) = NULL;
 	return argv;
@@ -161,7 +161,7 @@ int compare_run(struct comparison *c)
 	const char *users = getenv(OPTIONS_VARIABLE);
 	uint64_t seed = upmu_monotonic_ns();
 	struct runner r = { c,
-			    upmu_printed("%s", users ? users : ""),
+			    upmu_copied(users ? users : ""),
 			    { seed, seed >> 16, seed >> 32 },
 			    isatty(STDERR_FILENO) };
 	int error;

@@ -19,8 +19,7 @@ void compare_say(json_t *sentences, const char *format, ...)
 	va_start(args, format);
 	text = upmu_vprinted(format, args);
 	va_end(args);
-	if (json_array_append_new(sentences, upmu_json_text(text)))
-		upmu_must(NULL);
+	upmu_json_append(sentences, upmu_json_text(text));
 	free(text);
 }
 
@@ -159,7 +158,7 @@ static int print_json(const struct comparison *c, json_t *failures, json_t *warn
 	json_t *rows = json_array();
 
 	for (size_t i = 0; i < c->rows; i++)
-		json_array_append_new(rows, upmu_must(row_json(&c->row[i])));
+		upmu_json_append(rows, row_json(&c->row[i]));
 	return cli_print_json(json_pack("{s:s, s:i, s:b, s:f, s:o, s:o, s:o, s:O, s:O}", "format",
 					"upmu-compare", "version", FORMAT_VERSION, "paired",
 					c->options->run, "threshold", c->options->threshold, "old",

@@ -8,6 +8,7 @@
 #include "bench/text.h"
 #include "compare.h"
 #include "lib/error.h"
+#include "lib/macros.h"
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define BLANKS " \t\r\n"
@@ -102,7 +103,7 @@ static bool mend_word(const char **text, FILE *out)
 						{ "NaN", "null" },
 						{ BYTE_ORDER_MARK, " " } };
 
-	for (size_t i = 0; i < ARRAY_COUNT(words); i++) {
+	for (size_t i = 0; i < ARRAY_SIZE(words); i++) {
 		if (**text == *words[i][0] && starts(*text, words[i][0])) {
 			*text += strlen(words[i][0]);
 			fputs(words[i][1], out);

@@ -7,6 +7,7 @@
 
 #include "countable.h"
 #include "lib/event/pmu.h"
+#include "lib/macros.h"
 #include "lib/software.h"
 
 /* What x86 and Arm call each generic event in events/, which shows only those that count. */
@@ -33,7 +34,8 @@ int countable_ask_perf(const struct upmu_event *event, const struct upmu_topolog
 		.type = event->on[type].type,
 		.config = event->on[type].config,
 		.disabled = 1,
-		.exclude_kernel = event->kind == UPMU_EVENT_HARDWARE || upmu_software_is_user(event),
+		.exclude_kernel =
+			event->kind == UPMU_EVENT_HARDWARE || upmu_software_is_user(event),
 		.exclude_guest = 1,
 	};
 	int cpu = topology->count > 1 ? (int)upmu_cpus_first(&topology->type[type].cpus) : -1;

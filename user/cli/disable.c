@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: MIT
+#include "bench/text.h"
 #include "cli.h"
 #include "request.h"
 
@@ -8,7 +9,7 @@ static int print_json(bool released, uint32_t undone)
 
 	for (const struct state_change *change = state_changes; change->flag; change++) {
 		if (undone & change->flag)
-			json_array_append_new(restored, json_string(change->key));
+			upmu_json_append(restored, json_string(change->key));
 	}
 	return cli_print_json(
 		json_pack("{si sb so}", "version", 1, "released", released, "restored", restored));
@@ -23,7 +24,7 @@ static int disable(const struct request *request)
 	if (!err)
 		err = upmu_control_disable(request->force, &after);
 	if (err)
-		return request_failed();
+		return cli_library_failed();
 
 	undone = before.changes & ~after.changes;
 	if (request->json)

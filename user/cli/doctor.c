@@ -36,10 +36,9 @@ static json_t *findings_json(const struct diagnosis *diagnosis)
 		const struct finding *finding = &diagnosis->finding[i];
 		json_t *cure = *finding->cure ? upmu_json_text(finding->cure) : json_null();
 
-		json_array_append_new(findings,
-				      json_pack("{ss ss so so}", "check", finding->check, "level",
-						level_names[finding->level], "text",
-						upmu_json_text(finding->text), "cure", cure));
+		upmu_json_append(findings, json_pack("{ss ss so so}", "check", finding->check,
+						     "level", level_names[finding->level], "text",
+						     upmu_json_text(finding->text), "cure", cure));
 	}
 	return findings;
 }

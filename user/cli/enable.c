@@ -4,8 +4,8 @@
 
 static int enable(const struct request *request)
 {
-	if (upmu_control_enable(&request->control, NULL) < 0)
-		return request_failed();
+	if (upmu_control_enable(&request->control) < 0)
+		return cli_library_failed();
 	return request_show_state(NULL, request->json);
 }
 

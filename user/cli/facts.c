@@ -15,6 +15,7 @@
 #endif
 
 #include "facts.h"
+#include "lib/macros.h"
 
 #define DEVICE_TREE "/sys/firmware/devicetree/base"
 #define SIGNATURE_MARK "~Module signature appended~"
@@ -165,7 +166,7 @@ static const char *find_core_pmu(struct file file, const char *suffix)
 	static const char *const makers[] = { "arm,",	 "apm,",    "apple,", "brcm,",
 					      "cavium,", "nvidia,", "qcom," };
 
-	for (size_t i = 0; i < sizeof(makers) / sizeof(*makers); i++) {
+	for (size_t i = 0; i < ARRAY_SIZE(makers); i++) {
 		if (find_bytes(file, makers[i]))
 			return find_bytes(file, suffix);
 	}
@@ -187,7 +188,7 @@ static void read_firmware_files(struct facts *facts, const char *root)
 	facts->hypervisor = any_holds(root, top, "linux,dummy-virt") ||
 			    any_holds(root, DEVICE_TREE "/hypervisor/compatible", ",") ||
 			    any_holds(root, "/sys/hypervisor/type", "xen");
-	for (size_t i = 0; i < sizeof(virtual_marks) / sizeof(*virtual_marks); i++)
+	for (size_t i = 0; i < ARRAY_SIZE(virtual_marks); i++)
 		facts->hypervisor |= any_holds(root, dmi, virtual_marks[i]);
 }
 
@@ -265,7 +266,6 @@ void facts_gather(struct facts *facts, const struct upmu_cpus *cpus)
 	find_built_module(facts);
 	facts_read_files(facts, "");
 	ask_cpu(facts);
-	facts->privileged = state_privileged();
 	facts->perf_error = try_perf();
 	facts->device_error = access(UPMU_DEVICE, R_OK) ? errno : 0;
 

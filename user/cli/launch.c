@@ -6,6 +6,7 @@
 
 #include "cli.h"
 #include "launch.h"
+#include "lib/macros.h"
 
 enum {
 	CANNOT_RUN = 126,
@@ -22,7 +23,7 @@ int launch_fork(struct launch *launch)
 
 	sigemptyset(&launch->signals);
 	sigaddset(&launch->signals, SIGCHLD);
-	for (size_t i = 0; i < sizeof(forwarded) / sizeof(*forwarded); i++)
+	for (size_t i = 0; i < ARRAY_SIZE(forwarded); i++)
 		sigaddset(&launch->signals, forwarded[i]);
 	sigprocmask(SIG_BLOCK, &launch->signals, &old_mask);
 	/* If it were ignored, the command's status would be thrown away. */

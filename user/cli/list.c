@@ -7,6 +7,7 @@
 
 #include <upmu.h>
 
+#include "bench/text.h"
 #include "catalogue.h"
 #include "cli.h"
 
@@ -27,22 +28,17 @@ struct columns {
 	int name, counts, line;
 };
 
-static const char *text_of(const json_t *object, const char *key)
-{
-	return json_string_value(json_object_get(object, key));
-}
-
 static const char *counts_of(const json_t *event, char *text, size_t size)
 {
 	const json_t *on;
 	size_t i, used = 0;
 
-	if (strcmp(text_of(event, "countable"), "some") != 0)
-		return text_of(event, "countable");
+	if (strcmp(upmu_json_string(event, "countable"), "some") != 0)
+		return upmu_json_string(event, "countable");
 	json_array_foreach(json_object_get(event, "on"), i, on)
-		if (!strcmp(text_of(on, "countable"), "yes") && used < size)
+		if (!strcmp(upmu_json_string(on, "countable"), "yes") && used < size)
 			used += snprintf(text + used, size - used, "%s%s", used ? "," : "",
-					 text_of(on, "core_type"));
+					 upmu_json_string(on, "core_type"));
 	return text;
 }
 
@@ -63,7 +59,7 @@ static struct columns measure(const json_t *events)
 	size_t i;
 
 	json_array_foreach(events, i, event) {
-		columns.name = wider(columns.name, text_of(event, "name"), WIDEST_NAME);
+		columns.name = wider(columns.name, upmu_json_string(event, "name"), WIDEST_NAME);
 		columns.counts =
 			wider(columns.counts, counts_of(event, text, sizeof(text)), sizeof(text));
 	}
@@ -93,8 +89,9 @@ static void print_table(const json_t *events)
 
 	print_row(columns, "EVENT", "GROUP", "COUNTS", "DESCRIPTION");
 	json_array_foreach(events, i, event)
-		print_row(columns, text_of(event, "name"), text_of(event, "group"),
-			  counts_of(event, text, sizeof(text)), text_of(event, "description"));
+		print_row(columns, upmu_json_string(event, "name"),
+			  upmu_json_string(event, "group"), counts_of(event, text, sizeof(text)),
+			  upmu_json_string(event, "description"));
 }
 
 static int show(const struct catalogue_query *query, bool json)
@@ -106,15 +103,15 @@ static int show(const struct catalogue_query *query, bool json)
 	if (root && query->word && !json_array_size(events)) {
 		json_decref(root);
 		if (upmu_events_parse(&parsed, query->word))
-			return cli_fail("%s", upmu_error());
+			return cli_library_failed();
 		return cli_usage("'%s' names several events, and list takes one word", query->word);
 	}
 	if (json || !root)
 		return cli_print_json(root);
 	print_table(events);
 	fflush(stdout);
-	if (text_of(root, "note"))
-		fprintf(stderr, "upmu: %s\n", text_of(root, "note"));
+	if (upmu_json_string(root, "note"))
+		fprintf(stderr, "upmu: %s\n", upmu_json_string(root, "note"));
 	json_decref(root);
 	return CLI_OK;
 }

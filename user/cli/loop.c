@@ -1,6 +1,4 @@
 // SPDX-License-Identifier: MIT
-/* Counts a loop of known length on each core, from a process of its own. */
-#include <errno.h>
 #include <sched.h>
 #include <signal.h>
 #include <stdlib.h>
@@ -10,7 +8,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "facts.h"
+#include "loop.h"
 
 #define TRIES 20
 

@@ -4,10 +4,9 @@
 #include <upmu.h>
 
 #include "cli.h"
+#include "lib/macros.h"
 #include "lib/sysfs.h"
 #include "request.h"
-
-#define GO_ON (-1)
 
 enum {
 	OPTION_JSON = 256,
@@ -31,17 +30,12 @@ static const struct {
 	{ TAKES_COMMAND, { "user", required_argument, NULL, OPTION_USER } },
 };
 
-#define NR_OPTIONS (sizeof(known_options) / sizeof(*known_options))
-
-int request_failed(void)
-{
-	return cli_fail("%s", upmu_error());
-}
+#define NR_OPTIONS ARRAY_SIZE(known_options)
 
 /* The library's sentence has its own cure. */
 static int bad_value(void)
 {
-	request_failed();
+	cli_library_failed();
 	return CLI_USAGE;
 }
 
@@ -62,7 +56,7 @@ static int take_events(struct request *request, const char *list)
 		return CLI_USAGE;
 	}
 	request->control.events = &request->events;
-	return GO_ON;
+	return CLI_GO_ON;
 }
 
 static int check_online(const struct upmu_cpus *cpus)
@@ -73,7 +67,7 @@ static int check_online(const struct upmu_cpus *cpus)
 	/* Without sysfs, the module is the judge. */
 	if (upmu_cpus_read(&present, UPMU_SYSFS_CPUS "/present") < 0 ||
 	    upmu_cpus_read(&online, UPMU_SYSFS_CPUS "/online") < 0)
-		return GO_ON;
+		return CLI_GO_ON;
 	for (unsigned int cpu = 0; cpu < UPMU_MAX_CPUS; cpu++) {
 		if (!upmu_cpus_has(cpus, cpu) || upmu_cpus_has(&online, cpu))
 			continue;
@@ -83,7 +77,7 @@ static int check_online(const struct upmu_cpus *cpus)
 		return cli_fail("CPU %u is offline; leave it out, or run 'sudo chcpu -e %u'", cpu,
 				cpu);
 	}
-	return GO_ON;
+	return CLI_GO_ON;
 }
 
 static int take_cpus(struct request *request, const char *list)
@@ -105,19 +99,19 @@ static int take_option(struct request *request, int option, char **argv)
 		return take_cpus(request, optarg);
 	case OPTION_JSON:
 		request->json = true;
-		return GO_ON;
+		return CLI_GO_ON;
 	case OPTION_STOP_WATCHDOG:
 		request->control.stop_watchdog = true;
-		return GO_ON;
+		return CLI_GO_ON;
 	case OPTION_FORCE:
 		request->force = true;
-		return GO_ON;
+		return CLI_GO_ON;
 	case OPTION_WATCH:
 		request->watch = true;
-		return GO_ON;
+		return CLI_GO_ON;
 	case OPTION_USER:
 		request->user = optarg;
-		return GO_ON;
+		return CLI_GO_ON;
 	default:
 		return cli_other_option(option, argv);
 	}
@@ -139,7 +133,7 @@ int request_run(int argc, char **argv, unsigned int takes, int (*act)(const stru
 	while ((option = getopt_long(argc, argv, letters, options, NULL)) != -1) {
 		int status = take_option(&request, option, argv);
 
-		if (status != GO_ON)
+		if (status != CLI_GO_ON)
 			return status;
 	}
 	request.command = argv + optind;
@@ -153,7 +147,7 @@ int request_run(int argc, char **argv, unsigned int takes, int (*act)(const stru
 int request_read_state(struct state *state, const struct upmu_cpus *cpus)
 {
 	if (state_read(state, cpus) < 0)
-		return request_failed();
+		return cli_library_failed();
 	if (state->info.family == UPMU_FAMILY_NONE)
 		return cli_fail("%s", state->info.reason);
 	return CLI_OK;

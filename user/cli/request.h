@@ -31,8 +31,6 @@ struct request {
 
 /* Parses the command line, and returns act's exit status unless that has ended the command. */
 int request_run(int argc, char **argv, unsigned int takes, int (*act)(const struct request *));
-/* cli_fail() with the library's sentence. */
-int request_failed(void);
 /* state_read(), and a failure where there is no PMU. Returns an exit status. */
 int request_read_state(struct state *state, const struct upmu_cpus *cpus);
 /* Prints the state of cpus, or of all if that is NULL. Returns an exit status. */

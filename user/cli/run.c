@@ -66,8 +66,8 @@ static int take_lease(const struct request *request)
 	struct state state;
 	int status;
 
-	if (upmu_control_lease(&request->control, -1, NULL) < 0)
-		return request_failed();
+	if (upmu_control_lease(&request->control, -1) < 0)
+		return cli_library_failed();
 	status = request_read_state(&state, NULL);
 	if (status != CLI_OK)
 		return status;

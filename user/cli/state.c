@@ -56,7 +56,7 @@ void state_free(struct state *state)
 	*state = (struct state){ 0 };
 }
 
-bool state_privileged(void)
+static bool is_privileged(void)
 {
 	struct __user_cap_header_struct header = { .version = _LINUX_CAPABILITY_VERSION_3 };
 	struct __user_cap_data_struct data[_LINUX_CAPABILITY_U32S_3];
@@ -89,7 +89,7 @@ void state_audit(const struct upmu_cpus *cpus)
 {
 	struct upmu_cpus unshielded;
 
-	if (!state_privileged())
+	if (!is_privileged())
 		return;
 	if (!cpus) {
 		state_unshielded_cpus(&unshielded);
@@ -103,4 +103,47 @@ int state_pin(pid_t pid, const struct upmu_cpus *cpus)
 {
 	/* The kernel's mask is laid out alike on a little-endian machine. */
 	return (int)syscall(SYS_sched_setaffinity, pid, sizeof(cpus->bits), cpus->bits);
+}
+
+/* Returns whether every layout of the lease has event i at the same index. */
+static bool merge_counter(const struct state *state, int i, struct upmu_counter_info *merged)
+{
+	bool alike = true;
+
+	*merged = (struct upmu_counter_info){ 0 };
+	for (int n = 0; n < state->nr_layouts; n++) {
+		const struct upmu_layout *layout = &state->layout[n];
+
+		if (layout->lease != state->info.lease || i >= layout->count)
+			continue;
+		if (!merged->width)
+			*merged = layout->counter[i];
+		if (layout->counter[i].width < merged->width)
+			merged->width = layout->counter[i].width;
+		alike &= layout->counter[i].index == merged->index;
+	}
+	return alike;
+}
+
+bool state_format_counters(const struct state *state, char text[STATE_COUNTERS_SIZE])
+{
+	bool all_alike = true;
+	int used = 0;
+
+	*text = 0;
+	for (int i = 0; i < UPMU_MAX_EVENTS; i++) {
+		struct upmu_counter_info counter;
+		char index[16] = "?";
+
+		if (merge_counter(state, i, &counter))
+			snprintf(index, sizeof(index), "%u", counter.index);
+		else
+			all_alike = false;
+		if (!counter.width)
+			break;
+		used += snprintf(text + used, STATE_COUNTERS_SIZE - used, "%s%s:%s=%s/%u",
+				 i ? " " : "", counter.name, upmu_filter_name(counter.filter),
+				 index, counter.width);
+	}
+	return all_alike;
 }

@@ -36,11 +36,9 @@ extern const struct state_change state_changes[];
 int state_read(struct state *state, const struct upmu_cpus *cpus);
 void state_free(struct state *state);
 
-/* Whether this process has CAP_PERFMON or CAP_SYS_ADMIN. */
-bool state_privileged(void);
 /* The online CPUs, less those that isolcpus= or nohz_full= shields. */
 void state_unshielded_cpus(struct upmu_cpus *cpus);
-/* If privileged, has the module read back its registers on cpus; NULL: the unshielded ones. */
+/* With CAP_PERFMON, has the module read back its registers on cpus; NULL: the unshielded ones. */
 void state_audit(const struct upmu_cpus *cpus);
 /* sched_setaffinity(). */
 int state_pin(pid_t pid, const struct upmu_cpus *cpus);

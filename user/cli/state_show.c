@@ -4,9 +4,10 @@
 
 #include "bench/alloc.h"
 #include "bench/text.h"
+#include "lib/macros.h"
 #include "state.h"
 
-#define NAME_OF(names, value) ((size_t)(value) < ARRAY_COUNT(names) ? (names)[value] : "unknown")
+#define NAME_OF(names, value) ((size_t)(value) < ARRAY_SIZE(names) ? (names)[value] : "unknown")
 #define RETAKE "'sudo upmu disable' and 'sudo upmu enable', or start the lease again"
 
 const struct state_change state_changes[] = {
@@ -41,7 +42,7 @@ static const char *const state_keys[] = { "free", "held", "offline", "dead" };
 
 const struct state_cause *state_cause(enum upmu_cause cause)
 {
-	return &causes[(size_t)cause < ARRAY_COUNT(causes) ? cause : UPMU_CAUSE_NONE];
+	return &causes[(size_t)cause < ARRAY_SIZE(causes) ? cause : UPMU_CAUSE_NONE];
 }
 
 const char *state_family_name(enum upmu_pmu_family family)
@@ -268,10 +269,10 @@ static json_t *layout_json(enum upmu_pmu_family family, const struct upmu_layout
 
 	for (unsigned int cpu = 0; cpu < UPMU_MAX_CPUS; cpu++) {
 		if (upmu_cpus_has(&layout->cpus, cpu))
-			json_array_append_new(cpus, json_integer(cpu));
+			upmu_json_append(cpus, json_integer(cpu));
 	}
 	for (int i = 0; i < layout->count; i++)
-		json_array_append_new(counters, counter_json(family, &layout->counter[i]));
+		upmu_json_append(counters, counter_json(family, &layout->counter[i]));
 	if (layout->lease)
 		lease = json_pack("{sI so sI sI}", "id", (json_int_t)layout->lease, "pid",
 				  number_or_null(layout->holder), "threads",
@@ -290,61 +291,18 @@ json_t *state_json(const struct state *state)
 
 	for (const struct state_change *change = state_changes; change->flag; change++) {
 		if (info->changes & change->flag)
-			json_array_append_new(changes, json_string(change->key));
+			upmu_json_append(changes, json_string(change->key));
 	}
 	for (uint32_t i = 0; i < info->nr_pids; i++)
-		json_array_append_new(pids, json_integer(info->pid[i]));
+		upmu_json_append(pids, json_integer(info->pid[i]));
 	for (int i = 0; i < state->nr_cores; i++)
-		json_array_append_new(cores, core_json(state, &state->core[i]));
+		upmu_json_append(cores, core_json(state, &state->core[i]));
 	for (int i = 0; i < state->nr_layouts; i++)
-		json_array_append_new(layouts, layout_json(info->family, &state->layout[i]));
+		upmu_json_append(layouts, layout_json(info->family, &state->layout[i]));
 	return json_pack("{si so ss ss so sI so so so so}", "version", 1, "module",
 			 upmu_json_text(info->version), "family",
 			 NAME_OF(family_keys, info->family), "mode", NAME_OF(mode_keys, info->mode),
 			 "changes", changes, "readers", (json_int_t)info->readers, "reader_pids",
 			 pids, "lease", number_or_null(info->lease), "cores", cores, "layouts",
 			 layouts);
-}
-
-/* Returns whether every layout of the lease has event i at the same index. */
-static bool merge_counter(const struct state *state, int i, struct upmu_counter_info *merged)
-{
-	bool alike = true;
-
-	*merged = (struct upmu_counter_info){ 0 };
-	for (int n = 0; n < state->nr_layouts; n++) {
-		const struct upmu_layout *layout = &state->layout[n];
-
-		if (layout->lease != state->info.lease || i >= layout->count)
-			continue;
-		if (!merged->width)
-			*merged = layout->counter[i];
-		if (layout->counter[i].width < merged->width)
-			merged->width = layout->counter[i].width;
-		alike &= layout->counter[i].index == merged->index;
-	}
-	return alike;
-}
-
-bool state_format_counters(const struct state *state, char text[STATE_COUNTERS_SIZE])
-{
-	bool all_alike = true;
-	int used = 0;
-
-	*text = 0;
-	for (int i = 0; i < UPMU_MAX_EVENTS; i++) {
-		struct upmu_counter_info counter;
-		char index[16] = "?";
-
-		if (merge_counter(state, i, &counter))
-			snprintf(index, sizeof(index), "%u", counter.index);
-		else
-			all_alike = false;
-		if (!counter.width)
-			break;
-		used += snprintf(text + used, STATE_COUNTERS_SIZE - used, "%s%s:%s=%s/%u",
-				 i ? " " : "", counter.name, upmu_filter_name(counter.filter),
-				 index, counter.width);
-	}
-	return all_alike;
 }

@@ -49,14 +49,14 @@ static int watch(const struct request *request)
 	int err = upmu_netlink_open(&link);
 
 	if (err)
-		return request_failed();
+		return cli_library_failed();
 	/* Subscribe before the first look, so that no change falls between the two. */
 	err = upmu_netlink_subscribe(&link);
 	while (!err && (status = show_if_changed(request, &last)) == CLI_OK)
 		err = upmu_netlink_wait(&link);
 	json_decref(last);
 	upmu_netlink_close(&link);
-	return err ? request_failed() : status;
+	return err ? cli_library_failed() : status;
 }
 
 static int status(const struct request *request)

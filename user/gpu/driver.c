@@ -6,6 +6,7 @@
 
 #include "driver.h"
 #include "lib/error.h"
+#include "lib/macros.h"
 
 #define UNAVAILABLE "GPU time is unavailable: "
 
@@ -20,7 +21,7 @@ static const struct {
 
 static int find_calls(struct upmu_cuda *cuda, void *library)
 {
-	for (size_t i = 0; i < sizeof(calls) / sizeof(calls[0]); i++) {
+	for (size_t i = 0; i < ARRAY_SIZE(calls); i++) {
 		void *address = dlsym(library, calls[i].symbol);
 
 		if (!address && calls[i].older)

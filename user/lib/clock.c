@@ -12,6 +12,7 @@
 #include <upmu/clock.h>
 
 #include "error.h"
+#include "macros.h"
 #include "sysfs.h"
 
 #define NS_PER_S 1000000000
@@ -31,7 +32,7 @@ static const struct {
 	[UPMU_S] = { "s", 1e9 },
 };
 
-#define UNITS (sizeof(units) / sizeof(units[0]))
+#define UNITS ARRAY_SIZE(units)
 
 /* The clock read ns when the ticks were within doubt of ticks. */
 struct anchor {

@@ -159,9 +159,9 @@ int upmu_control_layouts(struct upmu_layout **layouts)
 	return count;
 }
 
-int upmu_control_enable(const struct upmu_request *request, struct upmu_info *info)
+int upmu_control_enable(const struct upmu_request *request)
 {
-	return command(&(struct call){ .command = UPMU_CMD_ENABLE, .request = request }, info);
+	return command(&(struct call){ .command = UPMU_CMD_ENABLE, .request = request }, NULL);
 }
 
 int upmu_control_disable(bool force, struct upmu_info *info)
@@ -169,7 +169,7 @@ int upmu_control_disable(bool force, struct upmu_info *info)
 	return command(&(struct call){ .command = UPMU_CMD_DISABLE, .force = force }, info);
 }
 
-int upmu_control_lease(const struct upmu_request *request, int fd, struct upmu_info *info)
+int upmu_control_lease(const struct upmu_request *request, int fd)
 {
 	const struct call call = {
 		.command = UPMU_CMD_LEASE,
@@ -177,7 +177,7 @@ int upmu_control_lease(const struct upmu_request *request, int fd, struct upmu_i
 		.fd = fd < 0 ? NULL : &fd,
 	};
 
-	return command(&call, info);
+	return command(&call, NULL);
 }
 
 int upmu_control_audit(const struct upmu_cpus *cpus, struct upmu_info *info)

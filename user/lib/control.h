@@ -14,7 +14,7 @@ struct upmu_info {
 	char reason[256];
 	enum upmu_pmu_family family;
 	enum upmu_mode mode;
-	uint32_t changes, max_threads;
+	uint32_t changes;
 	uint32_t lease; /* the caller's, or 0 */
 	uint32_t readers, nr_pids, pid[UPMU_MAX_PIDS];
 };
@@ -50,10 +50,10 @@ int upmu_control_info(struct upmu_info *info);
 int upmu_control_cores(struct upmu_core_info **cores);
 int upmu_control_layouts(struct upmu_layout **layouts);
 
-int upmu_control_enable(const struct upmu_request *request, struct upmu_info *info);
+int upmu_control_enable(const struct upmu_request *request);
 int upmu_control_disable(bool force, struct upmu_info *info);
 /* fd is an unattached descriptor of UPMU_DEVICE, or -1 for a lease that only its members keep. */
-int upmu_control_lease(const struct upmu_request *request, int fd, struct upmu_info *info);
+int upmu_control_lease(const struct upmu_request *request, int fd);
 int upmu_control_audit(const struct upmu_cpus *cpus, struct upmu_info *info);
 
 #endif

@@ -54,6 +54,8 @@ struct upmu_events {
 const struct upmu_topology *upmu_topology(void);
 /* root must outlive the topology. */
 void upmu_topology_read(struct upmu_topology *topology, const char *root);
+/* A CPU of no known type, such as an offline one, goes with the first. */
+int upmu_topology_type_of(const struct upmu_topology *topology, unsigned int cpu);
 
 /*
  * Fails with -EINVAL for a bad or unknown name, and -E2BIG for too many; not for a known event that
@@ -65,8 +67,6 @@ int upmu_events_parse_on(const struct upmu_topology *topology, struct upmu_event
 /* Beyond the one that selects the event. The module programs no such register. */
 bool upmu_encoding_needs_register(const struct upmu_encoding *encoding);
 bool upmu_encoding_equal(const struct upmu_encoding *a, const struct upmu_encoding *b);
-/* The length of the first event in a list: not every comma ends one. */
-size_t upmu_event_span(const char *list);
 /* "u", "k", "uk" or "". */
 const char *upmu_filter_name(uint32_t filter);
 

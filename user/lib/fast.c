@@ -6,13 +6,13 @@
  */
 #include <string.h>
 
+#include "macros.h"
 #include "module.h"
 #include "region.h"
 #include "wrap.h"
 
 #define INLINE static inline __attribute__((always_inline))
 #define likely(condition) __builtin_expect(!!(condition), 1)
-#define barrier() __asm__ __volatile__("" : : : "memory")
 #define UNROLLED _Pragma("GCC unroll 8")
 
 #ifdef __x86_64__

@@ -6,6 +6,7 @@
 
 #include "error.h"
 #include "handle.h"
+#include "macros.h"
 #include "region.h"
 #include "software.h"
 
@@ -165,7 +166,7 @@ const char *upmu_flag_name(uint32_t flag)
 					     "not-counting", "reprogrammed", "multiplexed",
 					     "wrong-thread", "core-type",    "wrapped" };
 
-	for (size_t bit = 0; bit < sizeof(names) / sizeof(*names); bit++)
+	for (size_t bit = 0; bit < ARRAY_SIZE(names); bit++)
 		if (flag == 1U << bit)
 			return names[bit];
 	return NULL;

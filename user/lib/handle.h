@@ -171,7 +171,4 @@ void upmu_handle_drop_source(struct upmu *u);
 /* Why a hardware event cannot be asked of a core of that type; 0 if it can. */
 int upmu_handle_lacks(const struct upmu *u, int i, int type);
 
-/* Gives u the first source that counts the wanted hardware events. */
-int upmu_choose_source(struct upmu *u, uint32_t wanted);
-
 #endif

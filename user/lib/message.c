@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: MIT
 #include <errno.h>
-#include <string.h>
 
 #include <netlink/genl/genl.h>
 
@@ -81,16 +80,6 @@ static bool encoded_alike(const struct upmu_events *events, int one, int other)
 	return true;
 }
 
-/* A CPU of no known type, such as an offline one, goes with the first: the module judges it. */
-static int type_of(const struct upmu_topology *topology, unsigned int cpu)
-{
-	for (int type = 1; type < topology->count; type++) {
-		if (upmu_cpus_has(&topology->type[type].cpus, cpu))
-			return type;
-	}
-	return 0;
-}
-
 static int put_groups(struct nl_msg *msg, const struct upmu_request *request,
 		      const struct upmu_topology *topology, const struct upmu_cpus *wanted)
 {
@@ -101,7 +90,7 @@ static int put_groups(struct nl_msg *msg, const struct upmu_request *request,
 	for (unsigned int cpu = 0; cpu < UPMU_MAX_CPUS; cpu++) {
 		if (!upmu_cpus_has(wanted, cpu))
 			continue;
-		last = type_of(topology, cpu);
+		last = upmu_topology_type_of(topology, cpu);
 		upmu_cpus_add(&share[last], cpu);
 		used[last] = true;
 	}
@@ -160,7 +149,6 @@ void upmu_message_get_info(struct nlmsghdr *reply, struct upmu_info *info)
 		.family = get_u32(attrs[UPMU_A_FAMILY]),
 		.mode = get_u32(attrs[UPMU_A_MODE]),
 		.changes = get_u32(attrs[UPMU_A_CHANGES]),
-		.max_threads = get_u32(attrs[UPMU_A_MAX_THREADS]),
 		.lease = get_u32(attrs[UPMU_A_LEASE]),
 		.readers = get_u32(attrs[UPMU_A_READERS]),
 	};

@@ -91,14 +91,13 @@ static int request_lease(struct upmu *u, uint32_t events)
 		.events = &list,
 		.stop_watchdog = u->options.flags & UPMU_STOP_WATCHDOG,
 	};
-	struct upmu_info info;
 	int error;
 
 	upmu_for_each_event(i, events)
 		list.event[list.count++] = u->events.event[i];
 	detach(u);
 	error = open_device(u);
-	return error ? error : upmu_control_lease(&request, u->device, &info);
+	return error ? error : upmu_control_lease(&request, u->device);
 }
 
 static bool blames_an_event(int error)

@@ -2,6 +2,7 @@
 /* Reading the module's counters, and checking them against the status page. */
 #include <string.h>
 
+#include "macros.h"
 #include "module.h"
 #include "verdict.h"
 #include "wrap.h"
@@ -24,7 +25,7 @@ static const volatile struct upmu_slot *slot_of(const struct upmu *u, uint32_t c
 /* Whether the caller has stayed on its core, and its slot the same, since it looked. */
 static bool unchanged(const struct upmu *u, const struct upmu_point *point)
 {
-	__asm__ __volatile__("" : : : "memory");
+	barrier();
 	return upmu_owner_cpu(&u->owner) == point->cpu &&
 	       slot_of(u, point->cpu)->sequence == point->slot.state.sequence;
 }
@@ -38,7 +39,7 @@ static void look(const struct upmu *u, struct upmu_point *point, size_t size)
 		point->cpu = upmu_owner_cpu(&u->owner);
 		slot = slot_of(u, point->cpu);
 		sequence = slot->sequence;
-		__asm__ __volatile__("" : : : "memory");
+		barrier();
 		memcpy(&point->slot, (const void *)slot, size);
 		point->slot.state.sequence = sequence;
 		point->ticks = upmu_ticks();

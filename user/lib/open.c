@@ -8,32 +8,6 @@
 #include "region.h"
 #include "software.h"
 
-static int clock_open(struct upmu *u, uint32_t wanted)
-{
-	upmu_handle_miss(
-		u, wanted,
-		upmu_fail(EOPNOTSUPP,
-			  "the clock source counts no hardware event; ask for another source"));
-	return 0;
-}
-
-static void clock_close(struct upmu *u)
-{
-	(void)u;
-}
-
-static struct upmu_plan *clock_select(struct upmu *u)
-{
-	return &u->idle;
-}
-
-const struct upmu_source_ops upmu_clock_source = {
-	.id = UPMU_SOURCE_CLOCK,
-	.open = clock_open,
-	.close = clock_close,
-	.select = clock_select,
-};
-
 static uint32_t hardware_events(const struct upmu *u)
 {
 	uint32_t events = 0;
@@ -115,7 +89,8 @@ static int try_all(struct upmu *u, uint32_t wanted)
 	return error;
 }
 
-int upmu_choose_source(struct upmu *u, uint32_t wanted)
+/* Gives u the first source that counts the wanted hardware events. */
+static int choose_source(struct upmu *u, uint32_t wanted)
 {
 	static const struct upmu_source_ops *const sources[] = {
 		[UPMU_SOURCE_MODULE] = &upmu_module_source,
@@ -164,7 +139,7 @@ int upmu_open(struct upmu **handle, const char *events, const struct upmu_option
 	error = upmu_handle_new(&u, events, options);
 	if (error)
 		return error;
-	error = upmu_choose_source(u, hardware_events(u));
+	error = choose_source(u, hardware_events(u));
 	if (!error) {
 		upmu_software_open(u);
 		upmu_region_prepare(u);
@@ -193,7 +168,7 @@ int upmu_plan_passes(const char *events, const struct upmu_options *options, int
 		pass[i] = -1;
 	u->options.flags |= UPMU_ALLOW_MISSING;
 	for (left = hardware_events(u); left; passes++) {
-		error = upmu_choose_source(u, left);
+		error = choose_source(u, left);
 		if (error || !u->hardware)
 			break;
 		upmu_for_each_event(i, left) {

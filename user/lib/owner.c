@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: MIT
-#include <errno.h>
 #include <linux/rseq.h>
 #include <pthread.h>
 #include <string.h>

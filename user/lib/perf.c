@@ -300,19 +300,10 @@ static int open_group(struct upmu *u, int type, uint32_t wanted, bool mapped)
 	return 0;
 }
 
-static int current_type(const struct upmu *u)
-{
-	const struct upmu_topology *topology = upmu_topology();
-
-	for (int type = 1; type < topology->count; type++)
-		if (upmu_cpus_has(&topology->type[type].cpus, upmu_owner_cpu(&u->owner)))
-			return type;
-	return 0;
-}
-
 int upmu_perf_open_groups(struct upmu *u, uint32_t wanted, bool mapped)
 {
-	int first = current_type(u), error = open_group(u, first, wanted, mapped);
+	int first = upmu_topology_type_of(upmu_topology(), upmu_owner_cpu(&u->owner));
+	int error = open_group(u, first, wanted, mapped);
 
 	for (int type = 0; type < upmu_topology()->count && u->hardware && !error; type++)
 		if (type != first)

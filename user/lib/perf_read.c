@@ -3,11 +3,10 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "macros.h"
 #include "perf.h"
 #include "verdict.h"
 #include "wrap.h"
-
-#define barrier() __asm__ __volatile__("" : : : "memory")
 
 enum page_read {
 	PAGE_COUNTING,

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* Counter reads by an index that is known only at run time. */
+#include "macros.h"
 #include "raw.h"
 
 #define UNUSED __attribute__((unused))
@@ -41,7 +42,7 @@ UPMU_REGISTERS(DEFINE_READER)
 #define LIST_READER(n, name) [n] = read_##n,
 upmu_reader *const upmu_raw_readers[] = { UPMU_REGISTERS(LIST_READER) };
 
-#define READERS (sizeof(upmu_raw_readers) / sizeof(*upmu_raw_readers))
+#define READERS ARRAY_SIZE(upmu_raw_readers)
 _Static_assert(READERS == UPMU_INDEX_APPLE + 10, "PMC9 comes last");
 
 upmu_reader *upmu_raw_reader(uint32_t index)

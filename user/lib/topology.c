@@ -10,6 +10,7 @@
 #include <linux/perf_event.h>
 
 #include "event.h"
+#include "macros.h"
 #include "sysfs.h"
 
 /* MIDR_EL1's implementer and part number. */
@@ -102,7 +103,7 @@ static void name_model(struct upmu_core_type *type, const char *root, bool alone
 	part = arm_part(type, root);
 	if (alone && part != UINT_MAX)
 		return;
-	for (size_t i = 0; i < sizeof(arm_models) / sizeof(arm_models[0]); i++)
+	for (size_t i = 0; i < ARRAY_SIZE(arm_models); i++)
 		if (arm_models[i].part == part)
 			model = arm_models[i].model;
 	snprintf(type->model, sizeof(type->model), "%s", model);
@@ -143,4 +144,13 @@ const struct upmu_topology *upmu_topology(void)
 
 	pthread_once(&once, read_machine);
 	return &machine;
+}
+
+int upmu_topology_type_of(const struct upmu_topology *topology, unsigned int cpu)
+{
+	for (int type = 1; type < topology->count; type++) {
+		if (upmu_cpus_has(&topology->type[type].cpus, cpu))
+			return type;
+	}
+	return 0;
 }

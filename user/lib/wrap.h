@@ -40,8 +40,6 @@ static inline uint64_t upmu_wrap_less(uint64_t count, uint64_t overhead)
 
 /* Fewer ticks than this are too few for a counter to come all the way round. */
 uint64_t upmu_wrap_ticks(unsigned int width, double event_rate, double tick_rate);
-/* The 64-bit count, unless the reading is in doubt. */
-uint64_t upmu_wrap_extend(const struct upmu_reading *reading, uint64_t mask);
 /* Whether base may lack a wrap whose interrupt has yet to arrive. lap is upmu_wrap_ticks(). */
 bool upmu_wrap_in_doubt(const struct upmu_reading *reading, uint64_t mask, uint64_t lap);
 /*

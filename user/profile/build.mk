@@ -17,14 +17,9 @@ $(PROFILE_OBJ)/wrap/%.o: user/profile/interpose/%.c VERSION $(B)/obj/settings
 
 # Binding a symbol lazily needs kilobytes of stack, which a coroutine or a handler may not have.
 $(B)/lib/libupmu-profile.so.$(SOVERSION): private EXTRA_LIBS += -Wl,-z,now -Wl,-z,nodelete
-# Preloaded from any folder, it finds libupmu beside itself.
-$(B)/lib/libupmu-profile.so.$(SOVERSION): private EXTRA_LIBS += -Wl,-rpath,'$$ORIGIN'
 
 # The runtime is loaded into programs that have no shadow memory of their own.
 $(PROFILE_OBJ)/%.o: EXTRA_CFLAGS += $(if $(SANITIZE),-fno-sanitize=address)
 
 $(B)/obj/user/examples/sorts.o $(B)/obj/tests/guest/profile-work.o: \
 	EXTRA_CFLAGS += -finstrument-functions
-
-PACKAGES += libdw
-$(B)/obj/user/cli/profile/html.o: user/cli/profile/page.css user/cli/profile/page.js

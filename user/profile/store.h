@@ -6,7 +6,14 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+#include <upmu/clock.h>
+
 #include "format.h"
+
+static inline uint64_t prof_now(void)
+{
+	return upmu_ticks() << PROF_TIME_SHIFT;
+}
 
 static inline void *prof_at(struct prof_header *file, uint32_t offset)
 {

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include <getopt.h>
 #include <sched.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -232,7 +231,7 @@ static int run_settings(const struct settings *settings)
 	if (load(&request.init, &settings->init, "the init code", &settings->assembler) ||
 	    load(&request.snippet, &settings->snippet, "the snippet", &settings->assembler) ||
 	    asm_measure(&request, &result))
-		return cli_fail("%s", upmu_error());
+		return cli_library_failed();
 	return asm_report(&request, &result, settings->json);
 }
 

@@ -56,7 +56,7 @@ static json_t *events_json(const struct asm_request *request, const struct asm_r
 		const struct upmu_event *event = &request->events.event[i];
 		const struct asm_count *count = &result->count[i];
 
-		json_array_append_new(
+		upmu_json_append(
 			events,
 			json_pack("{so ss ss so so}", "name", upmu_json_text(event->name), "filter",
 				  upmu_filter_name(event->filter), "unit", count->unit, "value",

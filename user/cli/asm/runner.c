@@ -3,11 +3,11 @@
 #include <sched.h>
 #include <signal.h>
 #include <stdio.h>
-#include <string.h>
 #include <sys/wait.h>
 #include <ucontext.h>
 #include <unistd.h>
 
+#include "lib/macros.h"
 #include "runner.h"
 
 static struct asm_fault *fault;
@@ -41,7 +41,7 @@ static void catch_faults(struct asm_fault *into)
 	fault = into;
 	sigaltstack(&(stack_t){ .ss_sp = stack, .ss_size = sizeof(stack) }, NULL);
 	sigprocmask(SIG_SETMASK, &action.sa_mask, NULL);
-	for (size_t i = 0; i < sizeof(signals) / sizeof(signals[0]); i++)
+	for (size_t i = 0; i < ARRAY_SIZE(signals); i++)
 		sigaction(signals[i], &action, NULL);
 }
 

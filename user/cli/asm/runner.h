@@ -16,7 +16,7 @@ struct asm_runner {
 	const struct asm_request *request;
 	struct asm_memory memory;
 	const char *what; /* on trial: "the init code", then "the snippet" */
-	struct asm_program running; /* zeroed between runs */
+	struct asm_program running; /* its entry is NULL between runs */
 	volatile unsigned long progress;
 	struct asm_fault fault;
 	intptr_t stack_moved;

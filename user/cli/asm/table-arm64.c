@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* The instructions of --table on arm64. */
+#include "lib/macros.h"
 #include "table.h"
 
 #ifdef __aarch64__
@@ -94,5 +95,5 @@ const struct asm_instruction asm_instructions[] = {
 	{ "sha256h q, q, v.4s", &vectors, .text = "sha256h q@, q30, v31.4s" },
 };
 
-const size_t asm_instruction_count = sizeof(asm_instructions) / sizeof(asm_instructions[0]);
+const size_t asm_instruction_count = ARRAY_SIZE(asm_instructions);
 #endif

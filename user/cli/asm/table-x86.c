@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* The instructions of --table on x86-64. */
+#include "lib/macros.h"
 #include "table.h"
 
 #ifdef __x86_64__
@@ -116,5 +117,5 @@ const struct asm_instruction asm_instructions[] = {
 	  .init = "vmovaps @, ymm15" },
 };
 
-const size_t asm_instruction_count = sizeof(asm_instructions) / sizeof(asm_instructions[0]);
+const size_t asm_instruction_count = ARRAY_SIZE(asm_instructions);
 #endif

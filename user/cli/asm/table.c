@@ -6,6 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "bench/text.h"
 #include "cli/cli.h"
 #include "report.h"
 #include "table.h"
@@ -174,7 +175,7 @@ int asm_table(struct asm_request *request, const struct asm_assembler *assembler
 		if (!json && !i)
 			printf("%-34s %7s  %10s\n", "instruction", "latency", "throughput");
 		if (json)
-			json_array_append_new(rows, row_json(&row));
+			upmu_json_append(rows, row_json(&row));
 		else
 			marked |= print_row(&row);
 	}

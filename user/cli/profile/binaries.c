@@ -113,7 +113,7 @@ struct prof_symbols *binaries_name(struct binaries *binaries, struct profile *pr
 		name = upmu_must(strndup(symbol->name, strcspn(symbol->name, "@")));
 		free(function->source);
 		function->name = demangled(name);
-		function->source = text_copy(symbol->source);
+		function->source = upmu_copied(symbol->source);
 		function->line = symbol->line;
 		free(name);
 	}

@@ -47,8 +47,7 @@ uint64_t profile_checksum(const struct prof_header *header)
 
 void offsets_add(struct offsets *offsets, uint32_t offset)
 {
-	offsets->at = upmu_grown(offsets->at, offsets->count, sizeof(offset));
-	offsets->at[offsets->count++] = offset;
+	*APPEND(offsets->at, offsets->count) = offset;
 }
 
 uint32_t offsets_find(const struct offsets *offsets, uint32_t offset)

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* What every form of a report shares: the columns, and how a number is written. */
 #include <math.h>
-#include <stdlib.h>
 
 #include <upmu.h>
 
@@ -40,7 +39,7 @@ char *column_name(const struct profile *profile, uint32_t column, bool for_progr
 	const char *part;
 
 	if (column < COLUMN_COUNTERS)
-		return text_copy(fixed[column][for_programs]);
+		return upmu_copied(fixed[column][for_programs]);
 	counter = &profile->counters[(column - COLUMN_COUNTERS) / 2];
 	part = (column - COLUMN_COUNTERS) % 2 ? "total" : "self";
 	if (for_programs)
@@ -49,7 +48,7 @@ char *column_name(const struct profile *profile, uint32_t column, bool for_progr
 				upmu_printed("%s %s", part, counter->name);
 }
 
-char *format_time(char cell[CELL_SIZE], double ns, int unit)
+static char *format_time(char cell[CELL_SIZE], double ns, int unit)
 {
 	int decimals = unit == UPMU_S ? 6 : 3;
 

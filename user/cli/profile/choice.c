@@ -18,7 +18,7 @@ static char *bare_name(const char *name)
 			break;
 	}
 	if (!end || end == name)
-		return text_copy(name);
+		return upmu_copied(name);
 	/* Only a template's name has its result in front. */
 	for (start = end; end[-1] == '>' && start > name && (depth || start[-1] != ' '); start--)
 		depth += !!strchr(">)", start[-1]) - !!strchr("<(", start[-1]);

@@ -8,12 +8,6 @@
 
 static const char *const kind_names[] = { "functions", "tree", "callers", "callees" };
 
-static void put_field(FILE *out, const char *text)
-{
-	fputc(',', out);
-	upmu_put_csv(out, text);
-}
-
 static void put_csv_row(FILE *out, const struct table *table, const struct row *row)
 {
 	const struct thread_info *thread = table->view->thread;
@@ -23,15 +17,15 @@ static void put_csv_row(FILE *out, const struct table *table, const struct row *
 	for (uint32_t c = 0; c < column_count(&table->view->profile); c++)
 		fprintf(out, ",%s", format_for_programs(cell, column_value(row, c), c));
 	fprintf(out, ",%.0f,%d", ceil(row->doubt), row_uncertain(row));
-	put_field(out, row->function->source);
+	upmu_put_next_csv(out, row->function->source);
 	fprintf(out, row->function->line ? ",%u" : ",", row->function->line);
-	put_field(out, row->function->module);
+	upmu_put_next_csv(out, row->function->module);
 	if (thread)
 		fprintf(out, ",%u,%u", thread->pid, thread->tid);
 	if (table->kind == TABLE_TREE)
 		fprintf(out, ",%u", row->depth + 1);
 	if (table->subject)
-		put_field(out, table->subject->label);
+		upmu_put_next_csv(out, table->subject->label);
 	fputc('\n', out);
 }
 
@@ -45,7 +39,7 @@ int show_csv(FILE *out, const void *data)
 	for (uint32_t c = 0; c < column_count(profile); c++) {
 		char *name = column_name(profile, c, true);
 
-		put_field(out, name);
+		upmu_put_next_csv(out, name);
 		free(name);
 	}
 	fprintf(out, ",uncertainty_ns,uncertain,source,line,module%s%s\n",
@@ -60,12 +54,6 @@ int show_csv(FILE *out, const void *data)
 static void set(json_t *object, const char *key, json_t *value)
 {
 	if (json_object_set_new(object, key, value))
-		upmu_must(NULL);
-}
-
-static void append(json_t *array, json_t *value)
-{
-	if (json_array_append_new(array, value))
 		upmu_must(NULL);
 }
 
@@ -111,10 +99,11 @@ json_t *json_run(const struct view *view)
 	json_t *counters = json_array(), *notes = json_array();
 
 	for (uint32_t i = 0; i + 1 < p->nr_metrics; i++)
-		append(counters, json_pack("{soso}", "name", upmu_json_text(p->counters[i].name),
+		upmu_json_append(counters,
+				 json_pack("{soso}", "name", upmu_json_text(p->counters[i].name),
 					   "unit", json_known(p->counters[i].unit)));
 	for (uint32_t i = 0; i < p->nr_notes; i++)
-		append(notes, upmu_json_text(p->notes[i]));
+		upmu_json_append(notes, upmu_json_text(p->notes[i]));
 	return upmu_must(json_pack("{si so si so so so so so}", "version", REPORT_VERSION,
 				   "command", upmu_json_text(p->command), "runs", (int)p->runs,
 				   "total_ns", json_number(*view->total), "elapsed_ns",
@@ -140,7 +129,7 @@ static json_t *json_rows(const struct report *report, const struct table *table)
 
 		if (table->kind == TABLE_TREE)
 			set(row, "depth", json_integer(table->rows[i].depth + 1));
-		append(rows, row);
+		upmu_json_append(rows, row);
 	}
 	return rows;
 }
@@ -174,7 +163,7 @@ int show_json(FILE *out, const void *data)
 	}
 	sections = json_array();
 	for (uint32_t i = 0; i < report->count; i++)
-		append(sections, json_section(report, &report->tables[i]));
+		upmu_json_append(sections, json_section(report, &report->tables[i]));
 	set(root, first->subject ? "functions" : "threads", sections);
 	return put_json(out, root);
 }

@@ -49,7 +49,7 @@ static const char *read_texts(struct decoder *d)
 	if (d->blocks.of[PROF_COMMAND].count != 1)
 		return profile_corrupt;
 	block = block_at(&d->blocks, PROF_COMMAND, 0);
-	profile->command = text_copy(block->text);
+	profile->command = upmu_copied(block->text);
 	for (uint32_t i = 0; i < d->blocks.of[PROF_EVENT].count; i++) {
 		const char *name, *filter, *unit, *missing;
 
@@ -66,7 +66,7 @@ static const char *read_texts(struct decoder *d)
 			profile->counters[counters++] =
 				(struct counter){ upmu_printed("%s%s%s", name, *filter ? ":" : "",
 							       filter),
-						  text_copy(unit) };
+						  upmu_copied(unit) };
 	}
 	for (uint32_t i = 0; i < d->blocks.of[PROF_MODULE].count; i++) {
 		const struct prof_module *module = block_at(&d->blocks, PROF_MODULE, i);
@@ -168,7 +168,7 @@ static uint32_t function_of(struct decoder *d, const struct prof_node *raw)
 
 		*slot = d->profile->nr_functions;
 		*profile_add_function(d->profile) = (struct function){
-			.source = text_copy(""),
+			.source = upmu_copied(""),
 			.module = upmu_must(strndup(module ? module->path : "", 4096)),
 			.module_number = raw->module,
 			.address = raw->address,
@@ -276,8 +276,8 @@ static void read_symbols(struct decoder *d, const struct prof_symbols *block)
 			continue;
 		function = &d->profile->functions[index];
 		free(function->source);
-		function->name = text_copy(name);
-		function->source = text_copy(next_string(name));
+		function->name = upmu_copied(name);
+		function->source = upmu_copied(next_string(name));
 		function->line = symbol->line;
 	}
 }

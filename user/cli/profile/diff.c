@@ -51,16 +51,13 @@ static void share_columns(struct diff *diff)
 {
 	for (uint32_t c = COLUMN_SELF; c <= COLUMN_CALLS; c++)
 		diff->columns[diff->nr_columns++] = (struct shared_column){ { c, c } };
-	for (uint32_t new = 0; new + 1 < diff->profile[1]->nr_metrics; new ++) {
-		for (uint32_t old = 0; old + 1 < diff->profile[0]->nr_metrics; old++) {
-			if (strcmp(diff->profile[0]->counters[old].name,
-				   diff->profile[1]->counters[new].name) != 0)
-				continue;
-			for (uint32_t c = COLUMN_COUNTERS; c < COLUMN_COUNTERS + 2; c++)
-				diff->columns[diff->nr_columns++] =
-					(struct shared_column){ { c + 2 * old, c + 2 * new } };
-			break;
-		}
+	for (uint32_t i = 0; i + 1 < diff->profile[1]->nr_metrics; i++) {
+		uint32_t old =
+			profile_find_counter(diff->profile[0], diff->profile[1]->counters[i].name);
+
+		for (uint32_t c = COLUMN_COUNTERS; old != NONE && c < COLUMN_COUNTERS + 2; c++)
+			diff->columns[diff->nr_columns++] =
+				(struct shared_column){ { c + 2 * old, c + 2 * i } };
 	}
 }
 
@@ -167,7 +164,7 @@ static void put_titles(FILE *out, const struct diff *diff, int *widths)
 		for (int side = 0; shows_sides(c) && side < 2; side++)
 			cells[count++] = upmu_printed("%s %s", side ? "new" : "old", name);
 		cells[count++] =
-			shows_sides(c) ? text_copy("change") : upmu_printed("%s change", name);
+			shows_sides(c) ? upmu_copied("change") : upmu_printed("%s change", name);
 		free(name);
 	}
 	put_line(out, cells, count, widths, "function");
@@ -186,7 +183,7 @@ static void put_change(FILE *out, const struct diff *diff, const struct change *
 
 		for (int side = 0; shows_sides(c) && side < 2; side++) {
 			format_for_people(cell, value(change, column, side), c, unit);
-			cells[count++] = text_copy(change->row[side] ? cell : "-");
+			cells[count++] = upmu_copied(change->row[side] ? cell : "-");
 		}
 		cells[count++] = upmu_printed("%s%s%s", !i && is_uncertain(diff, change) ? "~" : "",
 					      difference > 0 ? "+" : "",
@@ -259,7 +256,7 @@ int show_diff_json(FILE *out, const void *data)
 		json_t *old = c->row[0] ? json_row(diff.profile[0], c->row[0]) : json_null();
 		json_t *new = c->row[1] ? json_row(diff.profile[1], c->row[1]) : json_null();
 
-		json_array_append_new(
+		upmu_json_append(
 			rows, upmu_must(json_pack("{so so sb so so}", "function",
 						  upmu_json_text(c->label), "change_self_ns",
 						  json_number(delta(c, diff.columns)), "uncertain",

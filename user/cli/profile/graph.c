@@ -3,7 +3,6 @@
 #include <ctype.h>
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "bench/text.h"
 #include "cli/cli.h"

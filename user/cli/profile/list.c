@@ -39,9 +39,9 @@ static void put_symbol(json_t *list, const char *name, const struct symbol *symb
 		json_t *source = *symbol->source ? upmu_json_text(symbol->source) : json_null();
 		json_t *line = symbol->line ? json_integer(symbol->line) : json_null();
 
-		json_array_append_new(
-			list, upmu_must(json_pack("{sososo}", "function", upmu_json_text(name),
-						  "source", source, "line", line)));
+		upmu_json_append(list,
+				 upmu_must(json_pack("{sososo}", "function", upmu_json_text(name),
+						     "source", source, "line", line)));
 		return;
 	}
 	upmu_put_terminal(stdout, name);

@@ -12,6 +12,7 @@
 
 #include "cli/cli.h"
 #include "decode.h"
+#include "profile/store.h"
 #include "symbols.h"
 
 static bool read_start(int fd, void *buffer, size_t size)
@@ -61,7 +62,7 @@ int snapshot_read(struct snapshot *snapshot, int fd, const char *path)
 	if (!read_start(fd, snapshot->header, header.used))
 		return cannot_read(path);
 	*snapshot->header = header;
-	snapshot->now = running ? upmu_ticks() << PROF_TIME_SHIFT : 0;
+	snapshot->now = running ? prof_now() : 0;
 	return CLI_OK;
 }
 

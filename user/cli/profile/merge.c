@@ -77,7 +77,7 @@ void profile_label(struct profile *profile)
 			f->name = upmu_printed("%s+0x%x", base_name(f->module), f->address);
 			nameless++;
 		}
-		f->label = text_copy(f->name);
+		f->label = upmu_copied(f->name);
 	}
 	for (int round = 0; round < 3 && tell_apart(profile, round); round++)
 		;
@@ -94,23 +94,14 @@ static uint32_t merge_function(struct merger *m, const struct function *f)
 
 	if (index == m->merged->nr_functions)
 		*profile_add_function(m->merged) = (struct function){
-			.name = text_copy(f->name),
-			.source = text_copy(f->source),
-			.module = text_copy(f->module),
-			.label = text_copy(f->label),
+			.name = upmu_copied(f->name),
+			.source = upmu_copied(f->source),
+			.module = upmu_copied(f->module),
+			.label = upmu_copied(f->label),
 			.line = f->line,
 			.zone = f->zone,
 		};
 	return index;
-}
-
-static uint32_t find_counter(const struct profile *profile, const char *name)
-{
-	for (uint32_t i = 0; i + 1 < profile->nr_metrics; i++) {
-		if (!strcmp(profile->counters[i].name, name))
-			return i;
-	}
-	return NONE;
 }
 
 static void add_costs(struct profile *merged, uint32_t to, const struct profile *run, uint32_t from,
@@ -137,7 +128,7 @@ static void merge_run(struct merger *m, const struct profile *run, uint32_t thre
 	uint32_t counter[PROF_MAX_EVENTS] = { 0 };
 
 	for (uint32_t i = 0; i + 1 < m->merged->nr_metrics; i++)
-		counter[i] = find_counter(run, m->merged->counters[i].name);
+		counter[i] = profile_find_counter(run, m->merged->counters[i].name);
 	for (uint32_t i = 1; i < run->nr_paths; i++) {
 		const struct path *path = &run->paths[i];
 		uint32_t parent = place[path->parent], *f = &function[path->function], *slot;
@@ -168,10 +159,11 @@ static void start_with_common_counters(struct profile *merged, const struct prof
 		bool everywhere = true;
 
 		for (uint32_t run = 1; run < count; run++)
-			everywhere = everywhere && find_counter(&runs[run], counter->name) != NONE;
+			everywhere = everywhere &&
+				     profile_find_counter(&runs[run], counter->name) != NONE;
 		if (everywhere)
-			common[kept++] = (struct counter){ text_copy(counter->name),
-							   text_copy(counter->unit) };
+			common[kept++] = (struct counter){ upmu_copied(counter->name),
+							   upmu_copied(counter->unit) };
 	}
 	profile_init(merged, kept);
 	memcpy(merged->counters, common, sizeof(common));
@@ -187,7 +179,7 @@ void profile_merge(struct profile *merged, const struct profile *runs, uint32_t 
 	struct merger m = { .merged = merged, .labels = upmu_must(json_object()) };
 
 	start_with_common_counters(merged, runs, count);
-	merged->command = text_copy(runs->command);
+	merged->command = upmu_copied(runs->command);
 	merged->runs = count;
 	for (const struct profile *run = runs; run < runs + count; run++) {
 		merge_run(&m, run, thread);

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include <math.h>
 #include <stdarg.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -12,11 +11,6 @@ struct index_slot {
 	uint32_t value;
 	bool used;
 };
-
-char *text_copy(const char *text)
-{
-	return upmu_must(strdup(text));
-}
 
 const char *base_name(const char *path)
 {
@@ -107,9 +101,16 @@ uint32_t profile_add_path(struct profile *profile, uint32_t parent, uint32_t fun
 
 struct function *profile_add_function(struct profile *profile)
 {
-	profile->functions =
-		upmu_grown(profile->functions, profile->nr_functions, sizeof(struct function));
-	return &profile->functions[profile->nr_functions++];
+	return APPEND(profile->functions, profile->nr_functions);
+}
+
+uint32_t profile_find_counter(const struct profile *profile, const char *name)
+{
+	for (uint32_t i = 0; i + 1 < profile->nr_metrics; i++) {
+		if (!strcmp(profile->counters[i].name, name))
+			return i;
+	}
+	return NONE;
 }
 
 void profile_note(struct profile *profile, const char *format, ...)

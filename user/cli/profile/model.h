@@ -61,7 +61,6 @@ struct index_map {
 	size_t count, size;
 };
 
-char *text_copy(const char *text);
 const char *base_name(const char *path);
 
 /* The value for key, which is NONE if the key is new. */
@@ -72,6 +71,8 @@ void profile_init(struct profile *profile, uint32_t counters);
 void profile_free(struct profile *profile);
 uint32_t profile_add_path(struct profile *profile, uint32_t parent, uint32_t function);
 struct function *profile_add_function(struct profile *profile);
+/* Its index in counters, or NONE. */
+uint32_t profile_find_counter(const struct profile *profile, const char *name);
 /* A sentence for the reader about what the numbers leave out. */
 void profile_note(struct profile *profile, const char *format, ...)
 	__attribute__((format(printf, 2, 3)));

@@ -42,20 +42,11 @@ static void note_flags(struct profile *profile, uint32_t flags)
 		profile_note(profile, "this machine's tick rate may vary, and times with it");
 }
 
-void note_losses(struct profile *profile, const struct blocks *blocks, bool running,
-		 size_t cut_short)
+static void note_trees(struct profile *profile, const struct blocks *blocks)
 {
 	uint64_t folded = 0, too_deep = 0, abandoned = 0, shared = 0;
 	uint32_t sample_flags = 0;
 
-	note_ending(profile, blocks->header, running);
-	if (cut_short && blocks->header->end)
-		profile_note(
-			profile,
-			"calls were in progress in %zu process%s that a signal, _exit() or exec "
-			"ended; they count up to their thread's last call or return",
-			cut_short, cut_short == 1 ? "" : "es");
-	note_flags(profile, blocks->header->flags);
 	for (uint32_t i = 0; i < blocks->of[PROF_TREE].count; i++) {
 		const struct prof_tree *tree = block_at(blocks, PROF_TREE, i);
 
@@ -92,4 +83,18 @@ void note_losses(struct profile *profile, const struct blocks *blocks, bool runn
 				"belong to are invalid",
 				upmu_flag_name(flag) ?: "unknown");
 	}
+}
+
+void note_losses(struct profile *profile, const struct blocks *blocks, bool running,
+		 size_t cut_short)
+{
+	note_ending(profile, blocks->header, running);
+	if (cut_short && blocks->header->end)
+		profile_note(
+			profile,
+			"calls were in progress in %zu process%s that a signal, _exit() or exec "
+			"ended; they count up to their thread's last call or return",
+			cut_short, cut_short == 1 ? "" : "es");
+	note_flags(profile, blocks->header->flags);
+	note_trees(profile, blocks);
 }

@@ -8,7 +8,6 @@
 
 #define DEFAULT_SIZE 512
 #define LARGEST_SIZE 3072 /* offsets have 32 bits, and the names come after */
-#define PARSED (-1)
 
 enum {
 	OPTION_ONLY = 256,
@@ -35,38 +34,58 @@ static const struct option options[] = {
 	{ 0 },
 };
 
-/* Returns PARSED or an exit status. */
-static int parse(struct record_request *request, bool *list, int argc, char **argv)
+static int take_option(struct record_request *request, bool *list, int option, char **argv)
 {
 	struct choice *choice = &request->choice;
+
+	switch (option) {
+	case 'e':
+		if (request->events)
+			return cli_usage("give -e once, with commas between the events");
+		request->events = optarg;
+		break;
+	case 'o':
+		request->output = optarg;
+		break;
+	case 'q':
+		request->quiet = true;
+		break;
+	case OPTION_ONLY:
+		choice->only[choice->nr_only++] = optarg;
+		break;
+	case OPTION_SKIP:
+		choice->skip[choice->nr_skip++] = optarg;
+		break;
+	case OPTION_LIST:
+		*list = true;
+		break;
+	case OPTION_JSON:
+		request->json = true;
+		break;
+	case OPTION_CLOCK_ONLY:
+		request->clock_only = true;
+		break;
+	case OPTION_STOP_WATCHDOG:
+		request->stop_watchdog = true;
+		break;
+	case OPTION_MAX_SIZE:
+		return cli_take_count("--max-size", LARGEST_SIZE, &request->max_size) ?: CLI_GO_ON;
+	default:
+		return cli_other_option(option, argv);
+	}
+	return CLI_GO_ON;
+}
+
+/* Returns CLI_GO_ON or an exit status. */
+static int parse(struct record_request *request, bool *list, int argc, char **argv)
+{
 	int option;
 
 	while ((option = getopt_long(argc, argv, "+:e:o:qh", options, NULL)) != -1) {
-		if (option == 'e' && request->events)
-			return cli_usage("give -e once, with commas between the events");
-		if (option == 'e')
-			request->events = optarg;
-		else if (option == 'o')
-			request->output = optarg;
-		else if (option == 'q')
-			request->quiet = true;
-		else if (option == OPTION_ONLY)
-			choice->only[choice->nr_only++] = optarg;
-		else if (option == OPTION_SKIP)
-			choice->skip[choice->nr_skip++] = optarg;
-		else if (option == OPTION_LIST)
-			*list = true;
-		else if (option == OPTION_JSON)
-			request->json = true;
-		else if (option == OPTION_CLOCK_ONLY)
-			request->clock_only = true;
-		else if (option == OPTION_STOP_WATCHDOG)
-			request->stop_watchdog = true;
-		else if (option != OPTION_MAX_SIZE)
-			return cli_other_option(option, argv);
-		else if (!parse_count(optarg, LARGEST_SIZE, &request->max_size))
-			return cli_usage("--max-size needs a number of MiB from 1 to %d, not '%s'",
-					 LARGEST_SIZE, optarg);
+		int status = take_option(request, list, option, argv);
+
+		if (status != CLI_GO_ON)
+			return status;
 	}
 	if (optind == argc)
 		return cli_usage("a command to profile is missing");
@@ -77,7 +96,7 @@ static int parse(struct record_request *request, bool *list, int argc, char **ar
 	if (request->json && !*list)
 		return cli_usage("--json goes with --list; 'upmu report --json' shows a profile");
 	request->command = argv + optind;
-	return PARSED;
+	return CLI_GO_ON;
 }
 
 static int run(int argc, char **argv)
@@ -91,7 +110,7 @@ static int run(int argc, char **argv)
 	bool list = false;
 	int status = parse(&request, &list, argc, argv);
 
-	if (status == PARSED)
+	if (status == CLI_GO_ON)
 		status = list ? list_functions(&request) : record_command(&request);
 	free(request.choice.only);
 	free(request.choice.skip);

@@ -13,6 +13,7 @@
 #include "cli/launch.h"
 #include "decode.h"
 #include "lib/event.h"
+#include "profile/store.h"
 #include "record.h"
 #include "report.h"
 #include "session.h"
@@ -40,7 +41,7 @@ static char *find_runtime(void)
 static void extend_variable(const char *name, const char *value)
 {
 	const char *old = getenv(name);
-	char *text = old && *old ? upmu_printed("%s:%s", old, value) : text_copy(value);
+	char *text = old && *old ? upmu_printed("%s:%s", old, value) : upmu_copied(value);
 
 	if (setenv(name, text, 1))
 		upmu_must(NULL);
@@ -89,10 +90,8 @@ static int open_counters(const struct record_request *request, struct upmu **u, 
 	if (request->events && upmu_events_parse(&events, request->events) < 0)
 		return cli_usage("%s", upmu_error());
 	options.flags = *flags | UPMU_LEASE | (request->stop_watchdog ? UPMU_STOP_WATCHDOG : 0);
-	if (upmu_open(u, request->events, &options) < 0) {
-		*u = NULL;
-		return request->events ? cli_fail("%s", upmu_error()) : CLI_OK;
-	}
+	if (upmu_open(u, request->events, &options) < 0)
+		return request->events ? cli_library_failed() : CLI_OK;
 	if (!request->events && counted_events(*u) < upmu_event_count(*u)) {
 		upmu_close(*u);
 		*u = NULL;
@@ -123,7 +122,7 @@ static bool start(struct launch *launch, struct session *session, char **command
 
 	if (pipe2(ends, O_CLOEXEC))
 		ends[0] = ends[1] = -1;
-	session->file->begin = upmu_ticks() << PROF_TIME_SHIFT;
+	session->file->begin = prof_now();
 	if (launch_fork(launch) == CLI_OK && !launch->pid) {
 		int status;
 
@@ -192,8 +191,7 @@ int record_command(const struct record_request *request)
 	if (status == CLI_OK)
 		status = supervise(request, &session, runtime);
 	session_close(&session);
-	if (counters)
-		upmu_close(counters);
+	upmu_close(counters);
 	free(runtime);
 	return status;
 }

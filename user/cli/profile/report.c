@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: MIT
-#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -19,15 +18,6 @@ struct job {
 	struct view *views; /* has room for all */
 	uint32_t nr_views;
 };
-
-bool parse_count(const char *text, uint32_t most, uint32_t *count)
-{
-	char *end;
-	unsigned long long value = strtoull(text, &end, 10);
-
-	*count = value;
-	return isdigit((unsigned char)*text) && !*end && value >= 1 && value <= most;
-}
 
 static bool names_counter(const char *word, const struct counter *counter)
 {
@@ -136,8 +126,7 @@ static int write_report(const struct report_request *request, const struct repor
 	}
 	if (request->stream)
 		return writer(request->stream, report);
-	return upmu_outfile_write(request->output, writer, report) ? cli_fail("%s", upmu_error()) :
-								     CLI_OK;
+	return upmu_outfile_write(request->output, writer, report) ? cli_library_failed() : CLI_OK;
 }
 
 int report_files(const struct report_request *request, char *const *paths, uint32_t count)

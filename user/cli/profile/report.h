@@ -29,7 +29,4 @@ struct report_request {
 /* Returns an exit status, after a message. */
 int report_files(const struct report_request *request, char *const *paths, uint32_t count);
 
-/* Parses a whole number from 1 to most. */
-bool parse_count(const char *text, uint32_t most, uint32_t *count);
-
 #endif

@@ -38,13 +38,6 @@ static const struct option options[] = {
 	{ 0 },
 };
 
-static int take_count(const char *option, uint32_t *count)
-{
-	if (parse_count(optarg, INT32_MAX, count))
-		return CLI_OK;
-	return cli_usage("%s needs a whole number above 0, not '%s'", option, optarg);
-}
-
 static int take_choice(struct report_request *request, int option)
 {
 	if (option >= OPTION_KIND) {
@@ -73,7 +66,7 @@ static int take_option(struct report_request *request, int option)
 			return cli_usage("'%s' is not ns, us, ms or s", optarg);
 		return CLI_OK;
 	case 'n':
-		return take_count("--top", &request->style.top);
+		return cli_take_count("--top", INT32_MAX, &request->style.top);
 	case 'l':
 		request->style.lines = true;
 		return CLI_OK;
@@ -84,9 +77,9 @@ static int take_option(struct report_request *request, int option)
 		request->threads = true;
 		return CLI_OK;
 	case OPTION_THREAD:
-		return take_count("--thread", &request->tid);
+		return cli_take_count("--thread", INT32_MAX, &request->tid);
 	case OPTION_DEPTH:
-		return take_count("--depth", &request->style.depth);
+		return cli_take_count("--depth", INT32_MAX, &request->style.depth);
 	case OPTION_DIFF:
 		request->diff = true;
 		return CLI_OK;

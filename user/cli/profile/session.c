@@ -181,8 +181,7 @@ static int seal(struct session *s, struct snapshot *snapshot, const struct prof_
 	header->state = PROF_SEALED;
 	memset(&header->open_flags, 0, sizeof(*header) - offsetof(struct prof_header, open_flags));
 	header->checksum = profile_checksum(header);
-	return upmu_outfile_write(s->path, write_sealed, header) ? cli_fail("%s", upmu_error()) :
-								   CLI_OK;
+	return upmu_outfile_write(s->path, write_sealed, header) ? cli_library_failed() : CLI_OK;
 }
 
 static void leave_live(struct session *s, const struct prof_symbols *names)
@@ -204,7 +203,7 @@ int session_finish(struct session *s, int wait_status)
 	int status;
 
 	s->file->status = wait_status;
-	s->file->end = upmu_ticks() << PROF_TIME_SHIFT;
+	s->file->end = prof_now();
 	attendant_stop(s);
 	status = snapshot_read(&snapshot, s->fd, s->path);
 	fault = status == CLI_OK ? profile_decode(&profile, &snapshot) : NULL;

@@ -49,12 +49,11 @@ double column_value(const struct row *row, uint32_t column);
 /* For the caller to free: "self_ns" and "self_cycles:u" for programs, else "self cycles:u". */
 char *column_name(const struct profile *profile, uint32_t column, bool for_programs);
 /* Each returns cell. */
-char *format_time(char cell[CELL_SIZE], double ns, int unit);
 char *format_for_people(char cell[CELL_SIZE], double value, uint32_t column, int unit);
 char *format_for_programs(char cell[CELL_SIZE], double value, uint32_t column);
 json_t *json_number(double value);
 uint32_t rows_shown(const struct report *report, uint32_t count);
-/* "upmu-sorts: 1.2 s in 9 functions, ...", for the caller to free. */
+/* "1.20 s in 30 calls of 9 functions; ...", for the caller to free. */
 char *summary(const struct view *view, int unit);
 /* Writes a line of cells, each to the right of its width; with no out, only widens them. */
 void put_cells(FILE *out, char *const *cells, int *widths, uint32_t count);

@@ -8,6 +8,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "lib/macros.h"
 #include "symbols.h"
 
 static const Dwfl_Callbacks callbacks = {
@@ -25,14 +26,14 @@ char *demangled(const char *name)
 	int status;
 
 	if (strncmp(name, "_Z", 2) != 0)
-		return text_copy(name);
-	while (!demangle && tried < sizeof(libraries) / sizeof(*libraries)) {
+		return upmu_copied(name);
+	while (!demangle && tried < ARRAY_SIZE(libraries)) {
 		void *library = dlopen(libraries[tried++], RTLD_LAZY);
 
 		if (library)
 			demangle = dlsym(library, "__cxa_demangle");
 	}
-	return (demangle ? demangle(name, NULL, NULL, &status) : NULL) ?: text_copy(name);
+	return (demangle ? demangle(name, NULL, NULL, &status) : NULL) ?: upmu_copied(name);
 }
 
 static int by_address(const void *left, const void *right)

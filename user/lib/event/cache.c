@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: MIT
 /* perf's cache events: a cache, then an operation and a result, of which either may be left out. */
 #include <stdio.h>
-#include <string.h>
 
 #include <linux/perf_event.h>
 
+#include "../macros.h"
 #include "names.h"
 
 #define LOADS (1 << PERF_COUNT_HW_CACHE_OP_READ)

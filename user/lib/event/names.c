@@ -57,6 +57,16 @@ const char *upmu_name_after_any(const char *name, const char *prefixes)
 	return best;
 }
 
+void upmu_name_squeeze(char *key, const char *name, size_t length)
+{
+	size_t used = 0;
+
+	for (size_t i = 0; i < length && used < UPMU_MAX_SPELLING - 1; i++)
+		if (!upmu_name_is_gap(name[i]) && name[i] != ':' && name[i] != '.')
+			key[used++] = upmu_name_lower(name[i]);
+	key[used] = '\0';
+}
+
 bool upmu_name_equal(const char *a, const char *b)
 {
 	const char *rest = upmu_name_after(a, b);

@@ -5,8 +5,6 @@
 
 #include "../event.h"
 
-#define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
-
 /* Bytes in one event as the user writes it, with the NUL. */
 #define UPMU_MAX_SPELLING 256
 

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "../error.h"
+#include "../macros.h"
 #include "names.h"
 
 static bool is_space(char c)
@@ -225,7 +226,8 @@ static int parse_event(const struct upmu_topology *topology, char *spelling,
 }
 
 /* Commas between slashes part terms, not events. */
-size_t upmu_event_span(const char *list)
+/* The length of the first event in a list: not every comma ends one. */
+static size_t event_span(const char *list)
 {
 	bool in_terms = false;
 	size_t length;
@@ -242,7 +244,7 @@ int upmu_events_parse_on(const struct upmu_topology *topology, struct upmu_event
 
 	events->count = 0;
 	do {
-		size_t length = upmu_event_span(list);
+		size_t length = event_span(list);
 		char spelling[UPMU_MAX_SPELLING] = "";
 		int err = tidy(spelling, list, length);
 

@@ -11,6 +11,7 @@
 #include <perfmon/pfmlib_perf_event.h>
 
 #include "../error.h"
+#include "../macros.h"
 #include "names.h"
 
 /* Newer than the headers' PFM_PMU_MAX, the library may know more. */

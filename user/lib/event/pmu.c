@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "../macros.h"
 #include "../sysfs.h"
 #include "pmu.h"
 

@@ -23,16 +23,6 @@ void upmu_names_each(const struct upmu_topology *topology, upmu_name_visitor *vi
 	upmu_pfm_each(topology, visit, context);
 }
 
-void upmu_name_squeeze(char *key, const char *name, size_t length)
-{
-	size_t used = 0;
-
-	for (size_t i = 0; i < length && used < UPMU_MAX_SPELLING - 1; i++)
-		if (!upmu_name_is_gap(name[i]) && name[i] != ':' && name[i] != '.')
-			key[used++] = upmu_name_lower(name[i]);
-	key[used] = '\0';
-}
-
 static size_t least(size_t a, size_t b)
 {
 	return a < b ? a : b;

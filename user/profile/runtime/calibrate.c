@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: MIT
 /* Measures what the hooks cost, by calling them. Runs once in a program, sheltered. */
-#include <string.h>
 
 #include "runtime.h"
 

@@ -78,7 +78,7 @@ static void leave_bridge(struct thread *t)
 	struct frame *top = (struct frame *)t->top->site;
 	uintptr_t busy = level->busy;
 
-	t->tree->debt = time_now() - level->paused;
+	t->tree->debt = prof_now() - level->paused;
 	barrier();
 	t->depth--;
 	upmu_prof_set_gate(t);
@@ -131,7 +131,7 @@ static void measured(struct thread *t, enum operation op, const struct call *cal
 		memcpy(t->tree->counts, level->counts, t->counters * sizeof(*level->counts));
 	if (t->handle)
 		upmu_start(t->handle, &level->sample);
-	t->tree->debt = time_now() - level->now + outer;
+	t->tree->debt = prof_now() - level->now + outer;
 	barrier();
 	t->busy = 0;
 }
@@ -150,9 +150,9 @@ void upmu_prof_detour(uintptr_t function, uintptr_t site, uintptr_t sp, uintptr_
 			return;
 	}
 	if (unlikely(t->busy) && interrupts_hook(t, op, sp) &&
-	    (op != OP_ENTER || !build_bridge(t, time_now())))
+	    (op != OP_ENTER || !build_bridge(t, prof_now())))
 		return;
 	t->busy = op == OP_JUMP ? (uintptr_t)&call : sp;
 	barrier();
-	measured(t, op, &call, time_now());
+	measured(t, op, &call, prof_now());
 }

@@ -30,7 +30,7 @@ static inline uint64_t thread_clock(const struct prof_tree *tree)
 	uint64_t debt = tree->debt;
 
 	barrier();
-	return time_now() - debt;
+	return prof_now() - debt;
 }
 
 CALLER_SP_USER void enter(uintptr_t function, uintptr_t site, uintptr_t sp, uintptr_t key)

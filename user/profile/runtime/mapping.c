@@ -179,3 +179,8 @@ const struct mapping *upmu_prof_mapping(struct thread *t, uintptr_t address)
 	*slot = search.mapping;
 	return slot;
 }
+
+bool upmu_prof_is_permanent(struct thread *t, uintptr_t address)
+{
+	return address >= t->mappings[0].start && address < t->mappings[0].end;
+}

@@ -106,11 +106,6 @@ void upmu_prof_identify(struct thread *t, const struct call *call, struct prof_n
 		node->flags |= PROF_NODE_SKIPPED;
 }
 
-bool upmu_prof_is_permanent(struct thread *t, uintptr_t address)
-{
-	return address >= t->mappings[0].start && address < t->mappings[0].end;
-}
-
 bool upmu_prof_left_by_catch(struct thread *t, uintptr_t key, uintptr_t catcher)
 {
 	__typeof__(&t->catches[0]) known = &t->catches[(key * 31 + catcher) % CACHED_CATCHES];

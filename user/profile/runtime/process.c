@@ -106,7 +106,7 @@ static void forget_parent(void)
 static void end_process(struct prof_process *block)
 {
 	if (!block->end)
-		block->end = time_now();
+		block->end = prof_now();
 }
 
 static void join(void)

@@ -17,12 +17,12 @@
 
 #include <upmu.h>
 
+#include "lib/macros.h"
 #include "profile/store.h"
 
 #define likely(x) __builtin_expect(!!(x), 1)
 #define unlikely(x) __builtin_expect(!!(x), 0)
 /* Orders memory against a signal handler on the same thread. */
-#define barrier() __atomic_signal_fence(__ATOMIC_SEQ_CST)
 
 /*
  * CALLER_SP is the stack pointer at the call to this function. Clang for arm64 can only tell it in
@@ -168,11 +168,6 @@ extern THREAD_LOCAL int upmu_prof_deaf;
 extern bool upmu_prof_inert;
 extern struct costs upmu_prof_costs;
 
-static inline uint64_t time_now(void)
-{
-	return upmu_ticks() << PROF_TIME_SHIFT;
-}
-
 /* Orders stack pointers so that every other stack lies below the thread's own. */
 static inline uintptr_t stack_height(const struct thread *t, uintptr_t sp)
 {
@@ -256,15 +251,15 @@ void upmu_prof_forget_unloaded(struct thread *t);
 
 /* module.c: false unless the thread already knows all that upmu_prof_identify() would ask */
 bool upmu_prof_recognize(struct thread *t, const struct call *call, struct prof_node *node);
-/* The rest are sheltered. */
+/* Call this one sheltered. */
 void upmu_prof_identify(struct thread *t, const struct call *call, struct prof_node *node);
-bool upmu_prof_is_permanent(struct thread *t, uintptr_t address);
 bool upmu_prof_left_by_catch(struct thread *t, uintptr_t key, uintptr_t catcher);
 
 /* mapping.c: NULL if address is in no loaded object */
 const struct mapping *upmu_prof_mapping(struct thread *t, uintptr_t address);
 /* Needs no shelter, though a handler may change the result. NULL too if it is not at hand. */
 const struct mapping *upmu_prof_cached_mapping(const struct thread *t, uintptr_t address);
+bool upmu_prof_is_permanent(struct thread *t, uintptr_t address);
 
 /* process.c */
 void upmu_prof_shelter(struct shelter *shelter);

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* Gives a thread its tree and its counters, again after a fork, and takes them back at its end. */
 #include <pthread.h>
-#include <string.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <unistd.h>
@@ -74,8 +73,7 @@ static bool give_to_pool(struct thread *t)
 
 static void close_counters(struct thread *t)
 {
-	if (t->handle)
-		upmu_close(t->handle);
+	upmu_close(t->handle);
 	t->handle = NULL;
 }
 
@@ -136,14 +134,14 @@ static void prepare_process(void)
 static void inherit(struct thread *t, struct thread *parent)
 {
 	t->stack_end = parent->stack_end;
-	t->level[0].now = time_now() - t->tree->debt;
+	t->level[0].now = prof_now() - t->tree->debt;
 	for (struct frame *frame = parent->frames + 1; frame <= parent->top; frame++) {
 		if (frame->kind == FRAME_TIMED && frame->function)
 			upmu_prof_reopen(t, &(struct call){ frame->function, frame->site,
 							    frame->height + parent->stack_end,
 							    node_at(parent, frame->node)->key });
 	}
-	t->tree->debt = time_now() - t->level[0].now;
+	t->tree->debt = prof_now() - t->level[0].now;
 }
 
 static void start(struct thread *t)

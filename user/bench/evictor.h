@@ -1,0 +1,16 @@
+/* SPDX-License-Identifier: MIT */
+/* Empties the CPU's caches, for cold runs. */
+#ifndef UPMU_BENCH_EVICTOR_H
+#define UPMU_BENCH_EVICTOR_H
+
+#include "machine.h"
+
+struct upmu_evictor {
+	char *memory;
+	size_t size;
+};
+
+void upmu_evictor_open(struct upmu_evictor *evictor, const struct upmu_machine *machine);
+void upmu_evictor_run(const struct upmu_evictor *evictor);
+
+#endif
