@@ -130,10 +130,19 @@ static struct notifier_block power_notifier = { .notifier_call = power_changes, 
  * An IPI is how the sysctl perf_user_access closes access, and how other modules reach a core.
  * Looking now costs no extra interrupt, and comes before the interrupted reader's next read.
  */
-static void ipi_probe(void *data, const char *reason)
+static void after_ipi(void *data, const char *reason)
+{
+	if (in_nmi())
+		return;
+	upmu_core_audit(false);
+	upmu_core_refresh();
+}
+
+/* So that a count that the IPI lowers shows, however little. */
+static void before_ipi(void *data, const char *reason)
 {
 	if (!in_nmi())
-		upmu_core_audit(false);
+		upmu_core_refresh();
 }
 
 /* Some kernels close access when a virtual CPU's thread returns to user space. */
@@ -147,7 +156,8 @@ static void kvm_exit_probe(void *data, u32 reason, int error)
 }
 
 static struct upmu_probe probes[] = {
-	{ "ipi_exit", ipi_probe, .optional = true },
+	{ "ipi_entry", before_ipi, .optional = true },
+	{ "ipi_exit", after_ipi, .optional = true },
 	{ "kvm_userspace_exit", kvm_exit_probe, .optional = true },
 	{},
 };

@@ -6,6 +6,7 @@
 #include "compat.h"
 #include "core.h"
 #include "lock.h"
+#include "perf.h"
 #include "pmuv3.h"
 
 #define MAX_DRIVERS 8

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * What the module needs from a PMU family. Nothing outside a back end knows a register.
+ * What the module needs from a PMU family. The core knows no register.
  *
  * A counter has a number below 64 that its back end chooses, and sets of counters are masks of
  * those numbers. This header also compiles on the host, for tests.
@@ -11,6 +11,8 @@
 #include <linux/types.h>
 
 #include "uapi/upmu_uapi.h"
+
+#define UPMU_NO_PMU "this CPU has no PMU; in a virtual machine, have the hypervisor expose one"
 
 /* One core's PMU. Cores whose descriptions are equal byte for byte share layouts. */
 struct upmu_pmu {

@@ -5,7 +5,7 @@
 #include "arch.h"
 #include "compat.h"
 #include "core.h"
-#include "lock.h"
+#include "perf.h"
 
 #define NO_DRIVER \
 	"the kernel found no PMU; have the hypervisor expose one, or add it to the device tree or ACPI tables"
@@ -149,6 +149,9 @@ static void collect(struct upmu_core *core,
 	how(&core->hw, program, value);
 	for (unsigned int i = 0; i < count; i++)
 		change |= value[i] - before[i];
+	/* perf has set the lock's counter in an NMI, and the rebase is yet to come. */
+	if (READ_ONCE(core->rebase_due))
+		return;
 	/* On a 48-bit counter a step back looks like a leap that would take hours. */
 	if ((s64)change < 0 ||
 	    (change >> 47 == 1 && upmu_arch_ticks() - core->slot->stamp < TOO_SOON_FOR_A_LEAP))

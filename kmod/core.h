@@ -83,7 +83,7 @@ void upmu_core_set_state(enum upmu_state state, enum upmu_cause cause);
 void upmu_core_run(struct upmu_tally *tally);
 /* At a context switch that leaves the tally in place. */
 void upmu_core_switch(void);
-/* Folds the counters into the tally and the status page. */
+/* Folds the counters into the tally and the status page, and notices one that was lowered. */
 void upmu_core_refresh(void);
 /* Looks for a takeover, and re-asserts access. Not between perf's disabling and enabling. */
 void upmu_core_audit(bool thorough);

@@ -4,15 +4,12 @@
 #include <linux/delay.h>
 
 #include "arch.h"
-#include "compat.h"
 #include "hold.h"
 #include "lock.h"
-#include "member.h"
-#include "probe.h"
+#include "perf.h"
 #include "watchdog.h"
 
 DEFINE_MUTEX(upmu_mutex);
-enum upmu_mode upmu_mode;
 
 static LIST_HEAD(claims);
 static const struct upmu_claim *public_claim; /* machine-wide mode's */
@@ -140,70 +137,6 @@ static int cpu_departs(unsigned int cpu)
 	return 0;
 }
 
-static void switch_probe(void *data, bool preempt, struct task_struct *prev,
-			 struct task_struct *next UPMU_SWITCH_PROBE_TAIL)
-{
-	upmu_core_switch();
-}
-
-static struct upmu_probe machine_probes[] = { { "sched_switch", switch_probe }, {} };
-
-static void set_mode(enum upmu_mode mode)
-{
-	cpus_read_lock();
-	upmu_mode = mode;
-	cpus_read_unlock();
-}
-
-static void close_hooks(enum upmu_mode mode)
-{
-	if (mode == UPMU_MODE_MACHINE)
-		upmu_probes_detach(machine_probes);
-	else
-		upmu_members_close();
-}
-
-static int open_mode(enum upmu_mode mode, struct upmu_refusal *why)
-{
-	int err = mode == UPMU_MODE_MACHINE ? upmu_probes_attach(machine_probes, why) :
-					      upmu_members_open(why);
-
-	if (err)
-		return err;
-	err = upmu_arch_open(why);
-	if (err)
-		close_hooks(mode);
-	else
-		set_mode(mode);
-	return err;
-}
-
-static int close_access(void *unused)
-{
-	local_irq_disable();
-	upmu_core_set_access(false);
-	local_irq_enable();
-	return 0;
-}
-
-static void close_mode(void)
-{
-	enum upmu_mode mode = upmu_mode;
-	unsigned int cpu;
-
-	cpus_read_lock();
-	upmu_mode = UPMU_MODE_IDLE;
-	/* An IPI could not close a core that ran a virtual CPU. A thread displaces that. */
-	for_each_online_cpu(cpu) {
-		if (READ_ONCE(upmu_core(cpu)->hw.access_open))
-			smp_call_on_cpu(cpu, close_access, NULL, false);
-	}
-	cpus_read_unlock();
-	close_hooks(mode);
-	upmu_arch_close();
-	upmu_watchdog_restore();
-}
-
 static int refuse_lock(unsigned int cpu, enum upmu_cause cause, struct upmu_refusal *why)
 {
 	if (cause == UPMU_CAUSE_WATCHDOG)
@@ -282,7 +215,7 @@ int upmu_hold_claim(struct upmu_claim *claim, struct list_head *layouts, enum up
 {
 	enum upmu_cause cause = UPMU_CAUSE_NONE;
 	bool was_stopped = upmu_watchdog_stopped();
-	int err = list_empty(&claims) ? open_mode(mode, why) : 0;
+	int err = list_empty(&claims) ? upmu_mode_open(mode, why) : 0;
 
 	if (err)
 		return err;
@@ -293,7 +226,7 @@ int upmu_hold_claim(struct upmu_claim *claim, struct list_head *layouts, enum up
 			upmu_watchdog_restore();
 	}
 	if (list_empty(&claims))
-		close_mode();
+		upmu_mode_close();
 	return err;
 }
 
@@ -332,7 +265,7 @@ void upmu_hold_drop(struct upmu_claim *claim, unsigned int grace_ms)
 	if (claim == public_claim)
 		drop_public_claim();
 	if (list_empty(&claims))
-		close_mode();
+		upmu_mode_close();
 }
 
 static bool is_held(int cpu, void *cpus)

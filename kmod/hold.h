@@ -6,13 +6,13 @@
 #include <linux/mutex.h>
 
 #include "core.h"
+#include "mode.h"
 
 /*
  * Serialises every request. It nests outside the CPU hotplug lock; what hotplug callbacks read is
  * changed with both held.
  */
 extern struct mutex upmu_mutex;
-extern enum upmu_mode upmu_mode;
 
 int upmu_hold_init(void);
 void upmu_hold_exit(void);

@@ -6,7 +6,7 @@
 #include "assign.h"
 #include "core.h"
 #include "layout.h"
-#include "lock.h"
+#include "perf.h"
 
 static const struct upmu_event default_events[] = {
 	{ "cycles", PERF_TYPE_HARDWARE, UPMU_FILTER_USER, PERF_COUNT_HW_CPU_CYCLES },

@@ -63,24 +63,26 @@ void upmu_leases_settle(void)
 	flush_work(&reap_work);
 }
 
-static int check_caller(struct upmu_refusal *why)
+static int admit_caller(struct upmu_refusal *why)
 {
-	const struct upmu_lease *old = upmu_member_lease();
+	const struct upmu_lease *old;
 
 	if (upmu_mode == UPMU_MODE_MACHINE)
 		return upmu_refuse(
 			why, EBUSY,
 			"machine-wide counting is on, which rules out leases; run 'upmu disable' first");
-	if (old && upmu_board_has_reader(old->claim.board, task_tgid(current)))
-		return upmu_refuse(
-			why, EBUSY,
-			"this process is reading lease %u; close its handles before it takes another",
-			old->id);
+	list_for_each_entry(old, &upmu_leases, node) {
+		if (upmu_board_has_reader(old->claim.board, task_tgid(current)))
+			return upmu_refuse(
+				why, EBUSY,
+				"this process is reading lease %u; close its handles before it takes another",
+				old->id);
+	}
 	if (nr_leases == UPMU_MAX_LEASES)
 		return upmu_refuse(why, EMFILE,
 				   "there are %d leases, which is the limit; end one first",
 				   UPMU_MAX_LEASES);
-	if (!upmu_members_have_room())
+	if (!upmu_members_reserve())
 		return upmu_refuse(
 			why, EMFILE,
 			"leases would have more than %u threads; end some, or load upmu with a larger max_threads",
@@ -106,15 +108,12 @@ static int claim_cores(struct upmu_lease *lease, const struct upmu_request *requ
 	return err;
 }
 
-int upmu_lease_create(const struct upmu_request *request, struct upmu_reader *reader,
-		      struct upmu_refusal *why)
+static int create(const struct upmu_request *request, struct upmu_reader *reader,
+		  struct upmu_refusal *why)
 {
-	struct upmu_lease *lease;
-	int err = check_caller(why);
+	struct upmu_lease *lease = kzalloc(sizeof(*lease), GFP_KERNEL);
+	int err;
 
-	if (err)
-		return err;
-	lease = kzalloc(sizeof(*lease), GFP_KERNEL);
 	if (!lease)
 		return upmu_refuse_memory(why);
 	lease->id = ++last_id ?: ++last_id;
@@ -139,6 +138,15 @@ int upmu_lease_create(const struct upmu_request *request, struct upmu_reader *re
 	/* The caller may have been the last member of another. */
 	reap();
 	return 0;
+}
+
+int upmu_lease_create(const struct upmu_request *request, struct upmu_reader *reader,
+		      struct upmu_refusal *why)
+{
+	int err = admit_caller(why) ?: create(request, reader, why);
+
+	upmu_members_unreserve();
+	return err;
 }
 
 void upmu_lease_reader_closed(const struct upmu_reader *reader)

@@ -35,7 +35,7 @@ static struct {
 /* Guards the rest, the chains, and each lease's threads, refused and bound. */
 static DEFINE_RAW_SPINLOCK(lock);
 static struct member *free_list;
-static unsigned int touched, used;
+static unsigned int touched, used, reserved;
 
 unsigned int upmu_max_threads = 8192;
 module_param_named(max_threads, upmu_max_threads, uint, 0444);
@@ -73,7 +73,7 @@ static bool add(struct task_struct *task, struct upmu_lease *lease)
 {
 	struct member *member = free_list;
 
-	if (used == upmu_max_threads) {
+	if (used + reserved >= upmu_max_threads) {
 		lease->refused++;
 		return false;
 	}
@@ -198,10 +198,16 @@ static struct upmu_probe probes[] = {
 	{},
 };
 
-static void set_allowed(struct task_struct *task, bool allow)
+static void set_allowed(struct task_struct *process, bool allow)
 {
-	struct mm_struct *mm = get_task_mm(task);
+	struct mm_struct *mm = NULL;
+	struct task_struct *task;
 
+	/* A thread that has exited, the leader too, has no address space. */
+	rcu_read_lock();
+	for_each_thread(process, task)
+		mm = mm ?: get_task_mm(task);
+	rcu_read_unlock();
 	if (!mm)
 		return;
 	upmu_arch_allow(mm, allow);
@@ -272,6 +278,7 @@ void upmu_members_join(struct upmu_lease *lease)
 	/* A thread that this misses is still being cloned, and its fork probe will add it. */
 	rcu_read_lock();
 	raw_spin_lock_irq(&lock);
+	reserved = 0;
 	add(current, lease);
 	for_each_thread(current, task) {
 		if (task != current && !(task->flags & PF_EXITING))
@@ -288,9 +295,8 @@ void upmu_members_evict(struct upmu_lease *lease, struct pid *process)
 
 	if (!leader)
 		return;
-	/* The leader has no address space if it has exited before the other threads. */
 	if (remove_process(leader, lease))
-		set_allowed(same_thread_group(leader, current) ? current : leader, false);
+		set_allowed(leader, false);
 	put_task_struct(leader);
 }
 
@@ -329,11 +335,23 @@ pid_t upmu_members_pid(const struct upmu_lease *lease)
 	return number;
 }
 
-bool upmu_members_have_room(void)
+bool upmu_members_reserve(void)
 {
-	unsigned int others = upmu_member_lease() ? 0 : get_nr_threads(current);
+	unsigned int threads = get_nr_threads(current), own = upmu_member_lease() ? threads : 0;
+	bool room;
 
-	return READ_ONCE(used) + others <= upmu_max_threads;
+	raw_spin_lock_irq(&lock);
+	room = used + threads - own <= upmu_max_threads;
+	reserved = room ? threads : 0;
+	raw_spin_unlock_irq(&lock);
+	return room;
+}
+
+void upmu_members_unreserve(void)
+{
+	raw_spin_lock_irq(&lock);
+	reserved = 0;
+	raw_spin_unlock_irq(&lock);
 }
 
 bool upmu_members_gone(const struct upmu_lease *lease)

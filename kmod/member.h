@@ -15,7 +15,9 @@ void upmu_members_close(void);
 struct upmu_lease *upmu_member_lease(void);
 /* The holder's pid or, once that has left, another member's. */
 pid_t upmu_members_pid(const struct upmu_lease *lease);
-bool upmu_members_have_room(void);
+/* Keeps room for the caller's threads from other leases' forks, until a join or an unreserve. */
+bool upmu_members_reserve(void);
+void upmu_members_unreserve(void);
 /* Makes every thread of the calling process a member of this lease, and of no other. */
 void upmu_members_join(struct upmu_lease *lease);
 /* Takes a process's threads out of this lease. */

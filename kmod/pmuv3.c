@@ -36,7 +36,7 @@ static const char *pmuv3_describe(struct upmu_pmu *pmu)
 	u64 low, high;
 
 	if (!upmu_pmuv3_present())
-		return "this CPU has no PMU; in a virtual machine, have the hypervisor expose one";
+		return UPMU_NO_PMU;
 	count = PMUV3_PMCR_N(read_sysreg(pmcr_el0));
 	low = read_sysreg(pmceid0_el0);
 	high = read_sysreg(pmceid1_el0);
@@ -63,7 +63,7 @@ static bool has_event(const struct upmu_pmu *pmu, u64 code)
 	if (code - EXTENDED_EVENTS < 64)
 		return pmu->events[1] & upmu_bit(code - EXTENDED_EVENTS);
 	/* Before PMUv3.1, event numbers have ten bits. */
-	return code <= (pmu->version < 4 ? 0x3ff : PMUV3_EVENT_MASK);
+	return code <= (pmu->version < PMUV3_VERSION_3_1 ? 0x3ff : PMUV3_EVENT_MASK);
 }
 
 static const char *pmuv3_encode(const struct upmu_pmu *pmu, u64 code, u32 filter, bool per_thread,

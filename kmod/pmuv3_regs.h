@@ -27,6 +27,7 @@
 #define PMUV3_EVENT_CHAIN 0x1e
 
 #define PMUV3_VERSION(dfr0) ((dfr0) >> 8 & 15)
+#define PMUV3_VERSION_3_1 4
 #define PMUV3_VERSION_3_5 6
 #define PMUV3_VERSION_OTHER 15
 

@@ -5,6 +5,7 @@
 #include "x86_access.h"
 #include "x86_counters.h"
 #include "x86_msr.h"
+#include "x86_suspend.h"
 #include "x86_watch.h"
 
 /* Bits of a raw config that perf takes from elsewhere; libpfm4's encodings have them set. */
@@ -90,47 +91,6 @@ bool upmu_arch_guest_loaded(void)
 	return false;
 }
 
-/* Suspend takes the other CPUs offline. The boot CPU loses its registers, and perf does nothing. */
-static u64 lock_count, global_control;
-
-static int boot_cpu_sleeps(UPMU_SYSCORE_PARAMETER)
-{
-	struct upmu_core *core = upmu_this_core();
-	const struct upmu_pmu *pmu = &core->hw.pmu;
-
-	/* The counters were taken just as the suspend began. */
-	if (upmu_x86_watching_writes())
-		return -EBUSY;
-	upmu_core_audit(true);
-	upmu_core_sleep();
-	if (core->state != UPMU_STATE_HELD)
-		return 0;
-	lock_count = x86_read(x86_count_msr(pmu, core->hw.lock.nr));
-	if (pmu->features & X86_GLOBAL_CONTROL)
-		global_control = x86_read(x86_global_control_msr());
-	return 0;
-}
-
-static void boot_cpu_wakes(UPMU_SYSCORE_PARAMETER)
-{
-	struct upmu_core *core = upmu_this_core();
-	const struct upmu_counter *lock = &core->hw.lock;
-	const struct upmu_pmu *pmu = &core->hw.pmu;
-
-	if (core->state == UPMU_STATE_HELD) {
-		x86_write(x86_count_msr(pmu, lock->nr),
-			  pmu->features & X86_FULL_WRITES ? lock_count : 0);
-		x86_write(x86_select_msr(pmu, lock->nr), lock->select | X86_SELECT_ENABLE);
-		if (pmu->features & X86_GLOBAL_CONTROL)
-			x86_write(x86_global_control_msr(), global_control);
-	}
-	upmu_core_wake();
-	if (!(pmu->features & X86_FULL_WRITES) && upmu_core_is_public(core))
-		upmu_core_rebase();
-}
-
-UPMU_DEFINE_SYSCORE(syscore, boot_cpu_sleeps, boot_cpu_wakes);
-
 int upmu_arch_open(struct upmu_refusal *why)
 {
 	int err = upmu_x86_access_open(why);
@@ -139,9 +99,13 @@ int upmu_arch_open(struct upmu_refusal *why)
 		return err;
 	err = upmu_x86_watch_open(why);
 	if (err)
-		upmu_x86_access_close();
-	else
-		upmu_register_syscore(&syscore);
+		goto close_access;
+	err = upmu_x86_follow_suspends(why);
+	if (!err)
+		return 0;
+	upmu_x86_watch_close();
+close_access:
+	upmu_x86_access_close();
 	return err;
 }
 
@@ -152,7 +116,7 @@ int upmu_arch_adopt(unsigned int cpu)
 
 void upmu_arch_close(void)
 {
-	upmu_unregister_syscore(&syscore);
+	upmu_x86_ignore_suspends();
 	upmu_x86_watch_close();
 	upmu_x86_access_close();
 }

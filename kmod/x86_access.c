@@ -5,7 +5,7 @@
 #include <asm/special_insns.h>
 
 #include "core.h"
-#include "lock.h"
+#include "perf.h"
 #include "setting.h"
 #include "x86_access.h"
 

@@ -25,7 +25,6 @@
 
 /* upmu_pmu.type */
 #define INTEL_TYPE_ATOM 0x20
-#define INTEL_TYPE_CORE 0x40
 #define INTEL_TYPE_LOW_POWER 0x120
 
 /* One of the designs above, or 0 for a model that is not known. */

@@ -2,8 +2,6 @@
 #include "x86_models.h"
 #include "x86_rules.h"
 
-#define NO_PMU "this CPU has no PMU; in a virtual machine, have the hypervisor expose one"
-
 #define INTEL_ANY_THREAD (1ULL << 21)
 #define INTEL_MAX_GENERAL 16
 #define INTEL_MAX_FIXED 8
@@ -78,12 +76,12 @@ const char *upmu_intel_describe(struct upmu_pmu *pmu, upmu_cpuid_fn *cpuid, u64 
 	u64 shared, fixed;
 
 	if (cpuid(0, 0).eax < 0xa)
-		return NO_PMU;
+		return UPMU_NO_PMU;
 	leaf = cpuid(0xa, 0);
 	shared = first(leaf.eax >> 8 & 0x1f);
 	pmu->version = leaf.eax & 0xff;
 	if (!pmu->version || !shared)
-		return NO_PMU;
+		return UPMU_NO_PMU;
 	if (pmu->version < 2)
 		return "this CPU's PMU is older than Intel's perfmon 2; use the perf source";
 	pmu->model = family_and_model(cpuid);
@@ -101,7 +99,7 @@ const char *upmu_intel_describe(struct upmu_pmu *pmu, upmu_cpuid_fn *cpuid, u64 
 	    INTEL_TSX_FORCE_ABORT)
 		pmu->general &= ~upmu_bit(3);
 	if (!(pmu->general & shared) || pmu->general_width <= 32 || pmu->general_width > 64)
-		return NO_PMU;
+		return UPMU_NO_PMU;
 	if (pmu->fixed_width <= 32 || pmu->fixed_width > 64)
 		pmu->fixed = 0;
 	pmu->features = X86_GLOBAL_CONTROL | (capabilities & upmu_bit(13) ? X86_FULL_WRITES : 0);
@@ -175,7 +173,7 @@ const char *upmu_amd_describe(struct upmu_pmu *pmu, upmu_cpuid_fn *cpuid)
 		count = cpuid(0x80000022, 0).ebx & 15;
 	}
 	if (!count)
-		return NO_PMU;
+		return UPMU_NO_PMU;
 	pmu->general = first(count);
 	pmu->general_width = 48;
 	place_lock(pmu, pmu->general);

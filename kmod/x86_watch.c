@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <linux/device.h>
 #include <linux/hardirq.h>
-#include <linux/pm_domain.h>
 
 #include "core.h"
 #include "probe.h"
@@ -107,67 +105,36 @@ static void write_probe(void *data, unsigned int msr, u64 value, int failed)
  * An IPI is how the msr driver, other modules and sysfs rdpmc reach a core. Looking now costs no
  * extra interrupt, and comes before the interrupted reader's next read.
  */
-static void ipi_probe(void *data, int vector)
+static void after_ipi(void *data, int vector)
 {
 	upmu_core_audit(false);
+	upmu_core_refresh();
+}
+
+/* So that a count that the IPI lowers shows, however little. */
+static void before_ipi(void *data, int vector)
+{
+	upmu_core_refresh();
 }
 
 static struct upmu_probe write_probes[] = { { "write_msr", write_probe }, {} };
 
 static struct upmu_probe ipi_probes[] = {
-	{ "call_function_exit", ipi_probe, .optional = true },
-	{ "call_function_single_exit", ipi_probe, .optional = true },
+	{ "call_function_entry", before_ipi, .optional = true },
+	{ "call_function_single_entry", before_ipi, .optional = true },
+	{ "call_function_exit", after_ipi, .optional = true },
+	{ "call_function_single_exit", after_ipi, .optional = true },
 	{},
 };
 
-/*
- * A waking CPU writes MSRs before it has its per-CPU area back, which no probe survives. But no
- * member may run without the probe. A device's callbacks, unlike a PM notifier, come only while user
- * space is frozen. They hold the device's lock, and may yet come once it is unregistered.
- */
-static struct device *sleeper;
-
-static int before_suspend(struct device *device)
+int upmu_x86_watch_writes(struct upmu_refusal *why)
 {
-	if (device == sleeper)
-		upmu_probes_detach(write_probes);
-	return 0;
+	return upmu_probes_attach(write_probes, why);
 }
 
-static void after_suspend(struct device *device)
+void upmu_x86_unwatch_writes(void)
 {
-	struct upmu_refusal why;
-
-	if (device == sleeper && !upmu_x86_watching_writes() &&
-	    upmu_probes_attach(write_probes, &why))
-		pr_err("%s\n", why.text);
-}
-
-static struct dev_pm_domain power_callbacks = {
-	.ops = { .prepare = before_suspend, .complete = after_suspend },
-};
-
-static int follow_suspends(struct upmu_refusal *why)
-{
-	struct device *device = root_device_register("upmu");
-
-	if (IS_ERR(device))
-		return upmu_refuse_memory(why);
-	sleeper = device;
-	dev_pm_domain_set(device, &power_callbacks);
-	return 0;
-}
-
-static void ignore_suspends(void)
-{
-	struct device *device = sleeper;
-
-	if (!device)
-		return;
-	device_lock(device);
-	sleeper = NULL;
-	device_unlock(device);
-	root_device_unregister(device);
+	upmu_probes_detach(write_probes);
 }
 
 bool upmu_x86_watching_writes(void)
@@ -177,12 +144,8 @@ bool upmu_x86_watching_writes(void)
 
 int upmu_x86_watch_open(struct upmu_refusal *why)
 {
-	int err = upmu_probes_attach(ipi_probes, why);
+	int err = upmu_probes_attach(ipi_probes, why) ?: upmu_x86_watch_writes(why);
 
-	if (!err)
-		err = upmu_probes_attach(write_probes, why);
-	if (!err)
-		err = follow_suspends(why);
 	if (err)
 		upmu_x86_watch_close();
 	return err;
@@ -190,7 +153,6 @@ int upmu_x86_watch_open(struct upmu_refusal *why)
 
 void upmu_x86_watch_close(void)
 {
-	ignore_suspends();
-	upmu_probes_detach(write_probes);
+	upmu_x86_unwatch_writes();
 	upmu_probes_detach(ipi_probes);
 }

@@ -7,7 +7,10 @@
 
 int upmu_x86_watch_open(struct upmu_refusal *why);
 void upmu_x86_watch_close(void);
-/* While this holds, the machine must not go to sleep. */
+
+/* The part of it that the machine must not go to sleep with. */
+int upmu_x86_watch_writes(struct upmu_refusal *why);
+void upmu_x86_unwatch_writes(void);
 bool upmu_x86_watching_writes(void);
 
 #endif

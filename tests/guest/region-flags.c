@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* Disturbed regions. Each case prints its sample's flags by name, or "ok". */
 #include <pthread.h>
+#include <stdatomic.h>
 #include <sys/wait.h>
 
 #include "region.h"
@@ -95,6 +96,38 @@ static void command(void)
 	stop();
 }
 
+static atomic_int stage;
+
+static void *run_beside(void *command)
+{
+	move_to(0);
+	stage = 1;
+	while (stage == 1)
+		;
+	expect(system(command), 0); // NOLINT(cert-env33-c): the test's own command
+	stage = 3;
+	return NULL;
+}
+
+/* Runs $DURING on CPU 0, while the region keeps CPU 1 and makes no system call. */
+static void beside(void)
+{
+	struct sched_param priority = { .sched_priority = 99 };
+	pthread_t thread;
+
+	start_on(1);
+	expect(pthread_create(&thread, NULL, run_beside, getenv("DURING")), 0);
+	while (!stage)
+		usleep(1000);
+	expect(sched_setscheduler(0, SCHED_FIFO, &priority), 0);
+	upmu_start(u, &s);
+	stage = 2;
+	while (stage == 2)
+		;
+	stop();
+	pthread_join(thread, NULL);
+}
+
 static void *stop_here(void *cpu)
 {
 	move_to(*(const int *)cpu);
@@ -185,6 +218,7 @@ int main(int argc, char **argv)
 		{ "moves", moves },
 		{ "moves-and-returns", moves_and_returns },
 		{ "command", command },
+		{ "beside", beside },
 		{ "other-thread", other_thread },
 		{ "after-owner-exits", after_owner_exits },
 		{ "forks", forks },

@@ -48,6 +48,14 @@ test_lease_ends_with_its_last_handle() {
 	expect_match "$out" 'lease counts cycles:u and not instructions:u'
 }
 
+test_access_ends_with_the_last_handle() {
+	insmod /upmu.ko
+	for how in alone shared; do
+		expect_status "$DENIED" lease-leaver $how "$CYCLES_AT"
+		expect_eq "$out" 'a member'
+	done
+}
+
 test_too_many_events() {
 	local many=instructions,instructions,instructions,instructions,instructions,instructions
 	insmod /upmu.ko

@@ -72,6 +72,26 @@ test_a_count_that_was_written_untraced() { # machines: intel amd*
 	expect_takeover registers taskset 2 sh -c "echo sneak >$ACT"
 }
 
+# expect_flagged WORD [OPTION]...: the rival's act comes in the middle of an undisturbed region.
+expect_flagged() {
+	local word="$1"
+	shift
+	expect_match "$(DURING="echo $word >$ACT" region-flags -s module "$@" beside)" not-counting
+}
+
+test_a_running_region_is_flagged() {
+	local event=branches zero=sneak
+	case $MACHINE in arm64*) event=instructions zero=zero ;; esac
+	insmod "$FILES/rival.ko"
+	for word in $zero enable; do
+		enable_counters -e $event
+		expect_eq "$(DURING=true region-flags -s module -e $event beside)" ok
+		expect_flagged $word -e $event
+		upmu disable
+		expect_flagged $word -l -e $event
+	done
+}
+
 test_writes_are_still_noticed_after_suspend() { # machines: intel amd*
 	enable_counters -e branches
 	suspend_machine

@@ -52,7 +52,7 @@ table() {
 			printf "\n%-20s threads %8d %8d %8d %8d\n", machine, 1, 10, 100, 1000
 			row("idle", "module loaded and idle", idle)
 			row("machine", "machine-wide", 1)
-			row("lease", "lease", cheap && added["lease", 5] <= 1.1 * added["lease", 2])
+			row("lease", "lease", cheap && added["lease", 5] <= 1.1 * added["lease", 3])
 			row("perf", "perf, events per thread", 1)
 			exit missed > 0
 		}'

@@ -11,6 +11,7 @@
 #include <linux/filter.h>
 #include <linux/seccomp.h>
 #include <pthread.h>
+#include <stdbool.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
@@ -252,6 +253,35 @@ static void each_generic_event_is_counted_or_explained(void **state)
 	assert_int_equal(fcntl(free_fd, F_GETFD), -1);
 }
 
+static void *open_while_cancelled(void *finished)
+{
+	struct upmu_options options = { .size = sizeof(options), .flags = UPMU_ALLOW_MISSING };
+	int pass[UPMU_MAX_EVENTS];
+	struct upmu *u;
+
+	pthread_cancel(pthread_self());
+	if (upmu_plan_passes("cycles", &options, pass) < 0 ||
+	    upmu_open(&u, "cycles,alignment-faults", &options))
+		return NULL;
+	upmu_close(u);
+	*(bool *)finished = true;
+	pthread_testcancel();
+	return NULL;
+}
+
+static void a_cancellation_waits(void **state)
+{
+	bool finished = false;
+	struct timespec limit = { .tv_sec = time(NULL) + 60 };
+	pthread_t thread;
+	void *result;
+
+	(void)state;
+	assert_int_equal(pthread_create(&thread, NULL, open_while_cancelled, &finished), 0);
+	assert_int_equal(pthread_timedjoin_np(thread, &result, &limit), 0);
+	assert_true(finished && result == PTHREAD_CANCELED);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -261,6 +291,7 @@ int main(void)
 		cmocka_unit_test(a_handle_belongs_to_its_thread),
 		cmocka_unit_test(the_clock_source_needs_no_perf),
 		cmocka_unit_test(each_generic_event_is_counted_or_explained),
+		cmocka_unit_test(a_cancellation_waits),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

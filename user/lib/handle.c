@@ -124,14 +124,18 @@ void upmu_handle_drop_source(struct upmu *u)
 
 void upmu_close(struct upmu *u)
 {
+	int state;
+
 	if (!u)
 		return;
+	state = upmu_owner_defer_cancel();
 	upmu_handle_drop_source(u);
 	upmu_software_close(u);
 	upmu_owner_release(&u->owner);
 	for (int i = 0; i < UPMU_MAX_EVENTS; i++)
 		free(u->why[i]);
 	free(u);
+	pthread_setcancelstate(state, NULL);
 }
 
 enum upmu_source upmu_source(const struct upmu *u)

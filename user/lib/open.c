@@ -128,7 +128,7 @@ static void miss_dead_events(struct upmu *u)
 	}
 }
 
-int upmu_open(struct upmu **handle, const char *events, const struct upmu_options *options)
+static int open_handle(struct upmu **handle, const char *events, const struct upmu_options *options)
 {
 	struct upmu *u;
 	int error;
@@ -156,7 +156,7 @@ int upmu_open(struct upmu **handle, const char *events, const struct upmu_option
 }
 
 /* Each pass is what the source takes of the events that found no room in an earlier one. */
-int upmu_plan_passes(const char *events, const struct upmu_options *options, int *pass)
+static int plan_passes(const char *events, const struct upmu_options *options, int *pass)
 {
 	struct upmu *u;
 	int passes = 0, error = upmu_handle_new(&u, events, options);
@@ -181,4 +181,20 @@ int upmu_plan_passes(const char *events, const struct upmu_options *options, int
 	}
 	upmu_close(u);
 	return error ? error : passes;
+}
+
+int upmu_open(struct upmu **handle, const char *events, const struct upmu_options *options)
+{
+	int state = upmu_owner_defer_cancel(), error = open_handle(handle, events, options);
+
+	pthread_setcancelstate(state, NULL);
+	return error;
+}
+
+int upmu_plan_passes(const char *events, const struct upmu_options *options, int *pass)
+{
+	int state = upmu_owner_defer_cancel(), passes = plan_passes(events, options, pass);
+
+	pthread_setcancelstate(state, NULL);
+	return passes;
 }

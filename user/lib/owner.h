@@ -3,6 +3,7 @@
 #ifndef UPMU_LIB_OWNER_H
 #define UPMU_LIB_OWNER_H
 
+#include <pthread.h>
 #include <sched.h>
 #include <stdbool.h>
 #include <stddef.h>
@@ -26,6 +27,8 @@ void upmu_owner_release(struct upmu_owner *owner);
 /* One lock for the process, which fork() leaves free. */
 void upmu_owner_lock(void);
 void upmu_owner_unlock(void);
+/* A cancelled thread would keep that lock. Returns the state for pthread_setcancelstate(). */
+int upmu_owner_defer_cancel(void);
 
 static inline uintptr_t upmu_thread_pointer(void)
 {

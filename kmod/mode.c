@@ -1,0 +1,75 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <linux/cpu.h>
+
+#include "arch.h"
+#include "compat.h"
+#include "member.h"
+#include "mode.h"
+#include "probe.h"
+#include "watchdog.h"
+
+enum upmu_mode upmu_mode;
+
+static void switch_probe(void *data, bool preempt, struct task_struct *prev,
+			 struct task_struct *next UPMU_SWITCH_PROBE_TAIL)
+{
+	upmu_core_switch();
+}
+
+static struct upmu_probe machine_probes[] = { { "sched_switch", switch_probe }, {} };
+
+static void set_mode(enum upmu_mode mode)
+{
+	cpus_read_lock();
+	upmu_mode = mode;
+	cpus_read_unlock();
+}
+
+static void close_hooks(enum upmu_mode mode)
+{
+	if (mode == UPMU_MODE_MACHINE)
+		upmu_probes_detach(machine_probes);
+	else
+		upmu_members_close();
+}
+
+int upmu_mode_open(enum upmu_mode mode, struct upmu_refusal *why)
+{
+	int err = mode == UPMU_MODE_MACHINE ? upmu_probes_attach(machine_probes, why) :
+					      upmu_members_open(why);
+
+	if (err)
+		return err;
+	err = upmu_arch_open(why);
+	if (err)
+		close_hooks(mode);
+	else
+		set_mode(mode);
+	return err;
+}
+
+static int close_access(void *unused)
+{
+	local_irq_disable();
+	upmu_core_set_access(false);
+	local_irq_enable();
+	return 0;
+}
+
+void upmu_mode_close(void)
+{
+	enum upmu_mode mode = upmu_mode;
+	unsigned int cpu;
+
+	cpus_read_lock();
+	upmu_mode = UPMU_MODE_IDLE;
+	/* An IPI could not close a core that ran a virtual CPU. A thread displaces that. */
+	for_each_online_cpu(cpu) {
+		if (READ_ONCE(upmu_core(cpu)->hw.access_open))
+			smp_call_on_cpu(cpu, close_access, NULL, false);
+	}
+	cpus_read_unlock();
+	close_hooks(mode);
+	upmu_arch_close();
+	upmu_watchdog_restore();
+}
