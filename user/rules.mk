@@ -7,6 +7,9 @@ endif
 ifeq ($(origin AR),default)
 AR := $(CROSS_COMPILE)ar
 endif
+ifeq ($(origin CXX),default)
+CXX := $(CROSS_COMPILE)$(if $(CROSS_COMPILE),g++,c++)
+endif
 CFLAGS ?= -O2 -g
 PKG_CONFIG ?= $(if $(SYSROOT),pkg-config,$(or $(shell command -v $(CROSS_COMPILE)pkg-config),pkg-config))
 TRIPLET := $(shell $(CC) -dumpmachine 2>/dev/null)
@@ -42,6 +45,7 @@ ALL_CPPFLAGS = -D_GNU_SOURCE -DUPMU_VERSION='"$(VERSION)"' -Iuser/include -Iuser
 	$(patsubst -I%,-isystem %,$(PACKAGE_CFLAGS)) $(BASE_CPPFLAGS) $(CPPFLAGS)
 ALL_CFLAGS = -std=gnu11 -fPIC -fvisibility=hidden $(WARNINGS) $(SANITIZERS) $(CFLAGS) \
 	$(EXTRA_CFLAGS)
+ALL_CXXFLAGS = -std=gnu++17 $(filter-out -std=gnu11 -W%-prototypes,$(ALL_CFLAGS))
 ALL_LDFLAGS = $(SANITIZERS) $(BASE_LDFLAGS) -Wl,--as-needed $(CFLAGS) $(LDFLAGS)
 
 Q := $(if $(V),,@)
@@ -88,6 +92,12 @@ check = $(if $(CHECK),$(Q)$(CHECK) --arch=$(MACHINE) $(ALL_CPPFLAGS) $1 $<)
 $(B)/obj/%.o: %.c VERSION $(B)/obj/settings
 	$(compile)
 	$(call check,$(ALL_CFLAGS))
+
+# For 'make lint', which checks the tests' C++ too.
+$(B)/obj/%.o: %.cc VERSION $(B)/obj/settings
+	$(call step,CXX)
+	$(Q)$(CXX) $(ALL_CPPFLAGS) $(ALL_CXXFLAGS) -MMD -MP -c $< -o $@
+	$(call check,$(ALL_CXXFLAGS))
 
 $(B)/obj/%.o: %.S $(B)/obj/settings
 	$(compile)

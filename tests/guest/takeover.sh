@@ -86,9 +86,9 @@ test_a_running_region_is_flagged() {
 	for word in $zero enable; do
 		enable_counters -e $event
 		expect_eq "$(DURING=true region-flags -s module -e $event beside)" ok
-		expect_flagged $word -e $event
+		expect_flagged "$word" -e $event
 		upmu disable
-		expect_flagged $word -l -e $event
+		expect_flagged "$word" -l -e $event
 	done
 }
 
