@@ -24,12 +24,14 @@ static struct worker {
 
 static uint32_t counter;
 static atomic_int finished;
+static pthread_barrier_t all_started;
 
 static void *work(void *data)
 {
 	struct worker *worker = data;
 	struct rusage before, after;
 
+	pthread_barrier_wait(&all_started);
 	getrusage(RUSAGE_THREAD, &before);
 	worker->id = gettid();
 	worker->count = bare_count(counter, worker->length);
@@ -45,6 +47,7 @@ int main(int argc, char **argv)
 	if (argc != 2)
 		errx(2, "usage: bare-threads INDEX");
 	counter = strtoul(argv[1], NULL, 0);
+	pthread_barrier_init(&all_started, NULL, THREADS + 1);
 	for (int i = 0; i < THREADS; i++) {
 		workers[i].length = 16000000 + i * 1111110;
 		if (pthread_create(&workers[i].thread, NULL, work, &workers[i]))
@@ -52,6 +55,7 @@ int main(int argc, char **argv)
 	}
 	if (sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){ .sched_priority = 1 }))
 		err(1, "sched_setscheduler");
+	pthread_barrier_wait(&all_started);
 	for (int round = 0; finished < THREADS; round++) {
 		for (int i = 0; i < THREADS; i++) {
 			pid_t id = workers[i].id;

@@ -5,6 +5,8 @@
 #include <sched.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/param.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -40,7 +42,7 @@ struct work {
 struct observation {
 	struct upmu_sample sample;
 	uint64_t instructions, wall_ns, thread_ns;
-	bool suspended;
+	bool suspended, preempted;
 };
 
 static inline void call_kernel(const struct work *work)
@@ -73,6 +75,14 @@ __attribute__((noinline)) static void measure(struct upmu *u, const struct work 
 	upmu_stop(u, sample);
 }
 
+static long preemptions(void)
+{
+	struct rusage usage;
+
+	getrusage(RUSAGE_THREAD, &usage);
+	return usage.ru_nivcsw;
+}
+
 static void observe(struct upmu *u, struct observation *seen)
 {
 	const struct timespec nap = { .tv_nsec = random_below(3000000) };
@@ -86,6 +96,7 @@ static void observe(struct upmu *u, struct observation *seen)
 	};
 	struct work work = choices[random_below(ARRAY_SIZE(choices))];
 	unsigned int suspends = board->suspends.ended;
+	long before = preemptions();
 
 	seen->instructions = work.instructions =
 		4ULL * (1000 + random_below(one_in(50) ? 500000 : 10000));
@@ -95,6 +106,7 @@ static void observe(struct upmu *u, struct observation *seen)
 	seen->thread_ns = upmu_thread_cpu_ns() - seen->thread_ns;
 	seen->wall_ns = (uint64_t)upmu_ticks_to(upmu_ticks_ordered() - seen->wall_ns, UPMU_NS);
 	seen->suspended = board->suspends.begun != suspends;
+	seen->preempted = preemptions() != before;
 }
 
 static bool counts_instructions(const char *name)
@@ -116,10 +128,13 @@ static bool exactly_right(const struct observation *seen, uint64_t value, uint64
 	       known == extra;
 }
 
-/* A cycle is a nanosecond of the host's time, and no host emulates 32 instructions in one. */
+/*
+ * A cycle is a nanosecond of the host's time, and no host emulates 32 instructions in one. CPU time
+ * is no bound for a preempted thread: Linux stops charging it when another CPU asks for the switch.
+ */
 static bool within_bounds(const struct observation *seen, uint64_t value, uint64_t overhead)
 {
-	uint64_t limit = seen->thread_ns < seen->wall_ns ? seen->thread_ns : seen->wall_ns;
+	uint64_t limit = seen->preempted ? seen->wall_ns : MIN(seen->thread_ns, seen->wall_ns);
 
 	return value <= limit + limit / 100 && value + overhead >= seen->instructions / 32;
 }
