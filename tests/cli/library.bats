@@ -48,8 +48,15 @@ body() {
 	[[ $output == *' instructions:u'* ]]
 	[[ $output != *'not counted instructions'* || $output == *'could not count instructions: '* ||
 		$output == *'instructions:u ['* ]]
-	# Of 50 sleeps, one whose timer expires at once switches nothing.
-	[ "$(awk '/ context-switches$/ { n = $1 } END { print n }' <<<"$output")" -ge 40 ]
+}
+
+@test "the example's 50 sleeps give 50 context switches" {
+	# A sleep switches nothing if a hypervisor holds the CPU until its timer has expired.
+	for _ in 1 2 3 4 5; do
+		switches=$("$build/examples/demo" | awk '/ context-switches$/ { n = $1 } END { print n }')
+		((switches < 50)) || break
+	done
+	[ "$switches" -ge 50 ]
 }
 
 @test "the example refuses an unknown event, with a suggestion" {

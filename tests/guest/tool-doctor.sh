@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: MIT
 # shellcheck shell=dash disable=SC2154 # lib.sh sets out and err
-# machines: arm64
+# machines: arm64 intel amd*
 # The doctor on real kernels, and the tool in a container.
 
 test_doctor_counts_the_loop_through_each_source() { # machines: arm64 arm64-v8.5 intel amd*
@@ -47,7 +47,7 @@ test_doctor_names_seccomp() {
 	expect_match "$(echo "$out" | xargs)" 'problems: 0,.* check: seccomp, level: note,.* right through module'
 }
 
-test_doctor_names_a_closed_rdpmc() { # machines: amd-v2
+test_doctor_names_a_closed_rdpmc() { # machines: intel amd*
 	insmod /upmu.ko
 	echo 0 >/sys/bus/event_source/devices/cpu/rdpmc
 	expect_status 1 upmu doctor
@@ -79,7 +79,7 @@ test_doctor_blames_a_pinned_event() {
 	retake
 }
 
-test_doctor_blames_the_watchdog() { # machines: amd
+test_doctor_blames_the_watchdog() { # machines: intel amd*
 	insmod /upmu.ko
 	echo 0 >/sys/devices/system/cpu/cpu1/online
 	echo 0 >/proc/sys/kernel/nmi_watchdog
@@ -90,7 +90,7 @@ test_doctor_blames_the_watchdog() { # machines: amd
 	retake
 }
 
-test_doctor_blames_the_msr_driver() { # machines: intel
+test_doctor_blames_the_msr_driver() { # machines: intel amd*
 	enable_counters
 	[ "$MACHINE" = intel ] && select=0x38d || select=0xc0010200
 	head -c 8 /dev/zero | dd of=/dev/cpu/1/msr bs=8 oflag=seek_bytes seek=$((select)) conv=notrunc
@@ -98,7 +98,7 @@ test_doctor_blames_the_msr_driver() { # machines: intel
 	retake
 }
 
-test_doctor_blames_a_changed_setting() { # machines: amd-v2
+test_doctor_blames_a_changed_setting() { # machines: intel amd*
 	enable_counters
 	echo 1 >/sys/bus/event_source/devices/cpu/rdpmc
 	expect_dead access 'sysfs rdpmc'
@@ -112,7 +112,7 @@ test_doctor_names_the_hypervisor() { # machines: *-nopmu
 	case $MACHINE in arm64*) expect_match "$out" '^problem +device-tree: ' ;; esac
 }
 
-test_a_privileged_container_works() { # machines: arm64 intel
+test_a_privileged_container_works() {
 	insmod /upmu.ko
 	cat >inside <<-'END'
 		upmu status --watch >log &

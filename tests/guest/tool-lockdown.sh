@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: MIT
 # shellcheck shell=dash disable=SC2154 # lib.sh sets out and err
-# machines: arm64
+# machines: arm64 intel amd*
 # kernels: 5.10 6.* 7.x rt
 # append: lockdown=integrity
 # Secure Boot rejects a module through lockdown, which only a new boot undoes.

@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: MIT
 # shellcheck shell=dash disable=SC2154 # lib.sh sets out and err
-# machines: arm64
+# machines: arm64 intel amd*
 # Bad input and missing privilege get one sentence with the cause and the cure, and change nothing.
 
 everything() {
@@ -34,7 +34,7 @@ test_no_module() {
 	both_refuse 'not loaded.*modprobe'
 }
 
-test_bad_events() { # machines: arm64 intel amd
+test_bad_events() {
 	insmod /upmu.ko
 	both_refuse "did you mean 'cycles'" -e cyles
 	both_refuse 'counters' -e r11,r11,r11,r11,r11,r11,r11,r11,r11
@@ -73,7 +73,7 @@ test_limit_of_leases() { # machines: arm64-v8.5
 	wait_for rmmod upmu
 }
 
-test_rdpmc_forbidden() { # machines: amd-v2
+test_rdpmc_forbidden() { # machines: intel amd*
 	insmod /upmu.ko
 	echo 0 >/sys/bus/event_source/devices/cpu/rdpmc
 	both_refuse 'sysfs rdpmc is 0; write 1'
@@ -119,12 +119,12 @@ test_nobody_can_change_nothing() {
 }
 
 # The owner of a network namespace has CAP_NET_ADMIN over its netlink sockets.
-test_root_in_a_user_namespace_can_change_nothing() { # machines: arm64 amd
+test_root_in_a_user_namespace_can_change_nothing() {
 	expect_eq "$(as_nobody unshare -Urn id -u)" 0
 	can_change_nothing as_nobody unshare -Urn
 }
 
-test_malformed_netlink_messages() { # machines: arm64 amd-v2
+test_malformed_netlink_messages() {
 	insmod /upmu.ko
 	fuzz-netlink 1 400
 }

@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: MIT
 # shellcheck shell=dash disable=SC2154 # lib.sh sets out and err
-# machines: arm64
+# machines: arm64 intel amd*
 # What enable, disable, status and run print and do.
 
 # cell EVENT COLUMN: from the table in $out.
@@ -34,7 +34,7 @@ test_enable_prints_indexes_and_changes() { # machines: arm64 arm64-v8.5 intel am
 	expect_match "$out" '^0-1 .* free$'
 }
 
-test_enable_prints_x86_settings() { # machines: amd
+test_enable_prints_x86_settings() { # machines: intel amd*
 	insmod /upmu.ko
 	expect_status 1 upmu enable
 	expect_match "$err" 'watchdog.*; .*--stop-watchdog'
