@@ -264,6 +264,8 @@ static bool remove_process(struct task_struct *process, const struct upmu_lease 
 		member = removed;
 		removed = member->next_free;
 		recycle(member);
+		/* A process that leaves every lease is about to join one, and needs these again. */
+		reserved += !lease;
 	}
 	raw_spin_unlock_irq(&lock);
 	return true;
@@ -337,11 +339,11 @@ pid_t upmu_members_pid(const struct upmu_lease *lease)
 
 bool upmu_members_reserve(void)
 {
-	unsigned int threads = get_nr_threads(current), own = upmu_member_lease() ? threads : 0;
+	unsigned int threads = upmu_member_lease() ? 0 : get_nr_threads(current);
 	bool room;
 
 	raw_spin_lock_irq(&lock);
-	room = used + threads - own <= upmu_max_threads;
+	room = used + threads <= upmu_max_threads;
 	reserved = room ? threads : 0;
 	raw_spin_unlock_irq(&lock);
 	return room;
