@@ -212,6 +212,10 @@ serve() {
 	[ -L link ]
 	is 600 stat -c %a target
 	is 3 calls leaf target
+	record -o /dev/fd/7 -- calls nested 3 7>>target
+	is 4 calls leaf target
+	run -1 sh -c 'exec 7>gone; rm gone; upmu profile -o /dev/fd/7 -- true'
+	[[ $output == *'is not a regular file'* ]]
 }
 
 @test "a cap on the address space shrinks the file to fit, or is named" {

@@ -132,8 +132,9 @@ int session_create(struct session *s, const char *path, char *const *command,
 	struct stat st;
 	int words = 0;
 
-	s->path = upmu_outfile_locate(path);
-	if (!*path || !strcmp(s->path, "-") || (!stat(path, &st) && !S_ISREG(st.st_mode)))
+	s->path = realpath(path, NULL) ?: upmu_outfile_locate(path);
+	if (!*path || !strcmp(path, "-") || !strcmp(s->path, "-") ||
+	    (!lstat(s->path, &st) && !S_ISREG(st.st_mode)))
 		return cli_fail(
 			"'%s' is not a regular file, and a profile must be; name one with -o",
 			path);

@@ -226,7 +226,6 @@ static int parse_event(const struct upmu_topology *topology, char *spelling,
 }
 
 /* Commas between slashes part terms, not events. */
-/* The length of the first event in a list: not every comma ends one. */
 static size_t event_span(const char *list)
 {
 	bool in_terms = false;

@@ -22,7 +22,6 @@
 
 #define likely(x) __builtin_expect(!!(x), 1)
 #define unlikely(x) __builtin_expect(!!(x), 0)
-/* Orders memory against a signal handler on the same thread. */
 
 /*
  * CALLER_SP is the stack pointer at the call to this function. Clang for arm64 can only tell it in
