@@ -8,18 +8,21 @@ TRACING=/sys/kernel/tracing
 start_tracing() {
 	local event
 	for event in timer/timer_expire_entry timer/hrtimer_expire_entry ipi/ipi_entry \
-		workqueue/workqueue_execute_start irq/irq_handler_entry irq_vectors/irq_work_entry \
+		workqueue/workqueue_queue_work workqueue/workqueue_execute_start \
+		irq/irq_handler_entry irq_vectors/irq_work_entry \
 		irq_vectors/call_function_entry irq_vectors/call_function_single_entry; do
 		[ ! -e $TRACING/events/$event ] || echo 1 >$TRACING/events/$event/enable
 	done
 }
 
 # Of what reached CPU 1 since the last call, all but the tick, the end of the reader's sleeps, and
-# Linux's timers for entropy and real-time tasks.
+# Linux's timer for real-time tasks. Linux's own housekeeping also leaves coarse timers and work items
+# there, so those count if they are the module's, or run a function on another's behalf.
 disturbances() {
 	cat $TRACING/per_cpu/cpu1/trace >trace
 	echo >$TRACING/per_cpu/cpu1/trace
-	grep -Ev '^#|tick_|hrtimer_wakeup|arch_timer|Timer broadcast|mix_interrupt|sched_rt_period' trace || true
+	awk '/\[upmu\]|_(on|for)_cpu/ ||
+		!/^#|tick_|hrtimer_wakeup|arch_timer|Timer broadcast|sched_rt_period| timer_expire| workqueue_/' trace
 }
 
 # expect_quiet [COMMAND...]: a reader works and sleeps there for eight seconds, while others ask
