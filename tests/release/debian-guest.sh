@@ -33,7 +33,7 @@ example_counts_right() {
 	[[ $said == 'module: 1000 turns of the loop took 2000 instructions' ]]
 }
 
-apt-get install -qq -o "DPkg::Path=$PATH" "linux-headers-$(uname -r)" ./*.deb
+apt-get install -qq "linux-headers-$(uname -r)" ./*.deb
 module_for "$(uname -r)"
 [[ $(modinfo -F signer upmu) == DKMS* && -s /var/lib/dkms/mok.pub ]]
 report "DKMS builds and signs the module"
