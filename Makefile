@@ -33,7 +33,7 @@ make test             host and guest tests; SUITES='unit guest/intel' picks some
 make lint             formatting, static analysis, warnings as errors
 make bench            the cost of upmu beside its peers, against the targets
 make matrix           the guest tests on every supported kernel
-make stress           random operations and netlink fuzzing on a debug kernel; two hours
+make stress           random operations and netlink fuzzing on a debug kernel; half an hour
 make deb              Debian packages, under $(B)/deb/
 make test-deb         those packages in an emulated Debian system
 make test-fresh       'make demo' and 'make test' in bare Debian 12 and 13 roots
