@@ -63,6 +63,12 @@ setup() {
 	done
 }
 
+@test "a host that is not Debian finds a Debian mirror" {
+	# shellcheck disable=SC2016
+	run -0 env -u UPMU_MIRROR bash -c '. "$0/lib/lab.sh"; host_source() { :; }; debian_mirror' "$lab"
+	[[ $output == http*://*/debian ]]
+}
+
 @test "bad arguments get a sentence and boot nothing" {
 	run -2 "$lab/run" --machine sparc -- true
 	[[ $output == *"no machine 'sparc'; choose from: arm64"* ]]
