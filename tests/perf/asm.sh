@@ -6,18 +6,16 @@ set -euo pipefail
 export LC_ALL=C
 upmu=${UPMU_BUILD:-$PWD/build}/bin/upmu
 
-cpu=$(llvm-mca --version 2>/dev/null | sed -n 's/ *Host CPU: //p') || true
-if [[ -z $cpu || $cpu == generic || $cpu == '(unknown)' ]]; then
-	echo "asm: llvm-mca is missing, or has no model of this CPU" >&2
-	exit 77
-fi
+# A recent CPU needs a recent LLVM, which Debian installs as llvm-mca-VERSION.
+mca=$(compgen -c llvm-mca | sort -V | tail -n 1) || true
+cpu=$("$mca" --version 2>/dev/null | sed -n 's/ *Host CPU: //p') || true
 
 # model SNIPPET: cycles for each copy in a chain, or nothing if the model lacks the instruction.
 model() {
 	{
 		[[ $(uname -m) != x86_64 ]] || echo .intel_syntax noprefix
 		echo "$1"
-	} | llvm-mca -mcpu="$cpu" -iterations=1000 -all-views=0 -summary-view 2>/dev/null |
+	} | "$mca" -mcpu="$cpu" -iterations=1000 -all-views=0 -summary-view 2>/dev/null |
 		awk '/^Total Cycles:/ { print $3 / 1000 }' || true
 }
 
@@ -50,6 +48,11 @@ check_imul() {
 }
 
 status=0
-check_table || status=1
+if [[ -z $cpu || $cpu == generic || $cpu == '(unknown)' ]]; then
+	echo "asm: no llvm-mca here has a model of this CPU; install a newer one, such as llvm-22" >&2
+	status=77
+else
+	check_table || status=1
+fi
 [[ $(uname -m) != x86_64 ]] || check_imul || status=1
 exit $status
