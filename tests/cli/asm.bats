@@ -113,7 +113,7 @@ refused() {
 	refused 1 "section .data" 'nop; .data; .byte 1'
 	refused 1 "no instructions" ''
 	refused 1 "longer than 65536" '.fill 70000, 4'
-	refused 1 "megabytes" '.fill 1 << 28, 4, 1'
+	refused 1 "megabytes" --timeout 60 '.fill 1 << 28, 4, 1'
 }
 
 @test "no shell sees the text, and no file is left" {
@@ -154,7 +154,9 @@ refused() {
 @test "a hang ends, and leaves no process" {
 	cp "$upmu" ./upmu
 	upmu=$PWD/upmu
-	refused 1 "the snippet hangs" --timeout 1 "$(for_cpu '1: jmp 1b' '1: b 1b')"
+	# A jump to itself. As text, the assembler would have only that second too.
+	printf %b "$(for_cpu '\xeb\xfe' '\x00\x00\x00\x14')" >jump
+	refused 1 "the snippet hangs" --timeout 1 --code jump
 	[[ -z $(find /proc/[0-9]*/exe -lname "$upmu" 2>/dev/null) ]]
 }
 

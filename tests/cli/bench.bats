@@ -105,6 +105,13 @@ trace() {
 	[[ $(trace "${fixed[@]}" --reset heavy) == "$(trace "${fixed[@]}")" ]]
 }
 
+@test "--reset trims the heap between samples, and heavy also evicts before each" {
+	local fixed=(-f resets --iterations 1 --samples 2 --warmup 0)
+	[[ $(trace "${fixed[@]}" --reset none) == 'body,body' ]]
+	[[ $(trace "${fixed[@]}") == 'body,body trimmed' ]]
+	[[ $(trace "${fixed[@]}" --reset heavy) == 'body evicted,body trimmed evicted' ]]
+}
+
 @test "--reset heavy measures single, cold iterations" {
 	holds '$b.batch == 1 and .context.reset == "heavy"' -f '^work/0$' --reset heavy --samples 2
 }
@@ -129,7 +136,8 @@ trace() {
 	cpu=$(taskset -pc $$ | grep -o '[0-9]*$')
 	"$sample" -f affinity | grep -q '^1 allowed'
 	"$sample" -f affinity --cpu "$cpu" | grep -q "^1 allowed, on $cpu$"
-	"$sample" -f affinity --cpu none | grep -q "^$(nproc) allowed"
+	"$sample" -f affinity --cpu none | grep -q "^$(env -i nproc) allowed"
+	NO_PINNING=1 holds 'any(.warnings[]; .code == "not-pinned") and $b.real_time > 0' -f '^work/0$'
 }
 
 @test "samples that share their CPU with another program are dropped or flagged" {

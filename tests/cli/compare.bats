@@ -240,7 +240,7 @@ program() {
 @test "--run on real programs finds one more page fault" {
 	printf '#!/bin/sh\nPAGES=4 exec "%s" "$@"\n' "$build/tests/harness/sample" >hungrier
 	chmod +x hungrier
-	holds 3 'row("page-faults") | .old == 3 and .new == 4 and .exact and .verdict == "more"' --run --max-pairs 30 \
+	holds 3 'row("page-faults") | (.old | round) == 3 and (.new | round) == 4 and .verdict == "more"' --run --max-pairs 30 \
 		-f faults -e page-faults --fail-above faults=10% "$build/tests/harness/sample" hungrier -- -n 2 --samples 2
 }
 

@@ -33,3 +33,11 @@ example() {
 	run -0 --separate-stderr example "$BATS_TEST_TMPDIR"
 	[[ $stderr == *"GPU time is unavailable: libcuda.so.1 has no cuInit"* ]]
 }
+
+@test "with no driver, the column says so and the CPU's times stand" {
+	echo "no library" >"$BATS_TEST_TMPDIR/libcuda.so.1"
+	LD_LIBRARY_PATH=$BATS_TEST_TMPDIR run -0 --separate-stderr "$build/tests/harness/sample" \
+		--filter on_gpu --samples 6
+	[[ ${lines[0]} == *" cpu "*" gpu "* && ${lines[1]} =~ ^on_gpu\ +[0-9].*\ unavailable\  ]]
+	[[ $stderr == *"GPU time is unavailable: NVIDIA's driver cannot be loaded"* ]]
+}

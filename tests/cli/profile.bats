@@ -28,6 +28,18 @@ serve() {
 	adds_up
 }
 
+@test "the hooks' own time is taken off" {
+	record -- calls nested 3000000
+	# Nearly all of this run is hooks. The margin allows for a calibration that was disturbed.
+	holds '.call_cost_ns > 0 and
+		.total_ns < ([.elapsed_ns - 1000000 * .call_cost_ns, .elapsed_ns / 2] | max)'
+}
+
+@test "a call that was seen before makes no system call" {
+	record -- calls sealed 3000000
+	is 3000001 calls leaf
+}
+
 @test "the example tells its three sorts apart" {
 	record -- "$BUILD/examples/sorts"
 	holds 'f("smallest").calls == 14999 and f("bubble_sort").calls == 1 and

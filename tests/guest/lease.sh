@@ -131,6 +131,8 @@ test_sigkill_at_any_stage_frees_the_counters() {
 		usleep $delay
 		kill -KILL $!
 		wait $! || true
+		# A child that has yet to see its parent's end may still take the lease.
+		wait_for eval '! pidof upmu'
 		wait_for is_idle
 		expect_eq "$(cat /proc/sys/kernel/nmi_watchdog 2>/dev/null)" "$before"
 	done

@@ -55,6 +55,12 @@ test_machine_wide() {
 	expect_quiet
 }
 
+test_doctor_counts_there_only_if_asked() {
+	enable_counters
+	expect_match "$(upmu doctor)" '^ok +loop: CPU 0: '
+	expect_match "$(upmu doctor -C 1)" '^ok +loop: CPU 1: '
+}
+
 test_lease() {
 	insmod /upmu.ko
 	expect_quiet upmu run --

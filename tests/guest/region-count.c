@@ -2,14 +2,11 @@
 /* Counts that must be exact, on whatever source the options give. */
 #include <errno.h>
 #include <fcntl.h>
-#include <linux/filter.h>
-#include <linux/seccomp.h>
 #include <pthread.h>
-#include <sys/prctl.h>
-#include <sys/syscall.h>
 
 #include "lib/macros.h"
 #include "region.h"
+#include "seccomp.h"
 
 #define THREADS 8
 #define MAX_EXTRA 1500
@@ -281,19 +278,10 @@ static void reads(void)
 /* From here on any system call but exit_group() is fatal. */
 static void no_syscalls(void)
 {
-	struct sock_filter rules[] = {
-		BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
-		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_exit_group, 0, 1),
-		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
-		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_KILL_PROCESS),
-	};
-	struct sock_fprog filter = { .len = ARRAY_SIZE(rules), .filter = rules };
 	struct upmu *u = open_events(events);
 
 	move_to(0);
-	if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) ||
-	    prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter))
-		err(1, "cannot forbid system calls");
+	forbid_syscalls();
 	for (int round = 0; round < 100; round++)
 		expect_exact(u, 1000);
 	expect(read_around(u, instructions(u), 1000) >= 1000, true);

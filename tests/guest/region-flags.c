@@ -63,26 +63,45 @@ static void on_1(void)
 	quiet_on(1);
 }
 
+static void sleep_briefly(void)
+{
+	usleep(1000);
+}
+
+static void leave(void)
+{
+	move_to(0);
+}
+
+static void leave_and_return(void)
+{
+	move_to(0);
+	move_to(1);
+}
+
+/* A per-thread count needs no flag for any of these, but perf's last read may meet a switch. */
+static void disturb_by(void (*disturbance)(void))
+{
+	do {
+		start_on(1);
+		disturbance();
+	} while (upmu_stop(u, &s) && upmu_scope(u) == UPMU_SCOPE_THREAD && unlucky(u, &s));
+	report();
+}
+
 static void sleeps(void)
 {
-	start_on(1);
-	usleep(1000);
-	stop();
+	disturb_by(sleep_briefly);
 }
 
 static void moves(void)
 {
-	start_on(1);
-	move_to(0);
-	stop();
+	disturb_by(leave);
 }
 
 static void moves_and_returns(void)
 {
-	start_on(1);
-	move_to(0);
-	move_to(1);
-	stop();
+	disturb_by(leave_and_return);
 }
 
 /* Runs $DURING inside the region. */

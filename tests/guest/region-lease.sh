@@ -19,6 +19,17 @@ test_inherited_lease() {
 	expect_match "$err" "error 16: this process's lease counts cycles:u and not instructions:u; "
 }
 
+test_an_outsider_is_told_that_the_counters_are_held() {
+	insmod /upmu.ko
+	mkfifo hold
+	upmu run --stop-watchdog -- sh -c 'touch started; cat hold' &
+	wait_for test -e started
+	expect_failure region-count describe
+	expect_match "$err" 'error 16: .*upmu status'
+	: >hold
+	wait
+}
+
 test_an_event_that_asks_perf_for_a_wide_counter() { # machines: arm64
 	insmod /upmu.ko
 	expect_eq "$(region-count -l -e cpu/event=0x8,long/ describe)" 'module thread'

@@ -47,6 +47,17 @@ test_doctor_names_seccomp() {
 	expect_match "$(echo "$out" | xargs)" 'problems: 0,.* check: seccomp, level: note,.* right through module'
 }
 
+# The emulated CPUs do not claim an invariant TSC, so Linux's choice of clock decides.
+test_doctor_names_a_tsc_that_linux_distrusts() { # machines: intel amd*
+	local file=/sys/devices/system/clocksource/clocksource0/current_clocksource
+	wait_for grep -qx tsc $file
+	expect_match "$(upmu doctor)" '^ok +ticks'
+	echo acpi_pm >$file
+	capture upmu doctor
+	echo tsc >$file
+	expect_match "$out" '^note +ticks: the TSC is not invariant'
+}
+
 test_doctor_names_a_closed_rdpmc() { # machines: intel amd*
 	insmod /upmu.ko
 	echo 0 >/sys/bus/event_source/devices/cpu/rdpmc

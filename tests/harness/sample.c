@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* Benchmarks whose right results are known. Tests choose among them with --filter. */
 #include <inttypes.h>
+#include <malloc.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -8,6 +9,9 @@
 #include <unistd.h>
 
 #include <upmu/bench.h>
+
+#include "../guest/seccomp.h"
+#include "bench/harness.h"
 
 static void multiply(int64_t times)
 {
@@ -124,6 +128,43 @@ UPMU_BENCH(resident, UPMU_ARGS(1, 2), UPMU_SETUP(set_up), UPMU_TEARDOWN(tear_dow
 	count(b);
 }
 
+static bool trimmed;
+
+/* The harness finds this one before the C library's. */
+__attribute__((visibility("default"))) int malloc_trim(size_t pad)
+{
+	(void)pad;
+	trimmed = true;
+	return 0;
+}
+
+/* Says what --reset did. An eviction reads the evictor's memory, and so brings back a page of it. */
+UPMU_BENCH(resets)
+{
+	const struct upmu_evictor *evictor = &b->run->evictor;
+	size_t size = sysconf(_SC_PAGESIZE);
+	unsigned char evicted = 0;
+	char *page = NULL;
+
+	if (evictor->memory) {
+		page = (char *)evictor->memory + evictor->size - size;
+		page -= (uintptr_t)page % size;
+		madvise(page, size, MADV_DONTNEED);
+	}
+	UPMU_LOOP(b) {
+		if (page)
+			mincore(page, size, &evicted);
+	}
+	printf("body%s%s\n", trimmed ? " trimmed" : "", evicted & 1 ? " evicted" : "");
+	trimmed = false;
+}
+
+UPMU_BENCH(on_gpu)
+{
+	upmu_bench_gpu(b, NULL);
+	work(b);
+}
+
 UPMU_BENCH(affinity)
 {
 	cpu_set_t allowed;
@@ -182,6 +223,12 @@ UPMU_BENCH(bad_resume)
 {
 	UPMU_LOOP(b)
 		upmu_bench_resume(b);
+}
+
+static __attribute__((constructor)) void refuse_pinning(void)
+{
+	if (getenv("NO_PINNING"))
+		deny_syscall(SYS_sched_setaffinity);
 }
 
 /* $NAME is one more benchmark, whose range has the factor $FACTOR. */

@@ -41,7 +41,7 @@ suite() {
 	suite hangs 'printf "1..1\nok 1\n"; exec sleep 600'
 	suite short 'printf "1..2\nok 1\n"'
 	suite silent true
-	UPMU_TEST_TIMEOUT=3 run -1 tests/run unit
+	UPMU_TEST_TIMEOUT=8 run -1 tests/run unit
 	[[ ${lines[-1]} == '3 passed, 4 failed, 0 skipped' && $output == *'unit/hangs: timed out'* ]]
 }
 

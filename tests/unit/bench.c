@@ -190,6 +190,42 @@ static void a_machine_that_scales_its_frequency_gets_a_warning(void **state)
 	free(run);
 }
 
+/* The one warning, or "", for an interval of that half-width and a core that slowed by that much. */
+static const char *warning_for(double error, double slowing)
+{
+	struct upmu_run *run = upmu_zeroed(1, sizeof(*run));
+	struct upmu_bench *b = upmu_zeroed(1, sizeof(*b));
+	struct upmu_point speed[10];
+	const char *code = "";
+
+	for (uint32_t i = 0; i < 10; i++)
+		speed[i] = (struct upmu_point){ .value = i < 5 ? 1 : 1 + slowing, .turn = i };
+	run->speed = (struct upmu_series){ speed, 10 };
+	run->bench = b;
+	run->benches = 1;
+	b->run = run;
+	b->summary[METRIC_WALL].median =
+		(struct upmu_interval){ .low = 1 - error, .center = 1, .high = 1 + error };
+	upmu_warnings_collect(run);
+	assert_in_range(run->warnings, 0, 1);
+	if (run->warnings) {
+		code = run->warning[0].code;
+		free(run->warning[0].message);
+	}
+	free(run->warning);
+	free(run);
+	free(b);
+	return code;
+}
+
+static void wide_intervals_and_a_changing_speed_get_warnings(void **state)
+{
+	(void)state;
+	assert_string_equal(warning_for(0.04, 0.04), "");
+	assert_string_equal(warning_for(0.06, 0), "unstable");
+	assert_string_equal(warning_for(0, 0.06), "speed-changed");
+}
+
 static void numbers_keep_their_meaning(void **state)
 {
 	(void)state;
@@ -224,6 +260,7 @@ int main(void)
 		cmocka_unit_test(overhead_comes_off_by_sample_iteration_and_pause),
 		cmocka_unit_test(an_entry_cost_is_taken_only_when_it_explains_every_total),
 		cmocka_unit_test(a_machine_that_scales_its_frequency_gets_a_warning),
+		cmocka_unit_test(wide_intervals_and_a_changing_speed_get_warnings),
 		cmocka_unit_test(numbers_keep_their_meaning),
 		cmocka_unit_test(only_valid_utf8_survives),
 	};

@@ -8,20 +8,17 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <linux/filter.h>
-#include <linux/seccomp.h>
 #include <pthread.h>
 #include <stdbool.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <upmu.h>
 
-#include "lib/macros.h"
+#include "../guest/seccomp.h"
 
 #define GENERIC                                                                                \
 	"cycles,instructions,cache-references,cache-misses,branches,branch-misses,bus-cycles," \
@@ -196,23 +193,16 @@ static void a_handle_belongs_to_its_thread(void **state)
 
 static int count_with_perf_denied(void)
 {
-	struct sock_filter rules[] = {
-		BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
-		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_perf_event_open, 0, 1),
-		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | EPERM),
-		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
-	};
-	struct sock_fprog filter = { .len = ARRAY_SIZE(rules), .filter = rules };
 	struct upmu_options options = { .size = sizeof(options), .flags = UPMU_ALLOW_MISSING };
 	struct upmu_sample s;
 	struct upmu *u;
 
-	if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) ||
-	    prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter) ||
-	    upmu_open(&u, "cpu-migrations,context-switches", &options))
+	deny_syscall(SYS_perf_event_open);
+	if (upmu_open(&u, "cpu-migrations,context-switches", &options))
 		return 1;
 	upmu_start(u, &s);
-	usleep(10000);
+	for (int n = 0; n < 10; n++)
+		usleep(2000);
 	upmu_stop(u, &s);
 	return s.invalid != 1 || !s.value[1] || upmu_source(u) != UPMU_SOURCE_CLOCK ||
 	       !strstr(upmu_event_missing(u, 0), "perf may not count cpu-migrations");

@@ -7,6 +7,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "../../guest/seccomp.h"
 #include "scene.h"
 
 APART void repeat(long count)
@@ -132,13 +133,22 @@ APART void serves(long count)
 	in_child(count);
 }
 
+/* Once its call path is known, it may make no system call. */
+APART void sealed(long count)
+{
+	repeat(1);
+	forbid_syscalls();
+	repeat(count);
+	_exit(0);
+}
+
 int main(int argc, char **argv)
 {
 	static const struct scene scenes[] = {
 		{ "nested", nested }, { "recurse", recurse }, { "sleepy", sleepy },
 		{ "bushy", right },   { "threads", threads }, { "churn", churn },
 		{ "forks", forks },   { "plugins", plugins }, { "dies", dies },
-		{ "serves", serves }, { NULL, NULL },
+		{ "serves", serves }, { "sealed", sealed },   { NULL, NULL },
 	};
 
 	return play(scenes, argc, argv);
