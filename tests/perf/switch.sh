@@ -4,7 +4,7 @@
 #
 # The instructions that counting cycles and instructions adds each time a thread is switched in and
 # out, in the emulated guests. Targets: none with the module idle; for a lease no more than for
-# perf, and at 1,000 threads no more than 1.1 times the figure at one.
+# perf, and at 1,000 threads no more than 1.1 times the figure at one or at ten.
 set -euo pipefail
 work=${UPMU_BUILD:-$PWD/build}/tests/perf/switch
 
@@ -52,7 +52,8 @@ table() {
 			printf "\n%-20s threads %8d %8d %8d %8d\n", machine, 1, 10, 100, 1000
 			row("idle", "module loaded and idle", idle)
 			row("machine", "machine-wide", 1)
-			row("lease", "lease", cheap && added["lease", 5] <= 1.1 * added["lease", 3])
+			flat = added["lease", 5] <= 1.1 * added["lease", 2] && added["lease", 5] <= 1.1 * added["lease", 3]
+			row("lease", "lease", cheap && flat)
 			row("perf", "perf, events per thread", 1)
 			exit missed > 0
 		}'

@@ -28,7 +28,7 @@ const char upmu_bench_help[] =
 	"      --source NAME     count with module, perf-mmap, perf-read or clock, or fail\n"
 	"      --reset MODE      between samples: none; light, the clean-up hook and a heap\n"
 	"                        trim (the default); or heavy, which also evicts the caches\n"
-	"  -C, --cpu N|none      the CPU to stay on (the one that the program starts on)\n"
+	"  -C, --cpu N|none      the CPU to stay on (the current one, or a faster kind)\n"
 	"\n"
 	"For how long (a TIME is in seconds, or has a unit: 250us, 20ms):\n"
 	"  -n, --iterations N    fixed work: N iterations a sample, and 10 samples\n"
