@@ -181,6 +181,8 @@ static void raw_events_follow_the_format_folder(void **state)
 	expect(INTEL, "cpu/event=0xb7,umask=1,offcore_rsp=0x10001/",
 	       "cpu/config=0x1b7,config1=0x10001/:u r1b7+10001");
 	expect(INTEL, "rcb", "r00cb:u rcb");
+	expect(INTEL, "racac|r0acac|cpu/event=0xac,umask=0xac/", "racac:u racac");
+	expect(INTEL, "rfca", "r0fca:u rfca");
 	expect(NO_PMU, "cpu/event=0xc0/", "r00c0:u rc0");
 	refused(INTEL, "read", "no event");
 	refused(INTEL, "cpu/event=0x1c2/", "does not fit in that field's 8 bits");

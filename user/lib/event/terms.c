@@ -42,11 +42,10 @@ static bool parse_number(const char *text, int base, uint64_t *number)
 	return !errno;
 }
 
-/* "rcb" is raw, but "read" is a word. */
+/* A number need have no digit, as in "racac". Only "read" is taken for a word. */
 static bool parse_raw(const char *text, uint64_t *config)
 {
-	return upmu_name_lower(text[0]) == 'r' &&
-	       (strlen(text) <= 3 || strpbrk(text, "0123456789")) &&
+	return upmu_name_lower(text[0]) == 'r' && !upmu_name_equal(text, "read") &&
 	       parse_number(text + 1, 16, config);
 }
 
