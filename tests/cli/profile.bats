@@ -161,7 +161,7 @@ serve() {
 @test "--list shows what can be chosen" {
 	run -0 upmu profile --list calls
 	[[ $output =~ repeat.*calls.c:[0-9]+ && $output != *_start* ]]
-	is '["leaf"]' eval 'upmu profile --list --json --only "*.h" calls |
+	is '["leaf"]' eval 'upmu profile --list --json --only "sce*.h" calls |
 		jq -c "[.functions[].function]"'
 	for flags in -fno-plt '-no-pie -fno-pie' -O0 -static; do
 		# shellcheck disable=SC2086
