@@ -32,6 +32,26 @@ test_three_wraps() { # machines: arm64
 	region-count -s module wraps
 }
 
+edges_leased() {
+	region-count -l -s module -e "$1" edges
+}
+
+edges_machine_wide() {
+	enable_counters >/dev/null
+	region-count -s module -e "$1" edges || true
+	upmu disable >/dev/null
+}
+
+# expect_edges HOW EVENTS WIDTH. The case writes to a counter. If an IPI happens to make the module
+# look just then, it rightly gives the core up, and the sample says "not counting".
+expect_edges() {
+	for _ in 1 2 3 4; do
+		capture "edges_$1" "$2"
+		case $err in *'s.flags is 8 '*) ;; *) break ;; esac
+	done
+	expect_eq "$out" "$3" "$1: $err"
+}
+
 test_sign_bits_and_wraps() {
 	local width=48
 	[ "$MACHINE" != arm64 ] || width=32
@@ -39,10 +59,8 @@ test_sign_bits_and_wraps() {
 	insmod /upmu.ko
 	insmod "$FILES/preset.ko"
 	for events in cycles,instructions cycles,instructions,ticks; do
-		expect_eq "$(region-count -l -s module -e $events edges)" $width lease
-		enable_counters
-		expect_eq "$(region-count -s module -e $events edges)" $width machine-wide
-		upmu disable >/dev/null
+		expect_edges leased $events $width
+		expect_edges machine_wide $events $width
 	done
 }
 
