@@ -14,9 +14,30 @@ setup() {
 	status=0
 	"$lab/run" --copy 'odd, name' -- 'cat odd*; sleep 999 & printf "a\r\nb" >&2; exit 42' \
 		>out 2>err || status=$?
+	# A failure of the lab is explained there.
+	cat err
 	[ "$status" = 42 ]
 	cmp out 'odd, name'
 	printf 'a\r\nb' | cmp err -
+}
+
+@test "an orphan that ends while a port drains does not cost the verdict" {
+	cat >orphan.c <<-'EOF'
+		#include <linux/kprobes.h>
+		#include <linux/module.h>
+		static int end(struct kprobe *p, struct pt_regs *regs)
+		{
+			kill_pid(find_vpid(1), SIGCHLD, 1);
+			return 0;
+		}
+		static struct kprobe drain = { .symbol_name = "tty_wait_until_sent", .pre_handler = end };
+		static int __init start(void) { return register_kprobe(&drain); }
+		module_init(start);
+		MODULE_LICENSE("GPL");
+	EOF
+	"$lab/kmod" orphan.c -o orphan.ko
+	# On CPU 0, the port's interrupt would send the bytes before the wait began.
+	run -42 "$lab/run" --copy orphan.ko -- 'insmod orphan.ko && taskset -p 2 1 && exit 42'
 }
 
 @test "a kernel warning fails a command that succeeds" {
