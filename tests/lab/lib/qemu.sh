@@ -2,14 +2,14 @@
 # shellcheck shell=bash
 # The emulators and their command lines.
 
-# Recipe: patched_qemu FOLDER PATCH-DIGEST. Debian 12's QEMU, with the lab's PMU patch.
+# Recipe: patched_qemu FOLDER PATCH-DIGEST. Debian 12's QEMU, with the lab's patches.
 patched_qemu() {
 	if [[ ! -e configured ]]; then
 		rm -rf qemu build ./*.dsc
 		apt_use bookworm source
 		apt-get "${APT[@]}" -q source --download-only qemu
 		dpkg-source --no-check -x ./*.dsc qemu
-		patch -d qemu -p1 <"$LAB/qemu-pmu.patch"
+		cat "$LAB"/qemu/*.patch | patch -d qemu -p1
 		mkdir build
 		env -i -C build PATH=/usr/bin:/bin ../qemu/configure \
 			--target-list=x86_64-softmmu,aarch64-softmmu \
@@ -23,9 +23,14 @@ patched_qemu() {
 	cp build/qemu-system-{x86_64,aarch64} "$1/"
 }
 
-# with_patched_qemu cached|cached_if_ready: prints the emulators' folder.
+# with_patched_qemu cached|cached_if_ready: prints the emulators' folder. Whoever works on the
+# patches names their own build in UPMU_QEMU.
 with_patched_qemu() {
-	"$1" qemu patched_qemu "$(digest <"$LAB/qemu-pmu.patch")"
+	if [[ ${UPMU_QEMU-} ]]; then
+		echo "$UPMU_QEMU"
+		return
+	fi
+	"$1" qemu patched_qemu "$(cat "$LAB"/qemu/*.patch | digest)"
 }
 
 # Sets QEMU to the emulator and the board, and CONSOLE and PORTS to the guest's names for the
