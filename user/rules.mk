@@ -57,9 +57,10 @@ $(call step,CC)
 $(Q)$(CC) $(ALL_CPPFLAGS) $(ALL_CFLAGS) -MMD -MP -c $< -o $@
 endef
 
+# "q", since folders have files of the same name, and "r" could replace one with another.
 define archive
 $(call step,AR)
-$(Q)rm -f $@ && $(AR) rcs $@ $^
+$(Q)rm -f $@ && $(AR) qcs $@ $^
 endef
 
 # link FLAGS: from the rule's objects and archives.
@@ -84,7 +85,8 @@ $(B)/obj/settings:
 		PKG_CONFIG='$(PKG_CONFIG)' $(if $(CHECK),:,user/find-dependencies)
 	@mkdir -p $(@D) && echo '$(strip $(SETTINGS))' >$@
 
-objects = $(patsubst %,$(B)/obj/%.o,$(basename $(wildcard $1/*.[cS] $1/*/*.[cS])))
+# objects FOLDER...: of the sources in these folders and all below them.
+objects = $(patsubst %,$(B)/obj/%.o,$(basename $(sort $(shell find $1 -name '*.[cS]'))))
 
 # CHECK names a checker that gets each file with its flags, as in the kernel's build.
 check = $(if $(CHECK),$(Q)$(CHECK) --arch=$(MACHINE) $(ALL_CPPFLAGS) $1 $<)
@@ -102,16 +104,17 @@ $(B)/obj/%.o: %.cc VERSION $(B)/obj/settings
 $(B)/obj/%.o: %.S $(B)/obj/settings
 	$(compile)
 
-# library NAME,FOLDER: libNAME, static and shared, from FOLDER and its libNAME.map. Set before:
+# library NAME,FOLDER,MORE: libNAME, static and shared, from FOLDER, its libNAME.map and the objects
+# in MORE. Set before:
 # NAME_DESCRIPTION, NAME_USES (upmu's libraries), NAME_PACKAGES (pkg-config's), NAME_LIBS (others).
 define library
 LIBRARIES += $1
 PACKAGES += $$($1_PACKAGES)
 
-$(B)/lib/lib$1.a: $(call objects,$2)
+$(B)/lib/lib$1.a: $(call objects,$2) $3
 	$$(archive)
 
-$(B)/lib/lib$1.so.$(SOVERSION): $(call objects,$2) $2/lib$1.map $($1_USES:%=$(B)/lib/lib%.so)
+$(B)/lib/lib$1.so.$(SOVERSION): $(call objects,$2) $3 $2/lib$1.map $($1_USES:%=$(B)/lib/lib%.so)
 	$$(call link,-shared -Xlinker -soname=$$(@F) -Xlinker --version-script=$2/lib$1.map \
 		$(if $($1_USES),-Xlinker -rpath='$$$$ORIGIN' -L$(B)/lib $($1_USES:%=-l%)) \
 		$$(call package_libs,$($1_PACKAGES)) $($1_LIBS))

@@ -9,8 +9,8 @@
 #include <unistd.h>
 
 #include "cli/cli.h"
-#include "cli/profile/decode.h"
-#include "cli/profile/report.h"
+#include "profile/read/decode.h"
+#include "profile/report/report.h"
 #include "lib/macros.h"
 
 static const struct report_request profile_requests[] = {

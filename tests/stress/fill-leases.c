@@ -10,7 +10,7 @@
 
 #include <upmu.h>
 
-#include "lib/control.h"
+#include "lib/netlink/control.h"
 
 int main(int argc, char **argv)
 {

@@ -19,9 +19,9 @@
 #include <upmu.h>
 
 #include "common.h"
-#include "lib/control.h"
+#include "lib/netlink/control.h"
 #include "lib/macros.h"
-#include "lib/netlink.h"
+#include "lib/netlink/netlink.h"
 
 #define BATCH 100
 

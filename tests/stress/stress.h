@@ -11,7 +11,7 @@
 #include <upmu.h>
 
 #include "common.h"
-#include "lib/control.h"
+#include "lib/netlink/control.h"
 
 #define MAX_OPERATIONS 24
 #define SOURCES (UPMU_SOURCE_CLOCK + 1)

@@ -10,9 +10,9 @@
 
 #include <cmocka.h>
 
-#include "cli/asm/minima.h"
-#include "cli/asm/program.h"
-#include "cli/asm/table.h"
+#include "asm/minima.h"
+#include "asm/program.h"
+#include "asm/table.h"
 
 static void add_all(struct asm_minima *minima, enum asm_length length, const uint64_t *samples)
 {

@@ -9,8 +9,8 @@
 
 #include <cmocka.h>
 
-#include "bench/report.h"
-#include "bench/text.h"
+#include "bench/report/report.h"
+#include "util/text.h"
 
 #define TRIALS 1000
 #define MACHINE "tests/harness/machine"

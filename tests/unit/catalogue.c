@@ -10,7 +10,7 @@
 
 #include <linux/perf_event.h>
 
-#include "cli/catalogue.h"
+#include "cli/list/catalogue.h"
 #include "machines.h"
 
 /* The first core type has the first generic event of each kind, and the second has none. */

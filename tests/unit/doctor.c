@@ -11,7 +11,7 @@
 
 #include <cmocka.h>
 
-#include "cli/diagnose.h"
+#include "cli/doctor/diagnose.h"
 
 #define TEST(name) static void name(void **state __attribute__((unused)))
 #define PUT(path, bytes) put_file(path, bytes, sizeof(bytes) - 1)

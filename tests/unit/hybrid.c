@@ -18,7 +18,7 @@
 #include "cli/state.h"
 #include "lib/event/names.h"
 #include "lib/macros.h"
-#include "lib/message.h"
+#include "lib/netlink/message.h"
 #include "machines.h"
 
 /* The module has a struct of the same name as the library's. */

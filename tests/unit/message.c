@@ -12,7 +12,7 @@
 
 #include <upmu.h>
 
-#include "lib/message.h"
+#include "lib/netlink/message.h"
 
 #define PERFORMANCE_CORES 0x0f
 #define EFFICIENCY_CORES 0xf0

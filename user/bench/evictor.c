@@ -4,7 +4,7 @@
 
 #include <upmu/keep.h>
 
-#include "alloc.h"
+#include "util/alloc.h"
 #include "evictor.h"
 
 #define CACHE_LINE 64

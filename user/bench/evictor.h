@@ -3,7 +3,7 @@
 #ifndef UPMU_BENCH_EVICTOR_H
 #define UPMU_BENCH_EVICTOR_H
 
-#include "machine.h"
+#include "util/cpuinfo.h"
 
 struct upmu_evictor {
 	char *memory;

@@ -7,7 +7,7 @@
 
 #include "harness.h"
 #include "lib/error.h"
-#include "text.h"
+#include "util/text.h"
 
 #define MAX_ARGS 10000
 

@@ -5,9 +5,9 @@
 
 #include <upmu/bench.h>
 
-#include "alloc.h"
+#include "util/alloc.h"
 #include "evictor.h"
-#include "machine.h"
+#include "util/cpuinfo.h"
 #include "options.h"
 #include "series.h"
 

@@ -10,7 +10,7 @@
 
 #include <upmu.h>
 
-#include "alloc.h"
+#include "util/alloc.h"
 #include "lib/error.h"
 #include "options.h"
 

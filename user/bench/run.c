@@ -9,8 +9,8 @@
 
 #include "lib/error.h"
 #include "lib/macros.h"
-#include "report.h"
-#include "text.h"
+#include "bench/report/report.h"
+#include "util/text.h"
 
 enum {
 	EXIT_USAGE = 2

@@ -4,7 +4,7 @@
 
 #include <upmu.h>
 
-#include "alloc.h"
+#include "util/alloc.h"
 #include "series.h"
 
 /* So many clean points, or half of a shorter series, are enough to do without the others. */

@@ -6,7 +6,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "stats.h"
+#include "util/stats.h"
 
 /* Beside the UPMU_F_* flags: the thread was runnable, but a hypervisor or interrupt had the CPU. */
 #define POINT_STOLEN 0x80000000U

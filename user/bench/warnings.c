@@ -6,7 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "report.h"
+#include "bench/report/report.h"
 
 #define NOISY_DROPPED 0.20
 #define NOISY_ERROR 0.05

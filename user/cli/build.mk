@@ -1,10 +1,11 @@
 # SPDX-License-Identifier: MIT
 # The tool links upmu's libraries statically, since it also calls what they keep hidden.
-CLI_OBJECTS := $(call objects,user/cli)
+CLI_OBJECTS := $(call objects,$(addprefix user/,cli util compare asm \
+	$(addprefix profile/,read symbols report record)))
 CLI_ARCHIVE := $(B)/obj/user/cli.a
 PACKAGES += jansson libelf libdw
 
-$(B)/obj/user/cli/profile/html.o: user/cli/profile/page.css user/cli/profile/page.js
+$(B)/obj/user/profile/report/html.o: user/profile/report/page.css user/profile/report/page.js
 
 $(CLI_ARCHIVE): $(filter-out %/cli/main.o,$(CLI_OBJECTS))
 	$(archive)

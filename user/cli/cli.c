@@ -7,9 +7,9 @@
 
 #include <upmu.h>
 
-#include "bench/alloc.h"
+#include "util/alloc.h"
 #include "bench/options.h"
-#include "bench/text.h"
+#include "util/text.h"
 #include "cli.h"
 
 const struct cli_command *cli_current;

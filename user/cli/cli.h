@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* What the tool's subcommands share. */
-#ifndef UPMU_CLI_H
-#define UPMU_CLI_H
+#ifndef UPMU_CLI_CLI_H
+#define UPMU_CLI_CLI_H
 
 #include <jansson.h>
 #include <stdint.h>

@@ -8,9 +8,9 @@
 #include <upmu.h>
 
 #include "bench/options.h"
-#include "bench/text.h"
+#include "util/text.h"
 #include "cli.h"
-#include "compare.h"
+#include "compare/compare.h"
 #include "lib/error.h"
 
 #define LEAST_PAIRS 30

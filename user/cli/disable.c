@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include "bench/text.h"
+#include "util/text.h"
 #include "cli.h"
 #include "request.h"
 

@@ -2,9 +2,9 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "bench/text.h"
+#include "util/text.h"
 #include "cli.h"
-#include "diagnose.h"
+#include "cli/doctor/diagnose.h"
 #include "request.h"
 
 static const char *const level_names[] = { "ok", "note", "problem" };

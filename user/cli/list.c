@@ -7,8 +7,8 @@
 
 #include <upmu.h>
 
-#include "bench/text.h"
-#include "catalogue.h"
+#include "util/text.h"
+#include "cli/list/catalogue.h"
 #include "cli.h"
 
 #define WIDEST_NAME 44

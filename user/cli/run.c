@@ -9,7 +9,7 @@
 #include <unistd.h>
 
 #include "cli.h"
-#include "launch.h"
+#include "util/launch.h"
 #include "request.h"
 
 static const struct passwd *find_user(const char *name)

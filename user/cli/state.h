@@ -7,7 +7,7 @@
 #include <stdio.h>
 #include <sys/types.h>
 
-#include "lib/control.h"
+#include "lib/netlink/control.h"
 
 #define CPU_LIST_SIZE 1024
 #define STATE_COUNTERS_SIZE (UPMU_MAX_EVENTS * (UPMU_MAX_NAME + 32))

@@ -2,8 +2,8 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "bench/alloc.h"
-#include "bench/text.h"
+#include "util/alloc.h"
+#include "util/text.h"
 #include "lib/macros.h"
 #include "state.h"
 

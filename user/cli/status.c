@@ -2,7 +2,7 @@
 #include <time.h>
 
 #include "cli.h"
-#include "lib/netlink.h"
+#include "lib/netlink/netlink.h"
 #include "request.h"
 
 static void print_change(const struct state *state, const json_t *now, bool json, bool first)

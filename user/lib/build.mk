@@ -9,5 +9,5 @@ $(B)/lib/libupmu.so.$(SOVERSION): private EXTRA_LIBS := -Wl,-z,nodelete
 
 # Whatever CFLAGS say, a region is calibrated as an optimised caller runs it, and its start functions
 # reach each other by tail calls.
-$(B)/obj/user/lib/region.o $(B)/obj/user/lib/fast.o $(B)/obj/user/lib/twins.o: EXTRA_CFLAGS := \
+$(B)/obj/user/lib/region.o $(B)/obj/user/lib/source/fast.o $(B)/obj/user/lib/ffi.o: EXTRA_CFLAGS := \
 	-O2 -foptimize-sibling-calls -fno-stack-protector -fno-lto

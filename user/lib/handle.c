@@ -8,7 +8,7 @@
 #include "handle.h"
 #include "macros.h"
 #include "region.h"
-#include "software.h"
+#include "lib/source/software.h"
 
 #define KNOWN_FLAGS (UPMU_ALLOW_MISSING | UPMU_LEASE | UPMU_NO_SYSCALLS | UPMU_STOP_WATCHDOG)
 #define MAX_OPTIONS_SIZE 4096

@@ -6,7 +6,7 @@
 #include "error.h"
 #include "handle.h"
 #include "region.h"
-#include "software.h"
+#include "lib/source/software.h"
 
 static uint32_t hardware_events(const struct upmu *u)
 {

@@ -6,7 +6,7 @@
 #include <string.h>
 
 #include "region.h"
-#include "software.h"
+#include "lib/source/software.h"
 #include "wrap.h"
 
 #define CALIBRATION_SAMPLES 32

@@ -2,7 +2,7 @@
 upmu-profile_DESCRIPTION := Function profiler: the runtime behind upmu profile, and named zones
 upmu-profile_USES := upmu
 upmu-profile_LIBS := -ldl -lpthread
-$(eval $(call library,upmu-profile,user/profile/runtime))
+$(eval $(call library,upmu-profile,user/profile/runtime,$(call objects,user/profile/format)))
 
 PROFILE_OBJ := $(B)/obj/user/profile
 
@@ -19,7 +19,8 @@ $(PROFILE_OBJ)/wrap/%.o: user/profile/interpose/%.c VERSION $(B)/obj/settings
 $(B)/lib/libupmu-profile.so.$(SOVERSION): private EXTRA_LIBS += -Wl,-z,now -Wl,-z,nodelete
 
 # The runtime is loaded into programs that have no shadow memory of their own.
-$(PROFILE_OBJ)/%.o: EXTRA_CFLAGS += $(if $(SANITIZE),-fno-sanitize=address)
+$(foreach folder,format runtime interpose wrap,$(PROFILE_OBJ)/$(folder)/%.o): \
+	EXTRA_CFLAGS += $(if $(SANITIZE),-fno-sanitize=address)
 
 $(B)/obj/user/examples/sorts.o $(B)/obj/tests/guest/profile-work.o: \
 	EXTRA_CFLAGS += -finstrument-functions

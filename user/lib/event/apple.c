@@ -2,7 +2,7 @@
 /* The events of Apple's M1 and M2, which neither sysfs nor libpfm4 names. */
 #include <linux/perf_event.h>
 
-#include "../macros.h"
+#include "lib/macros.h"
 #include "names.h"
 
 #define INST_BRANCH 0x8d

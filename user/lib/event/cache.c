@@ -4,7 +4,7 @@
 
 #include <linux/perf_event.h>
 
-#include "../macros.h"
+#include "lib/macros.h"
 #include "names.h"
 
 #define LOADS (1 << PERF_COUNT_HW_CACHE_OP_READ)

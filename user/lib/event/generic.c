@@ -5,7 +5,7 @@
 
 #include <linux/perf_event.h>
 
-#include "../macros.h"
+#include "lib/macros.h"
 #include "names.h"
 
 #define HARDWARE(id) UPMU_EVENT_HARDWARE, PERF_COUNT_HW_##id, "HW_" #id

@@ -3,7 +3,7 @@
 #ifndef UPMU_LIB_EVENT_NAMES_H
 #define UPMU_LIB_EVENT_NAMES_H
 
-#include "../event.h"
+#include "lib/event.h"
 
 /* Bytes in one event as the user writes it, with the NUL. */
 #define UPMU_MAX_SPELLING 256

@@ -4,8 +4,8 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "../error.h"
-#include "../macros.h"
+#include "lib/error.h"
+#include "lib/macros.h"
 #include "names.h"
 
 static bool is_space(char c)

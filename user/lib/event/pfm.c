@@ -10,8 +10,8 @@
 
 #include <perfmon/pfmlib_perf_event.h>
 
-#include "../error.h"
-#include "../macros.h"
+#include "lib/error.h"
+#include "lib/macros.h"
 #include "names.h"
 
 /* Newer than the headers' PFM_PMU_MAX, the library may know more. */

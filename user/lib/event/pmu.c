@@ -3,8 +3,8 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "../macros.h"
-#include "../sysfs.h"
+#include "lib/macros.h"
+#include "lib/sysfs.h"
 #include "pmu.h"
 
 struct named_field {

@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "../error.h"
+#include "lib/error.h"
 #include "names.h"
 
 struct search {

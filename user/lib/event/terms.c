@@ -8,8 +8,8 @@
 
 #include <linux/perf_event.h>
 
-#include "../error.h"
-#include "../sysfs.h"
+#include "lib/error.h"
+#include "lib/sysfs.h"
 #include "pmu.h"
 
 #define HEX_DIGITS "0123456789abcdefABCDEF"

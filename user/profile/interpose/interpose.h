@@ -3,8 +3,8 @@
  * Library functions after which the hooks alone cannot tell which calls are still running. Each
  * tells the runtime and then calls the real one.
  */
-#ifndef UPMU_PROFILE_INTERPOSE_H
-#define UPMU_PROFILE_INTERPOSE_H
+#ifndef UPMU_PROFILE_INTERPOSE_INTERPOSE_H
+#define UPMU_PROFILE_INTERPOSE_INTERPOSE_H
 
 #include <dlfcn.h>
 

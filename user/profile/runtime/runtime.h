@@ -8,8 +8,8 @@
  * half written, under a node of its own, and puts all back when it returns. Whatever does more than
  * add or change a frame and a node runs sheltered, with signals blocked.
  */
-#ifndef UPMU_PROFILE_RUNTIME_H
-#define UPMU_PROFILE_RUNTIME_H
+#ifndef UPMU_PROFILE_RUNTIME_RUNTIME_H
+#define UPMU_PROFILE_RUNTIME_RUNTIME_H
 
 #include <limits.h>
 #include <signal.h>
@@ -18,7 +18,7 @@
 #include <upmu.h>
 
 #include "lib/macros.h"
-#include "profile/store.h"
+#include "profile/format/store.h"
 
 #define likely(x) __builtin_expect(!!(x), 1)
 #define unlikely(x) __builtin_expect(!!(x), 0)

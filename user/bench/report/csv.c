@@ -1,0 +1,102 @@
+// SPDX-License-Identifier: MIT
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+
+#include "lib/macros.h"
+#include "report.h"
+#include "util/text.h"
+
+static void put_number(FILE *out, double value)
+{
+	fputc(',', out);
+	if (isfinite(value))
+		fprintf(out, "%.*g", value == round(value) ? 17 : 9, value);
+}
+
+/* A number that cannot be trusted is a word here, so that no spreadsheet adds it up. */
+static void put_metric(FILE *out, const struct upmu_bench *b, int m, double value)
+{
+	enum upmu_status status = upmu_report_status(b, m);
+
+	if (status != STATUS_OK)
+		upmu_put_next_csv(out, status == STATUS_ABSENT ? "" : upmu_status_names[status]);
+	else if (m < METRIC_EVENTS)
+		put_number(out, upmu_ns_to(value, upmu_report_unit(b->run)));
+	else
+		put_number(out, value);
+}
+
+static void put_heading(FILE *out, const struct upmu_run *run)
+{
+	fputs("name,status,iterations,samples,dropped,time_unit,real_time,real_time_low,real_time_high,"
+	      "real_time_min,cpu_time,gpu_time,items_per_second,bytes_per_second,ipc",
+	      out);
+	for (int m = METRIC_EVENTS; m < run->metrics; m++) {
+		const struct upmu_metric *metric = &run->metric[m];
+		char *name =
+			upmu_printed(*metric->unit ? "%s (%s)" : "%s%s", metric->key, metric->unit);
+
+		upmu_put_next_csv(out, name);
+		free(name);
+	}
+	fputs(",wall_clock,counter_source,counter_scope,notes\n", out);
+}
+
+static void put_notes(FILE *out, const struct upmu_bench *b)
+{
+	const struct upmu_run *run = b->run;
+	struct upmu_word codes = { "" };
+	const char *last = NULL;
+
+	for (size_t i = 0; i < run->warnings; i++) {
+		const struct upmu_warning *w = &run->warning[i];
+
+		if ((!w->bench || w->bench == b) && w->code != last) {
+			codes = upmu_word("%s%s%s", codes.text, last ? " " : "", w->code);
+			last = w->code;
+		}
+	}
+	upmu_put_next_csv(out, b->reason ? b->reason : codes.text);
+}
+
+static void put_row(FILE *out, const struct upmu_bench *b)
+{
+	const struct upmu_run *run = b->run;
+	const struct upmu_summary *wall = &b->summary[METRIC_WALL];
+	const double times[] = { wall->median.center, wall->median.low, wall->median.high,
+				 wall->min };
+	const struct upmu_metric *counter = &run->metric[METRIC_EVENTS];
+
+	upmu_put_csv(out, b->name);
+	upmu_put_next_csv(out, !b->reason ? "ok" : b->failed ? "failed" : "skipped");
+	fprintf(out, ",%" PRIu64 ",%zu,%zu,%s", b->batch * wall->used, wall->used, wall->dropped,
+		upmu_unit_name(upmu_report_unit(run)));
+	for (size_t i = 0; i < ARRAY_SIZE(times); i++)
+		put_metric(out, b, METRIC_WALL, times[i]);
+	put_metric(out, b, METRIC_CPU, b->summary[METRIC_CPU].median.center);
+	put_metric(out, b, METRIC_GPU, b->summary[METRIC_GPU].median.center);
+	put_number(out, wall->disturbed ? NAN : upmu_report_rate(b, b->items));
+	put_number(out, wall->disturbed ? NAN : upmu_report_rate(b, b->bytes));
+	put_number(out, upmu_report_ipc(b));
+	for (int m = METRIC_EVENTS; m < run->metrics; m++) {
+		put_metric(out, b, m, b->summary[m].median.center);
+		if (*run->metric[m].filter && !run->metric[m].missing)
+			counter = &run->metric[m];
+	}
+	upmu_put_next_csv(out, run->metric[METRIC_WALL].source);
+	upmu_put_next_csv(out, counter->source);
+	upmu_put_next_csv(out, counter->scope);
+	put_notes(out, b);
+	fputc('\n', out);
+}
+
+int upmu_report_csv(FILE *out, const void *data)
+{
+	const struct upmu_run *run = data;
+
+	put_heading(out, run);
+	for_each_bench(b, run)
+		put_row(out, b);
+	return 0;
+}

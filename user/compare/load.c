@@ -1,0 +1,202 @@
+// SPDX-License-Identifier: MIT
+/* From the bytes of a file, as editors and shells leave them, to JSON documents. */
+#include <errno.h>
+#include <iconv.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "util/text.h"
+#include "compare.h"
+#include "lib/error.h"
+#include "lib/macros.h"
+
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+#define BLANKS " \t\r\n"
+#define MOST_BYTES (1UL << 30)
+#define CURE "save results with a benchmark program's --json FILE"
+
+struct bytes {
+	char *data; /* with a NUL after it */
+	size_t size;
+};
+
+static int read_all(const char *path, const char *name, struct bytes *bytes)
+{
+	FILE *in = strcmp(path, "-") ? fopen(path, "re") : stdin;
+	FILE *out = upmu_must(open_memstream(&bytes->data, &bytes->size));
+	size_t got, total = 0;
+	char block[16384];
+	int code;
+
+	while (in && total <= MOST_BYTES && (got = fread(block, 1, sizeof(block), in)))
+		total += fwrite(block, 1, got, out);
+	code = !in || ferror(in) ? errno : total > MOST_BYTES ? EFBIG : 0;
+	if (in && in != stdin)
+		fclose(in);
+	fclose(out);
+	upmu_must(bytes->data);
+	return code ? upmu_fail(code, "cannot read %s (%s); " CURE, name, strerror(code)) : 0;
+}
+
+/* PowerShell's redirection writes UTF-16. JSON starts with ASCII, so a mark is not even needed. */
+static const char *wide_encoding(const struct bytes *bytes)
+{
+	const char *start = bytes->data;
+
+	if (bytes->size < 4)
+		return NULL;
+	if (!memcmp(start, "\xff\xfe", 2) || (start[0] && !start[1] && start[2] && !start[3]))
+		return "UTF-16LE";
+	if (!memcmp(start, "\xfe\xff", 2) || (!start[0] && start[1] && !start[2] && start[3]))
+		return "UTF-16BE";
+	return NULL;
+}
+
+/* Stops at what cannot be converted; the parser then finds the text cut short there. */
+static void narrow(struct bytes *bytes, const char *encoding)
+{
+	iconv_t converter = iconv_open("UTF-8", encoding);
+	size_t left = bytes->size, room = 2 * left;
+	char *in = bytes->data, *text, *out;
+
+	if ((intptr_t)converter == -1)
+		return;
+	out = text = upmu_zeroed(room + 1, 1);
+	iconv(converter, &in, &left, &out, &room);
+	iconv_close(converter);
+	free(bytes->data);
+	*bytes = (struct bytes){ text, out - text };
+}
+
+static bool starts(const char *text, const char *prefix)
+{
+	return !strncmp(text, prefix, strlen(prefix));
+}
+
+static int refuse_other_kinds(const struct bytes *bytes, const char *name)
+{
+	const char *text = bytes->data + (starts(bytes->data, BYTE_ORDER_MARK) ? 3 : 0);
+
+	text += strspn(text, BLANKS);
+	if (text == bytes->data + bytes->size)
+		return upmu_fail(EINVAL, "%s is empty; " CURE, name);
+	if (starts(text, "\177ELF") || starts(text, "#!"))
+		return upmu_fail(EINVAL, "%s is a program; add --run to compare programs", name);
+	if (starts(text, "\x1f\x8b") || starts(text, "PK\3\4"))
+		return upmu_fail(EINVAL, "%s is compressed; unpack it first", name);
+	if (starts(text, "name,"))
+		return upmu_fail(EINVAL, "%s is CSV, not JSON; " CURE, name);
+	if (*text == '<')
+		return upmu_fail(EINVAL, "%s is HTML or XML, not JSON; " CURE, name);
+	if (*text != '{' && *text != '[')
+		return upmu_fail(EINVAL, "%s does not start as JSON does; " CURE, name);
+	return 0;
+}
+
+/* Takes a word off the text that JSON does not have, and writes its replacement. */
+static bool mend_word(const char **text, FILE *out)
+{
+	/* Google Benchmark prints these numbers, and each appended file may bring a mark. */
+	static const char *const words[][2] = { { "-Infinity", "null" },
+						{ "Infinity", "null" },
+						{ "-NaN", "null" },
+						{ "NaN", "null" },
+						{ BYTE_ORDER_MARK, " " } };
+
+	for (size_t i = 0; i < ARRAY_SIZE(words); i++) {
+		if (**text == *words[i][0] && starts(*text, words[i][0])) {
+			*text += strlen(words[i][0]);
+			fputs(words[i][1], out);
+			return true;
+		}
+	}
+	return false;
+}
+
+static char *mend(const char *raw)
+{
+	char *valid = upmu_must(upmu_text_utf8(raw)), *mended = NULL;
+	size_t size;
+	FILE *out = upmu_must(open_memstream(&mended, &size));
+	bool quoted = false;
+
+	for (const char *text = valid; *text;) {
+		if (!quoted && mend_word(&text, out))
+			continue;
+		quoted ^= *text == '"';
+		if (*text == '\\' && text[1])
+			fputc(*text++, out);
+		fputc(*text++, out);
+	}
+	fclose(out);
+	free(valid);
+	return upmu_must(mended);
+}
+
+static int refuse_syntax(const char *text, const char *document, const json_error_t *error,
+			 const char *name)
+{
+	const char *place = document + error->position;
+	int line = error->line;
+
+	for (; text < document; text++)
+		line += *text == '\n';
+	if (json_error_code(error) == json_error_premature_end_of_input ||
+	    (!*place && place[-1] != '}' && place[-1] != ']'))
+		return upmu_fail(
+			EINVAL,
+			"%s is truncated: it ends in line %d, inside its JSON; run the benchmark again, to its end",
+			name, line);
+	return upmu_fail(EINVAL, "%s is not valid JSON (line %d: %s); " CURE, name, line,
+			 error->text);
+}
+
+/* Runs may follow one another, as ">>" leaves them, or stand in an array. */
+static json_t *parse(const char *text, const char *name)
+{
+	const size_t flags =
+		JSON_DISABLE_EOF_CHECK | JSON_DECODE_INT_AS_REAL | JSON_REJECT_DUPLICATES;
+	json_t *documents = upmu_must(json_array());
+
+	for (const char *next = text; *(next += strspn(next, BLANKS));) {
+		json_error_t error;
+		json_t *document = json_loads(next, flags, &error);
+
+		if (!document) {
+			refuse_syntax(text, next, &error, name);
+			json_decref(documents);
+			return NULL;
+		}
+		if (json_array_size(document))
+			json_array_extend(documents, document);
+		else
+			json_array_append(documents, document);
+		json_decref(document);
+		next += error.position;
+	}
+	return documents;
+}
+
+json_t *compare_load(const char *path, const char *name)
+{
+	struct bytes bytes = { 0 };
+	json_t *documents = NULL;
+	int error = read_all(path, name, &bytes);
+
+	if (!error && wide_encoding(&bytes))
+		narrow(&bytes, wide_encoding(&bytes));
+	if (!error)
+		error = refuse_other_kinds(&bytes, name);
+	if (!error && strlen(bytes.data) != bytes.size)
+		error = upmu_fail(
+			EINVAL, "%s is damaged: it has a zero at byte %zu; run the benchmark again",
+			name, strlen(bytes.data));
+	if (!error) {
+		char *text = mend(bytes.data);
+
+		documents = parse(text, name);
+		free(text);
+	}
+	free(bytes.data);
+	return documents;
+}

@@ -1,0 +1,197 @@
+// SPDX-License-Identifier: MIT
+#include <math.h>
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "util/table.h"
+#include "util/text.h"
+#include "cli/cli.h"
+#include "compare.h"
+
+#define FORMAT_VERSION 1
+
+void compare_say(json_t *sentences, const char *format, ...)
+{
+	va_list args;
+	char *text;
+
+	va_start(args, format);
+	text = upmu_vprinted(format, args);
+	va_end(args);
+	upmu_json_append(sentences, upmu_json_text(text));
+	free(text);
+}
+
+/* A change that is not zero never reads as zero. */
+struct upmu_word compare_percent(double fraction)
+{
+	double percent = 100 * fraction;
+
+	if (isnan(percent))
+		return upmu_word("-");
+	if (isinf(percent))
+		return upmu_word("%cinf%%", percent > 0 ? '+' : '-');
+	if (percent == 0)
+		return upmu_word("0%%");
+	return upmu_word(fabs(percent) < 0.01 ? "%+.1g%%" :
+			 fabs(percent) < 10   ? "%+.2f%%" :
+						"%+.1f%%",
+			 percent);
+}
+
+static const char *machine_of(const struct compare_side *side, const struct compare_side *other)
+{
+	return side->model && other->model ? side->model : side->caches;
+}
+
+static void warn_of_sides(const struct comparison *c, json_t *warnings)
+{
+	const struct compare_side *old = &c->side[OLD], *new = &c->side[NEW];
+	const char *mismatch = compare_mismatch(c), *name;
+	bool unknown = false;
+	json_t *mark;
+
+	if (mismatch && strstr(mismatch, "CPU"))
+		compare_say(warnings,
+			    "the CPU models differ (%s, and %s); measure both on one machine",
+			    machine_of(old, new), machine_of(new, old));
+	else if (mismatch)
+		compare_say(warnings,
+			    "OLD was run with --reset %s, and NEW with %s; give both the same",
+			    old->reset, new->reset);
+	else if (!c->options->run && c->options->gates && !(old->model && new->model))
+		compare_say(warnings,
+			    "%s does not name its CPU model, so that could not be checked",
+			    old->model ? new->name : old->name);
+	for (size_t i = 0; i < c->rows; i++)
+		unknown |= c->row[i].verdict == VERDICT_INCONCLUSIVE && isnan(c->row[i].change.low);
+	if (unknown && !c->options->run)
+		compare_say(
+			warnings,
+			"one run a side cannot tell a change from run-to-run noise; use --run, append more runs to the files, or give --noise");
+	for (int s = OLD; s < SIDES; s++) {
+		json_object_foreach(c->side[s].suspects, name, mark) {
+			if (!regexec(&c->options->filter, name, 0, NULL, 0))
+				compare_say(warnings,
+					    "%s: its work may have been optimised away in %s", name,
+					    c->side[s].name);
+		}
+	}
+}
+
+static void add_row(struct upmu_grid *grid, const struct compare_row *row, bool first)
+{
+	static const char *const colours[] = { [VERDICT_LOWER] = "32",
+					       [VERDICT_HIGHER] = "31",
+					       [VERDICT_MISSING] = "33",
+					       [VERDICT_FLAGGED] = "33",
+					       [VERDICT_INCOMPARABLE] = "33" };
+	struct upmu_word interval = upmu_word(row->exact ? "exact" : "-");
+	int unit = upmu_format_unit(fmin(row->value[OLD], row->value[NEW]));
+	struct upmu_cell *cell;
+
+	if (!row->exact && !isnan(row->change.low))
+		interval = upmu_word("%s to %s", compare_percent(row->change.low).text,
+				     compare_percent(row->change.high).text);
+	upmu_grid_row(grid, row->benchmark)->colour = first ? NULL : "2";
+	upmu_grid_add(grid, row->metric)->left = true;
+	for (int s = OLD; s < SIDES; s++)
+		upmu_grid_add(grid, (row->time ? upmu_format_time(row->value[s], unit) :
+						 upmu_format_count(row->value[s]))
+					    .text);
+	upmu_grid_add(grid, compare_percent(row->change.center).text);
+	upmu_grid_add(grid, interval.text);
+	cell = upmu_grid_add(grid, upmu_word(*row->reason.text ? "%s (%s)" : "%s%s",
+					     compare_verdict_name(row), row->reason.text)
+					   .text);
+	cell->left = true;
+	cell->colour = colours[row->verdict];
+}
+
+static int print_table(const struct comparison *c)
+{
+	struct upmu_grid grid = { 0 };
+
+	upmu_grid_row(&grid, "benchmark");
+	upmu_grid_add(&grid, "metric")->left = true;
+	upmu_grid_add(&grid, "old");
+	upmu_grid_add(&grid, "new");
+	upmu_grid_add(&grid, "change");
+	upmu_grid_add(&grid, "interval");
+	upmu_grid_add(&grid, "verdict")->left = true;
+	for (size_t i = 0; i < c->rows; i++)
+		add_row(&grid, &c->row[i],
+			!i || strcmp(c->row[i].benchmark, c->row[i - 1].benchmark) != 0);
+	upmu_grid_print(stdout, &grid);
+	upmu_grid_free(&grid);
+	if (c->options->run)
+		printf("\nFrom %zu pairs of processes; \"same\" is within %g%%.", c->side[OLD].runs,
+		       100 * c->options->threshold);
+	else
+		printf("\nFrom %zu old and %zu new %s.", c->side[OLD].runs, c->side[NEW].runs,
+		       c->side[NEW].runs > 1 ? "runs" : "run");
+	puts(" The intervals hold together at 95%.");
+	return CLI_OK;
+}
+
+static json_t *row_json(const struct compare_row *row)
+{
+	/* json_real() gives no value for NaN or an infinity, which become null. */
+	return json_pack("{s:s, s:s, s:s, s:o?, s:o?, s:o?, s:o?, s:o?, s:b, s:s, s:o*}",
+			 "benchmark", row->benchmark, "metric", row->metric, "unit",
+			 row->time ? "ns" : "count", "old", json_real(row->value[OLD]), "new",
+			 json_real(row->value[NEW]), "change", json_real(row->change.center), "low",
+			 json_real(row->change.low), "high", json_real(row->change.high), "exact",
+			 row->exact, "verdict", compare_verdict_name(row), "reason",
+			 *row->reason.text ? upmu_json_text(row->reason.text) : NULL);
+}
+
+static json_t *side_json(const struct compare_side *side)
+{
+	return json_pack("{s:o, s:I, s:s?}", "name", upmu_json_text(side->name), "runs",
+			 (json_int_t)side->runs, "cpu_model", side->model);
+}
+
+static int print_json(const struct comparison *c, json_t *failures, json_t *warnings)
+{
+	json_t *rows = json_array();
+
+	for (size_t i = 0; i < c->rows; i++)
+		upmu_json_append(rows, row_json(&c->row[i]));
+	return cli_print_json(json_pack("{s:s, s:i, s:b, s:f, s:o, s:o, s:o, s:O, s:O}", "format",
+					"upmu-compare", "version", FORMAT_VERSION, "paired",
+					c->options->run, "threshold", c->options->threshold, "old",
+					side_json(&c->side[OLD]), "new", side_json(&c->side[NEW]),
+					"rows", rows, "warnings", warnings, "failures", failures));
+}
+
+static void print_sentences(const char *kind, const json_t *sentences)
+{
+	const json_t *sentence;
+	size_t i;
+
+	json_array_foreach(sentences, i, sentence) {
+		fprintf(stderr, "upmu: %s: ", kind);
+		upmu_put_terminal(stderr, json_string_value(sentence));
+		fputc('\n', stderr);
+	}
+}
+
+int compare_show(const struct comparison *c)
+{
+	json_t *failures = upmu_must(json_array()), *warnings = upmu_must(json_array());
+	int status;
+
+	warn_of_sides(c, warnings);
+	compare_gates_check(c, failures, warnings);
+	status = c->options->json ? print_json(c, failures, warnings) : print_table(c);
+	fflush(stdout);
+	print_sentences("warning", warnings);
+	print_sentences("failed", failures);
+	if (!status && json_array_size(failures))
+		status = CLI_REGRESSION;
+	json_decref(failures);
+	json_decref(warnings);
+	return status;
+}

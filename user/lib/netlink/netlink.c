@@ -1,0 +1,200 @@
+// SPDX-License-Identifier: MIT
+#include <errno.h>
+#include <stdbool.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include <netlink/genl/ctrl.h>
+#include <netlink/genl/genl.h>
+
+#include <upmu_uapi.h>
+
+#include "lib/error.h"
+#include "netlink.h"
+
+/* The kernel sizes a dump's messages by the largest buffer that the socket was read into. */
+#define MESSAGE_SIZE 32768
+
+static int no_module(void)
+{
+	return upmu_fail(ENOENT,
+			 "the upmu module is not loaded; load it with 'sudo modprobe upmu'");
+}
+
+static int transport_failed(int error)
+{
+	return upmu_fail(
+		error == -NLE_NOMEM ? ENOMEM : EIO,
+		"cannot talk to the module over generic netlink (%s); check that no sandbox "
+		"or limit forbids AF_NETLINK sockets",
+		nl_geterror(error));
+}
+
+/* Asking for a family that is not there makes the kernel run modprobe, which takes milliseconds. */
+static bool known_to_be_absent(void)
+{
+	return access("/sys/module/upmu", F_OK) && errno == ENOENT &&
+	       !access("/sys/module/kernel", F_OK);
+}
+
+static int connect_family(struct upmu_netlink *link)
+{
+	const int on = 1;
+	int fd, err = genl_connect(link->socket);
+
+	if (err < 0)
+		return transport_failed(err);
+	fd = nl_socket_get_fd(link->socket);
+	setsockopt(fd, SOL_NETLINK, NETLINK_EXT_ACK, &on, sizeof(on));
+	setsockopt(fd, SOL_NETLINK, NETLINK_CAP_ACK, &on, sizeof(on));
+	nl_socket_set_msg_buf_size(link->socket, MESSAGE_SIZE);
+
+	link->family = genl_ctrl_resolve(link->socket, UPMU_GENL_NAME);
+	if (link->family == -NLE_OBJ_NOTFOUND)
+		return no_module();
+	return link->family < 0 ? transport_failed(link->family) : 0;
+}
+
+int upmu_netlink_open(struct upmu_netlink *link)
+{
+	int err;
+
+	if (known_to_be_absent())
+		return no_module();
+	link->socket = nl_socket_alloc();
+	if (!link->socket)
+		return transport_failed(-NLE_NOMEM);
+	err = connect_family(link);
+	if (err)
+		upmu_netlink_close(link);
+	return err;
+}
+
+void upmu_netlink_close(struct upmu_netlink *link)
+{
+	nl_socket_free(link->socket);
+	link->socket = NULL;
+}
+
+struct nl_msg *upmu_netlink_request(int family, uint8_t command, int flags)
+{
+	struct nl_msg *msg = nlmsg_alloc_size(MESSAGE_SIZE);
+
+	if (msg && genlmsg_put(msg, NL_AUTO_PORT, NL_AUTO_SEQ, family, 0, flags, command,
+			       UPMU_GENL_VERSION))
+		return msg;
+	nlmsg_free(msg);
+	transport_failed(-NLE_NOMEM);
+	return NULL;
+}
+
+static const char *extended_ack(const struct nlmsghdr *ack)
+{
+	int skip = sizeof(int);
+	struct nlattr *text;
+
+	if (!(ack->nlmsg_flags & NLM_F_ACK_TLVS))
+		return NULL;
+	if (ack->nlmsg_type == NLMSG_ERROR) {
+		const struct nlmsgerr *error = nlmsg_data(ack);
+
+		skip += ack->nlmsg_flags & NLM_F_CAPPED ? NLMSG_HDRLEN : (int)error->msg.nlmsg_len;
+	}
+	text = nla_find(nlmsg_attrdata(ack, skip), nlmsg_attrlen(ack, skip), NLMSGERR_ATTR_MSG);
+	return text && memchr(nla_data(text), 0, nla_len(text)) ? nla_data(text) : NULL;
+}
+
+int upmu_netlink_verdict(const struct nlmsghdr *ack)
+{
+	int code = nlmsg_datalen(ack) < (int)sizeof(int) ? 0 : -*(const int *)nlmsg_data(ack);
+	const char *text;
+
+	if (code <= 0)
+		return 0;
+	text = extended_ack(ack);
+	/* The module's sentences have a cure, after a semicolon; the netlink core's have none. */
+	if (text && strchr(text, ';'))
+		return upmu_fail(code == ENOENT ? EOPNOTSUPP : code, "%s", text);
+	/* The second is how a dump fails while the module is being unloaded. */
+	if (code == ENOENT || code == EPROTONOSUPPORT)
+		return no_module();
+	if (code == EPERM || code == EACCES)
+		return upmu_fail(code, "the kernel forbids this request; run it as root");
+	if (code == ENOMEM)
+		return upmu_fail(code, "the kernel is out of memory; free some and try again");
+	if (code == EINTR)
+		return upmu_fail(code, "a signal interrupted the request; try again");
+	return upmu_fail(code,
+			 "the module did not understand the request (%s); use a module and a "
+			 "library of the same release",
+			 text ? text : strerror(code));
+}
+
+/* Returns 1 after the last message of a reply. */
+static int read_datagram(struct nlmsghdr *header, int size, upmu_netlink_reader *read,
+			 void *context)
+{
+	for (; nlmsg_ok(header, size); header = nlmsg_next(header, &size)) {
+		int err;
+
+		if (header->nlmsg_flags & NLM_F_DUMP_INTR)
+			return upmu_fail(EAGAIN, "the module's state keeps changing; try again");
+		if (header->nlmsg_type == NLMSG_ERROR || header->nlmsg_type == NLMSG_DONE) {
+			err = upmu_netlink_verdict(header);
+			return err ? err : 1;
+		}
+		err = read(header, context);
+		if (err)
+			return err;
+	}
+	return 0;
+}
+
+int upmu_netlink_talk(struct upmu_netlink *link, struct nl_msg *request, upmu_netlink_reader *read,
+		      void *context)
+{
+	int result = nl_send_auto(link->socket, request);
+
+	if (result < 0)
+		return transport_failed(result);
+	do {
+		struct sockaddr_nl sender;
+		unsigned char *data;
+		int size = nl_recv(link->socket, &sender, &data, NULL);
+
+		if (size <= 0)
+			return transport_failed(size ? size : -NLE_MSG_TRUNC);
+		result = sender.nl_pid ? 0 : read_datagram((void *)data, size, read, context);
+		free(data);
+	} while (!result);
+	return result < 0 ? result : 0;
+}
+
+int upmu_netlink_subscribe(struct upmu_netlink *link)
+{
+	int changes = genl_ctrl_resolve_grp(link->socket, UPMU_GENL_NAME, UPMU_GENL_GROUP);
+	int families = genl_ctrl_resolve_grp(link->socket, "nlctrl", "notify");
+	int err = changes < 0 ? changes : families;
+
+	if (err >= 0)
+		err = nl_socket_add_memberships(link->socket, changes, families, 0);
+	if (err == -NLE_OBJ_NOTFOUND)
+		return no_module();
+	return err < 0 ? transport_failed(err) : 0;
+}
+
+int upmu_netlink_wait(struct upmu_netlink *link)
+{
+	int fd = nl_socket_get_fd(link->socket);
+	int flags = 0;
+	char byte;
+
+	/* ENOBUFS says that news was lost, which is news too. */
+	while (recv(fd, &byte, 1, flags) >= 0 || errno == ENOBUFS)
+		flags = MSG_DONTWAIT;
+	if (errno == EAGAIN || errno == EINTR)
+		return 0;
+	return transport_failed(-nl_syserr2nlerr(errno));
+}

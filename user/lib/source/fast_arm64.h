@@ -1,0 +1,154 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * fast.c's arm64 half. MRS takes no index, so a region reads the cycle counter and the first n - 1
+ * event counters, and a table look-up then puts the events in the order named.
+ */
+#ifndef UPMU_LIB_SOURCE_FAST_ARM64_H
+#define UPMU_LIB_SOURCE_FAST_ARM64_H
+
+#include <arm_neon.h>
+
+#define SLOT_BYTES(n) (offsetof(struct upmu_slot, base) + sizeof(uint64_t) * ((n) > 4 ? 8 : 4))
+
+INLINE int position(const struct upmu_plan *plan, int i)
+{
+	return plan->index[i] == UPMU_INDEX_ARM_CYCLES ? 0 : (int)plan->index[i] + 1;
+}
+
+INLINE uint64_t count_of(const struct upmu_plan *plan, const union upmu_fast_counts *raw, int i)
+{
+	return raw->whole[position(plan, i)];
+}
+
+/* Returns n, or 0 if the short cut cannot be taken. */
+static int arrange(struct upmu_plan *plan)
+{
+	int n = 1;
+
+	upmu_for_each_event(i, plan->u->hardware)
+		n = position(plan, i) >= n ? position(plan, i) + 1 : n;
+	if (n > UPMU_FAST_EVENTS)
+		return 0;
+	/* A byte that is out of range picks 0. */
+	memset(plan->shuffle, 0xff, sizeof(plan->shuffle));
+	upmu_for_each_event(i, plan->u->hardware) {
+		if ((int)i >= n ||
+		    offsetof(struct upmu_slot, base[plan->place[i]]) >= SLOT_BYTES(n))
+			return 0;
+		for (int byte = 0; byte < 4; byte++)
+			plan->shuffle[4 * i + byte] = 8 * position(plan, i) + byte;
+	}
+	return n;
+}
+
+INLINE uintptr_t cpu_address(const struct upmu_plan *plan)
+{
+	return upmu_thread_pointer() + plan->cpu_offset;
+}
+
+INLINE uint32_t load_cpu(uintptr_t where)
+{
+	// NOLINTNEXTLINE(performance-no-int-to-ptr): the thread pointer is a register
+	return *(const volatile uint32_t *)where;
+}
+
+INLINE const volatile struct upmu_slot *slot_at(const struct upmu_plan *plan, uint32_t cpu)
+{
+	return &plan->slots[cpu];
+}
+
+/* True too if the thread has left cpu, whose slot then says nothing. Both take equally long. */
+INLINE bool may_read(const volatile struct upmu_slot *slot, uint32_t layout, uintptr_t where,
+		     uint32_t cpu)
+{
+	uint32_t found = slot->layout, now = load_cpu(where);
+
+	__asm__ __volatile__("cmp %w2, %w3\n\tcsel %w0, %w0, %w1, eq"
+			     : "+r"(found)
+			     : "r"(layout), "r"(now), "r"(cpu)
+			     : "cc");
+	return found == layout;
+}
+
+INLINE void store_ticks(uint64_t *ticks)
+{
+	*ticks = upmu_ticks();
+}
+
+#define READ(k, into)                                                              \
+	do {                                                                       \
+		if ((k) < n)                                                       \
+			(into)[k] = upmu_raw((k) ? (k)-1 : UPMU_INDEX_ARM_CYCLES); \
+	} while (0)
+
+INLINE void store(union upmu_fast_counts *raw, const uint64_t *count, int n)
+{
+	UNROLLED
+	for (int k = 0; k < n; k++)
+		raw->whole[k] = count[k];
+	barrier();
+}
+
+/* The cycle counter is read nearest to the work. */
+INLINE void read_at_start(const struct upmu_plan *plan, union upmu_fast_counts *raw, int n)
+{
+	uint64_t count[UPMU_FAST_EVENTS];
+
+	(void)plan;
+	upmu_fence();
+	READ(7, count);
+	READ(6, count);
+	READ(5, count);
+	READ(4, count);
+	READ(3, count);
+	READ(2, count);
+	READ(1, count);
+	READ(0, count);
+	store(raw, count, n);
+	upmu_fence();
+}
+
+INLINE void read_at_stop(const struct upmu_plan *plan, union upmu_fast_counts *raw, int n)
+{
+	uint64_t count[UPMU_FAST_EVENTS];
+
+	(void)plan;
+	upmu_fence();
+	READ(0, count);
+	READ(1, count);
+	READ(2, count);
+	READ(3, count);
+	READ(4, count);
+	READ(5, count);
+	READ(6, count);
+	READ(7, count);
+	/* Or the checks that follow could come before the reads. */
+	upmu_fence();
+	store(raw, count, n);
+}
+
+INLINE uint32x4_t low_halves(const struct upmu_plan *plan, const union upmu_fast_counts *raw, int i)
+{
+	return vreinterpretq_u32_u8(
+		vqtbl4q_u8(vld1q_u8_x4((const uint8_t *)raw), vld1q_u8(&plan->shuffle[4 * i])));
+}
+
+/* Four events at a time. Values beyond the last event mean nothing. */
+INLINE void subtract(const struct upmu_plan *plan, const union upmu_fast_counts *start,
+		     const union upmu_fast_counts *stop, uint64_t *value, int n)
+{
+	uint32x4_t count[UPMU_FAST_EVENTS / 4];
+
+	UNROLLED
+	for (int i = 0; i < n; i += 4)
+		count[i / 4] =
+			vqsubq_u32(vsubq_u32(low_halves(plan, stop, i), low_halves(plan, start, i)),
+				   vld1q_u32(&plan->short_overhead[i]));
+	UNROLLED
+	for (int i = 0; i < n; i += 4) {
+		vst1q_u64(value + i, vmovl_u32(vget_low_u32(count[i / 4])));
+		vst1q_u64(value + i + 2, vmovl_high_u32(count[i / 4]));
+	}
+}
+
+#endif

@@ -1,0 +1,396 @@
+// SPDX-License-Identifier: MIT
+/* Attaching to the module's counters, and finding the handle's events among them. */
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "lib/netlink/control.h"
+#include "lib/error.h"
+#include "module.h"
+#include "lib/wrap.h"
+
+/* How often to look again when another thread or program got in between. */
+#define ATTACH_TRIES 4
+
+struct layouts {
+	struct upmu_layout *all;
+	int count;
+};
+
+static int map_page(struct upmu *u, size_t size)
+{
+	void *page = mmap(NULL, size, PROT_READ, MAP_SHARED, u->device, 0);
+
+	if (page == MAP_FAILED && errno == ENODATA)
+		return upmu_fail(
+			ENODATA,
+			"the upmu module counts nothing for this process; run `upmu enable` as root, or start the program with `upmu run`");
+	if (page == MAP_FAILED)
+		return upmu_fail(errno, "cannot map " UPMU_DEVICE ": %s; `upmu doctor` may say why",
+				 strerror(errno));
+	if (u->page)
+		munmap((void *)u->page, u->page_size);
+	u->page = page;
+	u->page_size = size;
+	return 0;
+}
+
+static int map_status(struct upmu *u)
+{
+	int error = map_page(u, sizeof(struct upmu_page));
+
+	if (error)
+		return error;
+	if (!u->page || u->page->magic != UPMU_PAGE_MAGIC)
+		return upmu_fail(EPROTO, UPMU_DEVICE " is not upmu's device; reload the module");
+	u->nr_slots = u->page->nr_slots;
+	return map_page(u, u->page->size);
+}
+
+static int open_device(struct upmu *u)
+{
+	u->device = open(UPMU_DEVICE, O_RDONLY | O_CLOEXEC);
+	if (u->device >= 0)
+		return 0;
+	if (errno == ENOENT || errno == ENODEV || errno == ENXIO)
+		return upmu_fail(
+			ENOENT,
+			"there is no " UPMU_DEVICE
+			"; load the module with `modprobe upmu` as root, and pass the device to any container");
+	return upmu_fail(errno, "cannot open " UPMU_DEVICE ": %s; `upmu doctor` may say why",
+			 strerror(errno));
+}
+
+static void detach(struct upmu *u)
+{
+	if (u->page)
+		munmap((void *)u->page, u->page_size);
+	if (u->device >= 0)
+		close(u->device);
+	u->page = NULL;
+	u->device = -1;
+}
+
+/* Under the lock, so that no thread attaches to a lease that is about to end. */
+void upmu_module_close(struct upmu *u)
+{
+	upmu_owner_lock();
+	detach(u);
+	upmu_owner_unlock();
+}
+
+/* Leaves u->device attached to the new lease. */
+static int request_lease(struct upmu *u, uint32_t events)
+{
+	struct upmu_events list = { 0 };
+	struct upmu_request request = {
+		.events = &list,
+		.stop_watchdog = u->options.flags & UPMU_STOP_WATCHDOG,
+	};
+	int error;
+
+	upmu_for_each_event(i, events)
+		list.event[list.count++] = u->events.event[i];
+	detach(u);
+	error = open_device(u);
+	return error ? error : upmu_control_lease(&request, u->device);
+}
+
+static bool blames_an_event(int error)
+{
+	return error == -ENOENT || error == -EOPNOTSUPP || error == -ENOSPC;
+}
+
+/* Only the module knows what fits, so add the events one by one. */
+static int lease_what_fits(struct upmu *u, uint32_t wanted)
+{
+	uint32_t taken = 0;
+	int error = 0;
+
+	upmu_for_each_event(i, wanted) {
+		error = request_lease(u, taken | 1U << i);
+		if (!error)
+			taken |= 1U << i;
+		else if (blames_an_event(error))
+			upmu_handle_miss(u, 1U << i, error);
+		else
+			return error;
+	}
+	return error && taken ? request_lease(u, taken) : error;
+}
+
+static int lease(struct upmu *u, uint32_t wanted)
+{
+	int error = request_lease(u, wanted);
+
+	if (blames_an_event(error) && u->options.flags & UPMU_ALLOW_MISSING)
+		return lease_what_fits(u, wanted);
+	if (blames_an_event(error))
+		upmu_handle_miss(u, wanted, error);
+	return error;
+}
+
+static int attach(struct upmu *u, uint32_t wanted)
+{
+	int error = -EBUSY;
+
+	for (int tries = 0; tries < ATTACH_TRIES && error == -EBUSY; tries++) {
+		detach(u);
+		u->missing &= ~wanted;
+		error = open_device(u);
+		if (!error)
+			error = map_status(u);
+		if (error != -ENODATA || !(u->options.flags & UPMU_LEASE) ||
+		    u->options.scope == UPMU_SCOPE_CORE)
+			return error;
+		error = lease(u, wanted);
+		if (!error)
+			return map_status(u);
+	}
+	return error;
+}
+
+/* Keeps only the layouts of the page that u has mapped. */
+static int get_layouts(const struct upmu *u, struct layouts *layouts)
+{
+	int count = upmu_control_layouts(&layouts->all);
+
+	layouts->count = 0;
+	for (int n = 0; n < count; n++)
+		if (layouts->all[n].lease == u->page->lease)
+			layouts->all[layouts->count++] = layouts->all[n];
+	return count < 0 ? count : 0;
+}
+
+static const struct upmu_encoding *encoding_on(const struct upmu_event *event,
+					       const struct upmu_layout *layout)
+{
+	const struct upmu_topology *topology = upmu_topology();
+
+	for (int type = 1; type < topology->count; type++)
+		for (size_t at = 0; at < sizeof(layout->cpus.bits); at++)
+			if (layout->cpus.bits[at] & topology->type[type].cpus.bits[at])
+				return &event->on[type];
+	return &event->on[0];
+}
+
+/* The event's place in the layout, or -1. */
+static int find_event(const struct upmu_event *event, const struct upmu_layout *layout)
+{
+	const struct upmu_encoding *on = encoding_on(event, layout);
+
+	if (!on->known || upmu_encoding_needs_register(on))
+		return -1;
+	for (int place = 0; place < layout->count; place++) {
+		const struct upmu_counter_info *counter = &layout->counter[place];
+
+		if (counter->filter == event->filter &&
+		    ((counter->type == on->type && counter->config == on->config) ||
+		     (on->type == PERF_TYPE_RAW && counter->code == on->config)))
+			return place;
+	}
+	return -1;
+}
+
+static uint32_t events_in(const struct upmu *u, uint32_t wanted, const struct upmu_layout *layout)
+{
+	upmu_for_each_event(i, wanted)
+		if (find_event(&u->events.event[i], layout) < 0)
+			wanted &= ~(1U << i);
+	return wanted;
+}
+
+static double max_rate(const struct upmu_counter_info *counter)
+{
+	bool cycles = counter->type == PERF_TYPE_HARDWARE &&
+		      (counter->config == PERF_COUNT_HW_CPU_CYCLES ||
+		       counter->config == PERF_COUNT_HW_REF_CPU_CYCLES);
+
+	return cycles ? UPMU_MAX_CYCLE_RATE : UPMU_MAX_EVENT_RATE;
+}
+
+static void fill_plan(struct upmu_plan *plan, const struct upmu_layout *layout)
+{
+	const struct upmu *u = plan->u;
+
+	plan->layout = layout->id;
+	plan->slots = u->page->slot;
+	plan->usable = events_in(u, u->hardware, layout) == u->hardware;
+	if (!plan->usable)
+		return;
+	upmu_for_each_event(i, u->hardware) {
+		int place = find_event(&u->events.event[i], layout);
+		const struct upmu_counter_info *counter = &layout->counter[place];
+
+		plan->place[i] = place;
+		plan->index[i] = counter->index;
+		plan->width[i] = counter->width;
+		plan->lap[i] = upmu_wrap_ticks(counter->width, max_rate(counter), upmu_tick_rate());
+	}
+	upmu_fast_offer(plan);
+}
+
+static struct upmu_plan *known_plan(const struct upmu *u, uint32_t layout)
+{
+	struct upmu_plan *plan = u->plans;
+
+	while (plan && plan->layout != layout)
+		plan = plan->next;
+	return plan;
+}
+
+static int add_plans(struct upmu *u, const struct layouts *layouts)
+{
+	for (int n = 0; n < layouts->count; n++) {
+		struct upmu_plan *plan;
+
+		if (known_plan(u, layouts->all[n].id))
+			continue;
+		plan = upmu_handle_add_plan(u);
+		if (!plan)
+			return -ENOMEM;
+		fill_plan(plan, &layouts->all[n]);
+	}
+	return 0;
+}
+
+struct upmu_plan *upmu_module_plan(struct upmu *u, uint32_t layout)
+{
+	struct upmu_plan *plan = known_plan(u, layout);
+	struct layouts layouts;
+
+	if (!plan && !u->calibrating && !get_layouts(u, &layouts)) {
+		add_plans(u, &layouts);
+		free(layouts.all);
+		plan = known_plan(u, layout);
+	}
+	return plan ? plan : &u->idle;
+}
+
+/* How many of the caller's CPUs a layout covers. */
+static int overlap(const struct upmu_layout *layout, const struct upmu_cpus *allowed)
+{
+	struct upmu_cpus both;
+
+	for (size_t at = 0; at < sizeof(both.bits); at++)
+		both.bits[at] = layout->cpus.bits[at] & allowed->bits[at];
+	return upmu_cpus_count(&both);
+}
+
+/* The layout with most of the events; of equals, the one of the caller's core. */
+static const struct upmu_layout *best_layout(const struct upmu *u, uint32_t wanted,
+					     const struct layouts *layouts,
+					     const struct upmu_cpus *allowed)
+{
+	const struct upmu_layout *best = NULL;
+	int best_score = -1;
+
+	for (int n = 0; n < layouts->count; n++) {
+		const struct upmu_layout *layout = &layouts->all[n];
+		int score = 2 * __builtin_popcount(events_in(u, wanted, layout)) +
+			    upmu_cpus_has(&layout->cpus, upmu_owner_cpu(&u->owner));
+
+		if (score > best_score && overlap(layout, allowed)) {
+			best = layout;
+			best_score = score;
+		}
+	}
+	return best;
+}
+
+static int held_for_others(const struct upmu *u, int i, const struct upmu_layout *layout)
+{
+	const struct upmu_event *event = &u->events.event[i];
+	char names[UPMU_ERROR_SIZE / 2] = "", cpus[64];
+	size_t at = 0;
+
+	for (int n = 0; n < layout->count && at < sizeof(names); n++)
+		at += snprintf(names + at, sizeof(names) - at, "%s%s:%s", n ? "," : "",
+			       layout->counter[n].name,
+			       upmu_filter_name(layout->counter[n].filter));
+	if (layout->lease)
+		return upmu_fail(
+			EBUSY,
+			"this process's lease counts %s and not %s:%s; name that event to `upmu run -e`, or close the lease's handles first",
+			names, event->name, upmu_filter_name(event->filter));
+	return upmu_fail(
+		EBUSY,
+		"the upmu module holds CPUs %s to count %s and not %s:%s; run `upmu disable`, then `upmu enable -e` with the events that you need",
+		upmu_cpus_format(&layout->cpus, cpus, sizeof(cpus)), names, event->name,
+		upmu_filter_name(event->filter));
+}
+
+static int wrong_scope(const struct upmu *u)
+{
+	if (u->options.scope == UPMU_SCOPE_ANY || u->options.scope == u->scope)
+		return 0;
+	return upmu_fail(
+		EBUSY, "%s",
+		u->scope == UPMU_SCOPE_CORE ?
+			"the upmu module counts per core now, and per-thread counts were asked for; run `upmu disable` first" :
+			"this process has a lease, which counts per thread, and per-core counts were asked for; use `upmu enable` instead");
+}
+
+static int choose_events(struct upmu *u, uint32_t wanted, const struct layouts *layouts)
+{
+	bool optional = u->options.source == UPMU_SOURCE_ANY && u->options.scope != UPMU_SCOPE_CORE;
+	const struct upmu_layout *best;
+	struct upmu_cpus allowed;
+	int held = 0, error;
+
+	/* A caller that insists on the module may mean to move to its cores. */
+	if (!optional || sched_getaffinity(0, sizeof(allowed), (cpu_set_t *)(void *)&allowed))
+		memset(&allowed, 0xff, sizeof(allowed));
+	best = best_layout(u, wanted, layouts, &allowed);
+	if (!best)
+		return upmu_fail(
+			ENODATA,
+			"the upmu module counts on none of this thread's CPUs; `upmu status` shows where it does");
+	error = wrong_scope(u);
+	if (error)
+		upmu_handle_miss(u, wanted, error);
+	else
+		u->hardware = events_in(u, wanted & ~u->missing, best);
+	upmu_for_each_event(i, wanted & ~u->hardware & ~u->missing)
+		upmu_handle_miss(u, 1U << i, held_for_others(u, i, best));
+
+	for (int n = 0; n < layouts->count; n++)
+		held += overlap(&layouts->all[n], &allowed);
+	u->held_in_part = optional && held < upmu_cpus_count(&allowed);
+	/* perf still has the other cores, and may count everything there. */
+	if (u->held_in_part && u->hardware != wanted &&
+	    !(u->hardware && u->options.flags & UPMU_ALLOW_MISSING))
+		return -EBUSY;
+	return add_plans(u, layouts);
+}
+
+int upmu_module_open(struct upmu *u, uint32_t wanted)
+{
+	struct layouts layouts;
+	int error;
+
+#ifndef __x86_64__
+	/* Only x86 has getcpu() in its vDSO. */
+	if (!u->owner.cpu && u->options.flags & UPMU_NO_SYSCALLS)
+		return upmu_fail(
+			EOPNOTSUPP,
+			"this thread cannot register rseq, so finding its CPU takes a system call; allow rseq, or drop UPMU_NO_SYSCALLS");
+#endif
+	upmu_owner_lock();
+	error = attach(u, wanted);
+	upmu_owner_unlock();
+	/* If each event is missing, the module is there and has refused them. */
+	if (error || !u->page)
+		return (u->missing & wanted) == wanted ? 0 : error;
+	error = get_layouts(u, &layouts);
+	if (error)
+		return error;
+	u->scope = u->page->lease ? UPMU_SCOPE_THREAD : UPMU_SCOPE_CORE;
+	error = choose_events(u, wanted, &layouts);
+	free(layouts.all);
+	return error;
+}

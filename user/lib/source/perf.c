@@ -1,0 +1,320 @@
+// SPDX-License-Identifier: MIT
+/* Opening perf's groups. perf_read.c reads them. */
+#include <errno.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "lib/error.h"
+#include "perf.h"
+
+#define ARM_CONFIG1_USER_READ 0x2
+#define HYBRID_TYPE_SHIFT 32
+/* Long enough for a group that shares the counters with others to get a turn. */
+#define TURN_NS 30000000
+
+static int explain(int error, const struct perf_event_attr *attr, const char *name)
+{
+	bool hardware = attr->type != PERF_TYPE_SOFTWARE;
+
+	switch (error) {
+	case EACCES:
+	case EPERM:
+		return upmu_fail(
+			error,
+			"perf may not count %s for this user; set the sysctl kernel.perf_event_paranoid to %d or get CAP_PERFMON (a container must also allow perf_event_open)%s",
+			name, attr->exclude_kernel ? 2 : 1,
+			hardware ? ", or have root run `upmu enable`" : "");
+	case ENOSYS:
+		return upmu_fail(
+			error,
+			"perf_event_open is missing or filtered out, so %s cannot be counted; use a kernel or a sandbox that has it",
+			name);
+	case ENOENT:
+	case ENODEV:
+	case EINVAL:
+	case EOPNOTSUPP:
+		if (hardware && !upmu_topology()->type[0].name[0])
+			return upmu_fail(
+				ENODEV,
+				"this machine has no PMU to count %s; if it is a virtual machine, turn on its virtual PMU",
+				name);
+		return upmu_fail(ENOENT,
+				 "this machine cannot count %s; `upmu list` shows what it can",
+				 name);
+	default:
+		return upmu_fail(error, "perf cannot open %s: %s; `upmu doctor` may say why", name,
+				 strerror(error));
+	}
+}
+
+int upmu_perf_open(struct perf_event_attr *attr, int leader, const char *name)
+{
+	int fd;
+
+	attr->size = sizeof(*attr);
+	fd = (int)syscall(SYS_perf_event_open, attr, 0, -1, leader, PERF_FLAG_FD_CLOEXEC);
+	return fd < 0 ? explain(errno, attr, name) : fd;
+}
+
+bool upmu_perf_read_group(const struct upmu_plan *plan, struct upmu_point *point)
+{
+	/* read() runs more instructions once the program has a second thread. */
+	if (syscall(SYS_read, plan->leader, &point->group, sizeof(point->group)) <= 0)
+		return false;
+	/* A lone event's count comes where a group's size would. */
+	if (!plan->grouped)
+		point->group.value[0] = point->group.nr;
+	return true;
+}
+
+static int type_number(const struct upmu_plan *plan)
+{
+	return (int)(plan->type - upmu_topology()->type);
+}
+
+static int open_event(const struct upmu_plan *plan, int i, int leader, bool mapped)
+{
+	const struct upmu_event *event = &plan->u->events.event[i];
+	const struct upmu_encoding *on = &event->on[type_number(plan)];
+	struct perf_event_attr attr = {
+		.type = on->type,
+		.config = on->config,
+		.config1 = on->config1,
+		.config2 = on->config2,
+		.exclude_user = !(event->filter & UPMU_FILTER_USER),
+		.exclude_kernel = !(event->filter & UPMU_FILTER_KERNEL),
+		.exclude_hv = !(event->filter & UPMU_FILTER_KERNEL),
+	};
+	int fd;
+
+	if (leader < 0)
+		attr.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING |
+				   (plan->grouped ? PERF_FORMAT_GROUP : 0);
+	if (plan->cpus && on->type == PERF_TYPE_RAW)
+		attr.type = plan->type->perf_type;
+	else if (plan->cpus)
+		attr.config |= (uint64_t)plan->type->perf_type << HYBRID_TYPE_SHIFT;
+#ifdef __x86_64__
+	(void)mapped;
+	fd = upmu_perf_open(&attr, leader, event->name);
+#else
+	/* Apple's driver takes no event that would count in guests. */
+	attr.exclude_guest = 1;
+	attr.config1 |= mapped ? ARM_CONFIG1_USER_READ : 0;
+	fd = upmu_perf_open(&attr, leader, event->name);
+	if (fd == -ENOENT && attr.config != on->config) {
+		/* Before Linux 6.6 a generic event goes to one PMU; regions on others are flagged. */
+		attr.config = on->config;
+		fd = upmu_perf_open(&attr, leader, event->name);
+	}
+#endif
+	return fd;
+}
+
+/* This also makes perf write the pages' offsets afresh, which a read() can leave out of step. */
+static void restart(const struct upmu_plan *plan)
+{
+	ioctl(plan->leader, PERF_EVENT_IOC_DISABLE, 0);
+	ioctl(plan->leader, PERF_EVENT_IOC_ENABLE, 0);
+}
+
+static bool on_own_type(const struct upmu_plan *plan)
+{
+	return !plan->cpus || upmu_cpus_has(plan->cpus, upmu_owner_cpu(&plan->u->owner));
+}
+
+/* perf takes a group that can never run, as when the NMI watchdog has one of the counters. */
+static bool gets_a_turn(const struct upmu_plan *plan)
+{
+	uint64_t give_up = upmu_thread_cpu_ns() + TURN_NS;
+	struct upmu_point first, now;
+
+	restart(plan);
+	if (!upmu_perf_read_group(plan, &first))
+		return false;
+	do {
+		/* Where it cannot run in any case, assume the best: regions are checked. */
+		if (!on_own_type(plan) || plan->u->held_in_part)
+			return true;
+		if (upmu_perf_read_group(plan, &now) && now.group.running != first.group.running)
+			return true;
+	} while (upmu_thread_cpu_ns() < give_up);
+	return false;
+}
+
+static int no_room(const struct upmu_plan *plan, int i)
+{
+	return upmu_fail(
+		ENOSPC,
+		"no counter is left for %s; name fewer hardware events, or count them in several passes",
+		plan->u->events.event[i].name);
+}
+
+static int add_leader(struct upmu_plan *plan, int i, bool mapped)
+{
+	int fd = open_event(plan, i, -1, mapped);
+
+	if (fd < 0)
+		return fd;
+	plan->leader = fd;
+	if (gets_a_turn(plan))
+		return fd;
+	plan->leader = -1;
+	close(fd);
+	return upmu_fail(
+		EBUSY,
+		"perf gets no counter for %s, since something else holds this core's PMU; `upmu status` shows whether upmu does",
+		plan->u->events.event[i].name);
+}
+
+static int add_member(const struct upmu_plan *plan, int i, bool mapped)
+{
+	int fd = open_event(plan, i, plan->leader, mapped);
+
+	if (fd >= 0 && gets_a_turn(plan))
+		return fd;
+	/* perf refuses a full group just as it does a bad event. */
+	if (fd < 0)
+		fd = open_event(plan, i, -1, mapped);
+	if (fd < 0)
+		return fd;
+	close(fd);
+	return no_room(plan, i);
+}
+
+static int add_event(struct upmu_plan *plan, int i, bool mapped)
+{
+	int fd = upmu_handle_lacks(plan->u, i, type_number(plan));
+
+	if (!fd)
+		fd = plan->leader < 0 ? add_leader(plan, i, mapped) : add_member(plan, i, mapped);
+	if (fd < 0)
+		return fd;
+	plan->fd[i] = fd;
+	return 0;
+}
+
+static bool pages_allow_reads(const struct upmu_plan *plan)
+{
+	uint64_t give_up = upmu_thread_cpu_ns() + TURN_NS;
+	const volatile struct perf_event_mmap_page *page = NULL;
+	struct upmu_point point;
+
+	upmu_for_each_event(i, plan->u->hardware) {
+		page = plan->page[i];
+		if (!page->cap_user_rdpmc)
+			return false;
+	}
+	/* On arm64 only the index shows whether kernel.perf_user_access is set. */
+	while (page && !page->index && on_own_type(plan)) {
+		/* It ran all the time, and so should have had one. */
+		if (upmu_perf_read_group(plan, &point) && !page->index &&
+		    point.group.running == point.group.enabled)
+			return false;
+		if (upmu_thread_cpu_ns() > give_up)
+			return false;
+	}
+	return true;
+}
+
+static int map_pages(struct upmu_plan *plan)
+{
+	upmu_for_each_event(i, plan->u->hardware) {
+		void *page = mmap(NULL, getpagesize(), PROT_READ, MAP_SHARED, plan->fd[i], 0);
+
+		if (page == MAP_FAILED)
+			return upmu_fail(
+				errno,
+				"cannot map perf's page: %s; raise kernel.perf_event_mlock_kb, or use the perf-read source",
+				strerror(errno));
+		plan->page[i] = page;
+	}
+	restart(plan);
+	if (pages_allow_reads(plan))
+		return 0;
+#ifdef __x86_64__
+#define CURE "write 1 to rdpmc in the PMU's folder under /sys/bus/event_source/devices"
+#else
+#define CURE "set the sysctl kernel.perf_user_access to 1 (Linux 5.17 and later)"
+#endif
+	return upmu_fail(EOPNOTSUPP, "perf does not let programs read counters themselves; " CURE);
+}
+
+static void close_group(struct upmu_plan *plan)
+{
+	for (int i = UPMU_MAX_EVENTS - 1; i >= 0; i--) {
+		/* A child does not inherit the pages, and may have something else there by now. */
+		if (plan->page[i] && !upmu_owner_forked(&plan->u->owner))
+			munmap((void *)plan->page[i], getpagesize());
+		if (plan->fd[i] >= 0)
+			close(plan->fd[i]);
+		plan->page[i] = NULL;
+		plan->fd[i] = -1;
+	}
+	plan->leader = -1;
+	plan->usable = false;
+}
+
+void upmu_perf_close_groups(struct upmu *u)
+{
+	for (struct upmu_plan *plan = u->plans; plan; plan = plan->next)
+		close_group(plan);
+}
+
+/* The first group settles which events the handle counts. Another is usable if it has them all. */
+static int open_group(struct upmu *u, int type, uint32_t wanted, bool mapped)
+{
+	bool first = !u->plans;
+	struct upmu_plan *plan = upmu_handle_add_plan(u);
+
+	if (!plan)
+		return -ENOMEM;
+	plan->type = &upmu_topology()->type[type];
+	plan->cpus = upmu_topology()->count > 1 ? &plan->type->cpus : NULL;
+	plan->grouped = wanted & (wanted - 1);
+	upmu_for_each_event(i, wanted) {
+		int error = add_event(plan, i, mapped);
+
+		if (!error) {
+			u->hardware |= 1U << i;
+		} else if (first) {
+			upmu_handle_miss(u, 1U << i, error);
+			/* The open will fail, and each further event could take TURN_NS. */
+			if (!(u->options.flags & UPMU_ALLOW_MISSING))
+				break;
+		} else {
+			close_group(plan);
+			return 0;
+		}
+	}
+	plan->usable = u->hardware;
+	if (!plan->usable)
+		return 0;
+	if (mapped)
+		return map_pages(plan);
+	/* A member that found no room has taken the group off the counters. */
+	restart(plan);
+	return 0;
+}
+
+int upmu_perf_open_groups(struct upmu *u, uint32_t wanted, bool mapped)
+{
+	int first = upmu_topology_type_of(upmu_topology(), upmu_owner_cpu(&u->owner));
+	int error = open_group(u, first, wanted, mapped);
+
+	for (int type = 0; type < upmu_topology()->count && u->hardware && !error; type++)
+		if (type != first)
+			error = open_group(u, type, u->hardware, mapped);
+	return error;
+}
+
+struct upmu_plan *upmu_perf_select(struct upmu *u)
+{
+	for (struct upmu_plan *plan = u->plans; plan; plan = plan->next)
+		if (plan->usable && on_own_type(plan))
+			return plan;
+	return &u->idle;
+}

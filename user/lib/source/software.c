@@ -1,0 +1,209 @@
+// SPDX-License-Identifier: MIT
+#include <errno.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include "lib/error.h"
+#include "perf.h"
+#include "software.h"
+
+static bool is_cpu_time(const struct upmu_event *event)
+{
+	return event->kind == UPMU_EVENT_SOFTWARE &&
+	       (event->on[0].config == PERF_COUNT_SW_CPU_CLOCK ||
+		event->on[0].config == PERF_COUNT_SW_TASK_CLOCK);
+}
+
+const char *upmu_software_unit(const struct upmu_event *event)
+{
+	if (event->kind == UPMU_EVENT_TICKS)
+		return "ticks";
+	return is_cpu_time(event) ? "ns" : "";
+}
+
+/* UPMU_INVALID if getrusage() does not count the event. */
+static uint64_t usage_count(const struct rusage *usage, const struct upmu_event *event)
+{
+	switch (event->on[0].config) {
+	case PERF_COUNT_SW_PAGE_FAULTS:
+		return usage->ru_minflt + usage->ru_majflt;
+	case PERF_COUNT_SW_PAGE_FAULTS_MIN:
+		return usage->ru_minflt;
+	case PERF_COUNT_SW_PAGE_FAULTS_MAJ:
+		return usage->ru_majflt;
+	case PERF_COUNT_SW_CONTEXT_SWITCHES:
+		return usage->ru_nvcsw + usage->ru_nivcsw;
+	default:
+		return UPMU_INVALID;
+	}
+}
+
+static void take_usage(const struct upmu *u, uint32_t events, uint64_t *count)
+{
+	struct rusage usage;
+	bool failed;
+
+	if (!events)
+		return;
+	failed = getrusage(RUSAGE_THREAD, &usage);
+	upmu_for_each_event(i, events)
+		count[i] = failed ? UPMU_INVALID : usage_count(&usage, &u->events.event[i]);
+}
+
+static void take_clock(uint32_t events, uint64_t (*clock)(void), uint64_t *count)
+{
+	uint64_t now = events ? clock() : 0;
+
+	upmu_for_each_event(i, events)
+		count[i] = now;
+}
+
+static uint64_t ticks_ordered(void)
+{
+	return upmu_ticks_ordered();
+}
+
+static uint64_t read_ticks(const struct upmu *u, int i)
+{
+	(void)u;
+	(void)i;
+	return upmu_ticks();
+}
+
+static uint64_t read_cpu_time(const struct upmu *u, int i)
+{
+	(void)u;
+	(void)i;
+	return upmu_thread_cpu_ns();
+}
+
+static uint64_t read_usage(const struct upmu *u, int i)
+{
+	uint64_t count[UPMU_MAX_EVENTS];
+
+	count[i] = UPMU_INVALID;
+	take_usage(u, 1U << i, count);
+	return count[i];
+}
+
+static uint64_t read_perf(const struct upmu *u, int i)
+{
+	uint64_t count;
+
+	return read(u->software.fd[i], &count, sizeof(count)) == sizeof(count) ? count :
+										 UPMU_INVALID;
+}
+
+void upmu_software_begin(const struct upmu *u, uint64_t *count)
+{
+	upmu_for_each_event(i, u->software.perf)
+		count[i] = read_perf(u, i);
+	take_usage(u, u->software.usage, count);
+	take_clock(u->software.cpu_time, upmu_thread_cpu_ns, count);
+	take_clock(u->software.ticks, ticks_ordered, count);
+}
+
+void upmu_software_end(const struct upmu *u, uint64_t *count)
+{
+	take_clock(u->software.ticks, ticks_ordered, count);
+	take_clock(u->software.cpu_time, upmu_thread_cpu_ns, count);
+	take_usage(u, u->software.usage, count);
+	upmu_for_each_event(i, u->software.perf)
+		count[i] = read_perf(u, i);
+}
+
+bool upmu_software_is_user(const struct upmu_event *event)
+{
+	return event->on[0].config == PERF_COUNT_SW_EMULATION_FAULTS ||
+	       event->on[0].config == PERF_COUNT_SW_ALIGNMENT_FAULTS;
+}
+
+static int open_perf(const struct upmu *u, const struct upmu_event *event)
+{
+	bool user = upmu_software_is_user(event);
+	struct perf_event_attr attr = {
+		.type = PERF_TYPE_SOFTWARE,
+		.config = event->on[0].config,
+		.exclude_kernel = user,
+		.exclude_hv = user,
+	};
+
+	if (u->options.source == UPMU_SOURCE_CLOCK)
+		return upmu_fail(EOPNOTSUPP,
+				 "the clock source cannot count %s; ask for another source",
+				 event->name);
+	return upmu_perf_open(&attr, -1, event->name);
+}
+
+static int open_event(struct upmu *u, int i)
+{
+	static const struct rusage none;
+	const struct upmu_event *event = &u->events.event[i];
+
+	if (event->kind == UPMU_EVENT_TICKS) {
+		u->software.ticks |= 1U << i;
+		u->head.read[i] = read_ticks;
+	} else if (u->options.flags & UPMU_NO_SYSCALLS) {
+		return upmu_fail(
+			EOPNOTSUPP,
+			"reading %s takes a system call; drop the event or UPMU_NO_SYSCALLS",
+			event->name);
+	} else if (is_cpu_time(event)) {
+		u->software.cpu_time |= 1U << i;
+		u->head.read[i] = read_cpu_time;
+	} else if (usage_count(&none, event) != UPMU_INVALID) {
+		u->software.usage |= 1U << i;
+		u->head.read[i] = read_usage;
+	} else {
+		u->software.fd[i] = open_perf(u, event);
+		if (u->software.fd[i] < 0)
+			return u->software.fd[i];
+		u->software.perf |= 1U << i;
+		u->head.read[i] = read_perf;
+	}
+	u->software.all |= 1U << i;
+	u->head.mask[i] = UINT64_MAX;
+	return 0;
+}
+
+void upmu_software_open(struct upmu *u)
+{
+	for (int i = 0; i < u->events.count; i++) {
+		int error = u->events.event[i].kind == UPMU_EVENT_HARDWARE ? 0 : open_event(u, i);
+
+		if (error)
+			upmu_handle_miss(u, 1U << i, error);
+	}
+}
+
+void upmu_software_close(struct upmu *u)
+{
+	upmu_for_each_event(i, u->software.perf)
+		close(u->software.fd[i]);
+}
+
+static int clock_open(struct upmu *u, uint32_t wanted)
+{
+	upmu_handle_miss(
+		u, wanted,
+		upmu_fail(EOPNOTSUPP,
+			  "the clock source counts no hardware event; ask for another source"));
+	return 0;
+}
+
+static void clock_close(struct upmu *u)
+{
+	(void)u;
+}
+
+static struct upmu_plan *clock_select(struct upmu *u)
+{
+	return &u->idle;
+}
+
+const struct upmu_source_ops upmu_clock_source = {
+	.id = UPMU_SOURCE_CLOCK,
+	.open = clock_open,
+	.close = clock_close,
+	.select = clock_select,
+};

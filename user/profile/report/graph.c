@@ -1,0 +1,165 @@
+// SPDX-License-Identifier: MIT
+/* The call graph for other tools: folded stacks, and callgrind's format. */
+#include <ctype.h>
+#include <math.h>
+#include <stdlib.h>
+
+#include "util/text.h"
+#include "cli/cli.h"
+#include "show.h"
+
+/* Each line repeats its whole stack, so the output grows with the square of the depth. */
+#define FOLDED_DEPTH 1000
+
+static void put_frame(FILE *out, const char *label)
+{
+	for (; *label; label++)
+		putc_unlocked(*label == ';'		     ? ':' :
+			      iscntrl((unsigned char)*label) ? '?' :
+							       *label,
+			      out);
+}
+
+int show_folded(FILE *out, const void *data)
+{
+	const struct report *report = data;
+	const struct view *view = report->tables->view;
+	const struct profile *p = &view->profile;
+	uint32_t limit = report->style.depth ?: FOLDED_DEPTH, metric = report->style.sorting.metric;
+	uint32_t *stack = upmu_zeroed(p->nr_paths, sizeof(*stack));
+	bool cut = false;
+
+	for (uint32_t i = 1; i < p->nr_paths; i++) {
+		uint32_t path = view->order[i], depth = view->depth[path];
+		uint32_t invalid = depth == limit ? view->invalid[path] : p->paths[path].invalid;
+
+		cut = cut || depth > limit;
+		stack[depth] = p->paths[path].function;
+		if (depth > limit || (metric && invalid >> (metric - 1) & 1))
+			continue;
+		for (uint32_t d = 1; d <= depth; d++) {
+			put_frame(out, p->functions[stack[d]].label);
+			fputc(d < depth ? ';' : ' ', out);
+		}
+		fprintf(out, "%.0f\n",
+			(depth == limit ? path_total(view, path) : path_self(p, path))[metric]);
+	}
+	if (cut && !report->style.depth)
+		cli_fail("calls below a depth of %u were folded into their callers; --depth sets "
+			 "another limit",
+			 limit);
+	free(stack);
+	return 0;
+}
+
+static uint64_t edge_of(const struct profile *p, uint32_t path)
+{
+	return (uint64_t)p->paths[p->paths[path].parent].function << 32 | p->paths[path].function;
+}
+
+static int by_edge(const void *left, const void *right, void *profile)
+{
+	uint64_t a = edge_of(profile, *(const uint32_t *)left);
+	uint64_t b = edge_of(profile, *(const uint32_t *)right);
+
+	return (a > b) - (a < b);
+}
+
+/* A name in brackets at the start would be read as a number, so each has its number before it. */
+static void put_place(FILE *out, const struct profile *p, uint32_t index, bool callee)
+{
+	const struct function *f = &p->functions[index];
+	const char *texts[] = { f->module, f->source, f->label };
+	static const char *const keys[][3] = { { "ob", "fl", "fn" }, { "cob", "cfi", "cfn" } };
+
+	for (int i = 0; i < 3; i++) {
+		fprintf(out, "%s=(%u) ", keys[callee][i], index + 1);
+		upmu_put_terminal(out, *texts[i] ? texts[i] : "???");
+		fputc('\n', out);
+	}
+}
+
+/* The format cannot mark a count, so a counter with any invalid read is left out. */
+static bool is_written(const struct view *view, uint32_t metric)
+{
+	return !metric || !(*view->invalid >> (metric - 1) & 1);
+}
+
+static void put_costs(FILE *out, const struct view *view, const double *costs)
+{
+	for (uint32_t m = 0; m < view->profile.nr_metrics; m++) {
+		if (is_written(view, m))
+			fprintf(out, " %.0f", costs[m]);
+	}
+	fputc('\n', out);
+}
+
+static void put_callgrind_header(FILE *out, const struct view *view)
+{
+	const struct profile *p = &view->profile;
+
+	fputs("# callgrind format\nversion: 1\ncreator: upmu " UPMU_VERSION "\ncmd: ", out);
+	upmu_put_terminal(out, p->command);
+	fputs("\npositions: line\nevents: ns", out);
+	for (uint32_t m = 1; m < p->nr_metrics; m++) {
+		if (!is_written(view, m))
+			continue;
+		fputc(' ', out);
+		for (const char *c = p->counters[m - 1].name; *c; c++)
+			fputc(isalnum((unsigned char)*c) ? *c : '_', out);
+	}
+	fputs("\nsummary:", out);
+	put_costs(out, view, view->total);
+}
+
+/* Writes the calls along one edge, and returns how many paths those were. */
+static uint32_t put_edge(FILE *out, const struct view *view, const uint32_t *paths, uint32_t count,
+			 const bool *outermost)
+{
+	const struct profile *p = &view->profile;
+	uint64_t edge = edge_of(p, *paths);
+	double costs[PROF_MAX_EVENTS + 1] = { 0 }, calls = 0;
+	uint32_t i;
+
+	for (i = 0; i < count && edge_of(p, paths[i]) == edge; i++) {
+		calls += p->paths[paths[i]].calls;
+		for (uint32_t m = 0; outermost[paths[i]] && m < p->nr_metrics; m++)
+			costs[m] += path_total(view, paths[i])[m];
+	}
+	/* Readers take the costs after "calls=0" for the caller's own. */
+	put_place(out, p, (uint32_t)edge, true);
+	fprintf(out, "calls=%.0f %u\n%u", fmax(calls, 1), p->functions[(uint32_t)edge].line,
+		p->functions[edge >> 32].line);
+	put_costs(out, view, costs);
+	return i;
+}
+
+int show_callgrind(FILE *out, const void *data)
+{
+	const struct view *view = ((const struct report *)data)->tables->view;
+	const struct profile *p = &view->profile;
+	double *self = upmu_zeroed(p->nr_functions, p->nr_metrics * sizeof(*self));
+	uint32_t *paths = upmu_zeroed(p->nr_paths, sizeof(*paths)), count = p->nr_paths - 1, at = 0;
+	bool *outermost = view_outermost(view, NULL, p->nr_functions);
+
+	for (uint32_t i = 1; i < p->nr_paths; i++) {
+		paths[i - 1] = i;
+		for (uint32_t m = 0; m < p->nr_metrics; m++)
+			self[(size_t)p->paths[i].function * p->nr_metrics + m] +=
+				path_self(p, i)[m];
+	}
+	qsort_r(paths, count, sizeof(*paths), by_edge, (void *)p);
+	put_callgrind_header(out, view);
+	for (uint32_t f = 0; f < p->nr_functions; f++) {
+		fputc('\n', out);
+		put_place(out, p, f, false);
+		fprintf(out, "%u", p->functions[f].line);
+		put_costs(out, view, self + (size_t)f * p->nr_metrics);
+		while (at < count && edge_of(p, paths[at]) >> 32 == f)
+			at += put_edge(out, view, paths + at, count - at, outermost);
+	}
+	free(outermost);
+	free(paths);
+	free(self);
+	return 0;
+}

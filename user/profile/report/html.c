@@ -1,0 +1,144 @@
+// SPDX-License-Identifier: MIT
+/* One page that needs nothing else. The script takes every name from the page's text. */
+#include <math.h>
+#include <stdlib.h>
+
+#include "util/text.h"
+#include "show.h"
+
+/* What a browser still draws promptly. */
+#define PAGE_ROWS 5000
+#define FLAME_DEPTH 200
+#define FLAME_SHARE 1e-5
+
+#define EMBED(name, path)                                                              \
+	extern const char name[];                                                      \
+	__asm__(".pushsection .rodata\n" #name ": .incbin \"user/profile/report/" path \
+		"\"\n.byte 0\n.popsection")
+
+EMBED(profile_page_style, "page.css");
+EMBED(profile_page_script, "page.js");
+
+static void put_element(FILE *out, const char *open, const char *text, const char *close)
+{
+	fputs(open, out);
+	upmu_put_html(out, text);
+	fputs(close, out);
+}
+
+static void put_start(FILE *out, const struct report *report, const struct view *view)
+{
+	char *line = summary(view, report->style.unit);
+
+	fputs("<!doctype html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n"
+	      "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
+	      "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; "
+	      "style-src 'unsafe-inline'; script-src 'unsafe-inline'\">\n",
+	      out);
+	put_element(out, "<title>Profile of ", view->profile.command, "</title>\n");
+	fprintf(out, "<style>\n%s</style>\n", profile_page_style);
+	put_element(out, "<h1>Profile of <code>", view->profile.command, "</code></h1>\n");
+	put_element(out, "<p class=\"quiet\">", line, "</p>\n");
+	for (uint32_t i = 0; i < view->profile.nr_notes; i++)
+		put_element(out, "<p class=\"note\">Note: ", view->profile.notes[i], "</p>\n");
+	free(line);
+}
+
+static void put_flame(FILE *out, const struct report *report, const struct view *view)
+{
+	const struct profile *p = &view->profile;
+	uint32_t limit = report->style.depth ?: FLAME_DEPTH, hidden = 0, names = 0;
+	uint32_t *name =
+		upmu_zeroed(p->nr_functions, sizeof(*name)); /* its place in the list, from 1 */
+	uint32_t *listed = upmu_zeroed(p->nr_functions, sizeof(*listed));
+
+	fputs("<h2>Flame graph</h2>\n<p class=\"tools\"><input id=\"find\" type=\"search\" "
+	      "placeholder=\"Find a function\" aria-label=\"Find a function\"> "
+	      "<button id=\"reset\" disabled>Zoom out</button> <span id=\"detail\" "
+	      "class=\"quiet\">Click a call, or a name in the table, to zoom in.</span></p>\n<div id=\"flame\" data-calls=\"",
+	      out);
+	fprintf(out, "[[0,0,%.0f,0,0]", *view->total);
+	for (uint32_t i = 1; i < p->nr_paths; i++) {
+		uint32_t path = view->order[i], f = p->paths[path].function;
+
+		if (view->depth[path] > limit ||
+		    *path_total(view, path) < *view->total * FLAME_SHARE) {
+			hidden += view->depth[path] > limit;
+			continue;
+		}
+		if (!name[f]) {
+			listed[names] = f;
+			name[f] = ++names;
+		}
+		fprintf(out, ",[%u,%u,%.0f,%.0f,%.0f]", view->depth[path], name[f],
+			*path_total(view, path), *path_self(p, path), p->paths[path].calls);
+	}
+	fputs("]\"></div>\n<ul id=\"names\" hidden><li>all</li>", out);
+	for (uint32_t i = 0; i < names; i++)
+		put_element(out, "<li>", p->functions[listed[i]].label, "</li>");
+	fputs("</ul>\n", out);
+	if (hidden)
+		fprintf(out, "<p class=\"quiet\">Calls below a depth of %u are not drawn.</p>\n",
+			limit);
+	free(listed);
+	free(name);
+}
+
+static void put_row(FILE *out, const struct report *report, const struct row *row)
+{
+	const struct function *f = row->function;
+	char cell[CELL_SIZE];
+
+	put_element(out, "<tr><td>", f->label, "</td>");
+	for (uint32_t c = 0; c < column_count(&report->whole->profile); c++) {
+		double value = column_value(row, c);
+
+		fprintf(out, "<td data-value=\"%.3f\"", isnan(value) ? -1 : value);
+		if (c == COLUMN_PERCENT)
+			fprintf(out, " class=\"share\" style=\"--share:%.1f%%\"", value);
+		fprintf(out, ">%s%s</td>", c == COLUMN_SELF && row_uncertain(row) ? "~" : "",
+			format_for_people(cell, value, c, report->style.unit));
+	}
+	put_element(out, "<td title=\"", f->source, "\">");
+	upmu_put_html(out, base_name(f->source));
+	fprintf(out, f->line ? ":%u</td></tr>\n" : "</td></tr>\n", f->line);
+}
+
+static void put_table(FILE *out, const struct report *report, const struct table *table)
+{
+	const struct profile *p = &report->whole->profile;
+	uint32_t shown = rows_shown(report, table->count);
+
+	if (!report->style.top && shown > PAGE_ROWS)
+		shown = PAGE_ROWS;
+	fputs("<h2>Functions</h2>\n<table id=\"functions\">\n"
+	      "<thead><tr><th><button>function</button></th>",
+	      out);
+	for (uint32_t c = 0; c < column_count(p); c++) {
+		char *name = column_name(p, c, false);
+
+		put_element(out, "<th><button>", name, "</button></th>");
+		free(name);
+	}
+	fputs("<th><button>source</button></th></tr></thead>\n<tbody>\n", out);
+	for (uint32_t i = 0; i < shown; i++)
+		put_row(out, report, &table->rows[i]);
+	fputs("</tbody>\n</table>\n", out);
+	if (shown < table->count)
+		fprintf(out,
+			"<p class=\"note\">%u more functions are left out; --top sets how many.</p>\n",
+			table->count - shown);
+	put_element(out, "<p class=\"quiet\">Total, min, max and avg include children. ",
+		    uncertain_legend, ".</p>\n");
+}
+
+int show_html(FILE *out, const void *data)
+{
+	const struct report *report = data;
+
+	put_start(out, report, report->tables->view);
+	put_flame(out, report, report->tables->view);
+	put_table(out, report, report->tables);
+	fprintf(out, "<script>\n%s</script>\n</html>\n", profile_page_script);
+	return 0;
+}

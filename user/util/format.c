@@ -1,0 +1,77 @@
+// SPDX-License-Identifier: MIT
+#include <math.h>
+#include <stdarg.h>
+#include <stdio.h>
+
+#include <upmu.h>
+
+#include "format.h"
+#include "bench/series.h"
+
+struct upmu_word upmu_word(const char *format, ...)
+{
+	struct upmu_word word;
+	va_list args;
+
+	va_start(args, format);
+	vsnprintf(word.text, sizeof(word.text), format, args);
+	va_end(args);
+	return word;
+}
+
+static int decimals(double value, int digits)
+{
+	if (value == 0)
+		return 0;
+	return (int)fmin(fmax(digits - 1 - floor(log10(fabs(value))), 0), 15);
+}
+
+int upmu_format_unit(double ns)
+{
+	return ns < 1e3 ? UPMU_NS : ns < 1e6 ? UPMU_US : ns < 1e9 ? UPMU_MS : UPMU_S;
+}
+
+struct upmu_word upmu_format_time(double ns, int unit)
+{
+	double value;
+
+	if (!isfinite(ns))
+		return upmu_word("-");
+	if (unit < 0)
+		unit = upmu_format_unit(ns);
+	value = upmu_ns_to(ns, unit);
+	return upmu_word("%.*f %s", decimals(value, value < 1 ? 3 : 4), value,
+			 upmu_unit_name(unit));
+}
+
+struct upmu_word upmu_format_count(double count)
+{
+	if (!isfinite(count))
+		return upmu_word("-");
+	if (count == round(count))
+		return upmu_word("%.0f", count);
+	return upmu_word("%.*f", count < 1 ? decimals(count, 2) : count < 1000 ? 2 : 1, count);
+}
+
+struct upmu_word upmu_format_rate(double per_second, const char *unit)
+{
+	static const char *const prefixes[] = { "", "k", "M", "G", "T", "P" };
+	int prefix = 0;
+
+	if (!isfinite(per_second))
+		return upmu_word("-");
+	for (; per_second >= 1000 && prefix < 5; prefix++)
+		per_second /= 1000;
+	return upmu_word("%.*f %s%s/s", decimals(per_second, 3), per_second, prefixes[prefix],
+			 unit);
+}
+
+struct upmu_word upmu_format_flags(uint32_t flags)
+{
+	struct upmu_word names = { "" };
+
+	for (; flags; flags &= flags - 1)
+		names = upmu_word("%s%s%s", names.text, *names.text ? ", " : "",
+				  upmu_point_flag_name(flags & -flags));
+	return names;
+}

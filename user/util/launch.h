@@ -1,0 +1,21 @@
+/* SPDX-License-Identifier: MIT */
+/* Runs a user's command as a child, and passes signals and the exit status through. */
+#ifndef UPMU_UTIL_LAUNCH_H
+#define UPMU_UTIL_LAUNCH_H
+
+#include <signal.h>
+
+struct launch {
+	pid_t pid; /* 0 in the child, and -1 if there is none */
+	sigset_t signals; /* blocked in the parent from the fork on */
+};
+
+/* Returns an exit status in both processes, after a message if the fork failed. */
+int launch_fork(struct launch *launch);
+/* Returns only on failure, after a message, with the status that a shell would give. */
+int launch_exec(char *const *command);
+/* Returns what waitpid() gave, and launch_status() makes an exit status of that. */
+int launch_wait(const struct launch *launch);
+int launch_status(int ending);
+
+#endif
