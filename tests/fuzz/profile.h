@@ -32,7 +32,7 @@ static const struct report_request profile_requests[] = {
 /* A checksum would stop every change at the door. A sealed file also names no binary to open. */
 static inline int sealed_file(const uint8_t *data, size_t size)
 {
-	struct prof_header *header = upmu_zeroed(1, size + sizeof(*header));
+	struct prof_header *header = upmu_xcalloc(1, size + sizeof(*header));
 	int fd = memfd_create("profile", 0);
 
 	memcpy(header, data, size);
@@ -69,12 +69,12 @@ static inline const char *check_profile(const uint8_t *data, size_t size, size_t
 {
 	struct report_request request = profile_requests[choice % PROFILE_REQUESTS];
 	int fd = sealed_file(data, size);
-	char *path = upmu_printed("/proc/self/fd/%d", fd), *paths[] = { path, path }, *text;
+	char *path = upmu_xasprintf("/proc/self/fd/%d", fd), *paths[] = { path, path }, *text;
 	const char *broken;
 	size_t length;
 
 	request.style.unit = AUTO_UNIT;
-	request.stream = upmu_must(open_memstream(&text, &length));
+	request.stream = upmu_xalloc_check(open_memstream(&text, &length));
 	*status = report_files(&request, paths, request.diff ? 2 : 1);
 	fclose(request.stream);
 	if (*status == CLI_OK)

@@ -171,20 +171,20 @@ static void an_entry_cost_is_taken_only_when_it_explains_every_total(void **stat
 
 static void a_machine_that_scales_its_frequency_gets_a_warning(void **state)
 {
-	struct upmu_run *run = upmu_zeroed(1, sizeof(*run));
+	struct upmu_run *run = upmu_xcalloc(1, sizeof(*run));
 	cpu_set_t allowed = { 0 };
 
 	(void)state;
-	upmu_machine_describe(&run->machine, MACHINE, 1);
+	upmu_cpuinfo_describe(&run->machine, MACHINE, 1);
 	assert_string_equal(run->machine.model, "implementer 0x41, part 0xd08");
 	assert_int_equal(run->machine.cache[0].size, 32768);
 	upmu_warnings_collect(run);
 	assert_int_equal(run->warnings, 1);
 	assert_non_null(strstr(run->warning[0].message, "scaling is on (governor ondemand)"));
 	CPU_SET(0, &allowed);
-	assert_int_equal(upmu_machine_best_cpu(MACHINE, &allowed, 0), 0);
+	assert_int_equal(upmu_cpuinfo_best_cpu(MACHINE, &allowed, 0), 0);
 	CPU_SET(1, &allowed);
-	assert_int_equal(upmu_machine_best_cpu(MACHINE, &allowed, 0), 1);
+	assert_int_equal(upmu_cpuinfo_best_cpu(MACHINE, &allowed, 0), 1);
 	free(run->warning[0].message);
 	free(run->warning);
 	free(run);
@@ -193,8 +193,8 @@ static void a_machine_that_scales_its_frequency_gets_a_warning(void **state)
 /* The one warning, or "", for an interval of that half-width and a core that slowed by that much. */
 static const char *warning_for(double error, double slowing)
 {
-	struct upmu_run *run = upmu_zeroed(1, sizeof(*run));
-	struct upmu_bench *b = upmu_zeroed(1, sizeof(*b));
+	struct upmu_run *run = upmu_xcalloc(1, sizeof(*run));
+	struct upmu_bench *b = upmu_xcalloc(1, sizeof(*b));
 	struct upmu_point speed[10];
 	const char *code = "";
 

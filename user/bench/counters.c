@@ -15,7 +15,7 @@ static struct upmu_options open_options(const struct upmu_run *run)
 static void add_metric(struct upmu_run *run, const char *event, const char *filter,
 		       const char *unit)
 {
-	char *key = upmu_printed("%s%s%s", event, *filter ? ":" : "", filter);
+	char *key = upmu_xasprintf("%s%s%s", event, *filter ? ":" : "", filter);
 
 	for (int m = 0; m < run->metrics; m++) {
 		if (!strcmp(run->metric[m].key, key)) {
@@ -24,9 +24,9 @@ static void add_metric(struct upmu_run *run, const char *event, const char *filt
 		}
 	}
 	run->metric[run->metrics++] = (struct upmu_metric){ .key = key,
-							    .event = upmu_copied(event),
-							    .filter = upmu_copied(filter),
-							    .unit = upmu_copied(unit) };
+							    .event = upmu_xstrdup(event),
+							    .filter = upmu_xstrdup(filter),
+							    .unit = upmu_xstrdup(unit) };
 }
 
 static void add_clock(struct upmu_run *run, const char *name, const char *source, const char *scope)
@@ -58,7 +58,7 @@ static int add_events(struct upmu_run *run)
 /* Fills run->slot with the events of one pass, and returns their list. */
 static char *select_pass(struct upmu_run *run, int pass)
 {
-	char *list = upmu_copied("");
+	char *list = upmu_xstrdup("");
 
 	run->slots = 0;
 	for (int m = METRIC_EVENTS; m < run->metrics; m++) {
@@ -66,7 +66,7 @@ static char *select_pass(struct upmu_run *run, int pass)
 
 		if (run->metric[m].pass != pass)
 			continue;
-		longer = upmu_printed("%s%s%s", list, *list ? "," : "", run->metric[m].key);
+		longer = upmu_xasprintf("%s%s%s", list, *list ? "," : "", run->metric[m].key);
 		free(list);
 		list = longer;
 		run->slot[run->slots++] = m;
@@ -122,7 +122,7 @@ static int open_or_fall_back(struct upmu_run *run, const char *list, char **refu
 
 	if (error >= 0 || run->options.source != UPMU_SOURCE_ANY)
 		return error;
-	*refusal = upmu_copied(upmu_error());
+	*refusal = upmu_xstrdup(upmu_error());
 	options.flags = UPMU_ALLOW_MISSING;
 	options.source = UPMU_SOURCE_CLOCK;
 	return upmu_open(&run->counters, list, &options);
@@ -141,7 +141,7 @@ int upmu_counters_open(struct upmu_run *run, int pass)
 		const char *missing = upmu_event_missing(run->counters, i);
 
 		if (missing)
-			metric->missing = upmu_copied(refusal ? refusal : missing);
+			metric->missing = upmu_xstrdup(refusal ? refusal : missing);
 		metric->source = upmu_source_name(upmu_source(run->counters));
 		metric->scope = upmu_scope_name(*metric->filter ? upmu_scope(run->counters) :
 								  UPMU_SCOPE_THREAD);

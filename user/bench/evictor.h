@@ -10,7 +10,7 @@ struct upmu_evictor {
 	size_t size;
 };
 
-void upmu_evictor_open(struct upmu_evictor *evictor, const struct upmu_machine *machine);
+void upmu_evictor_open(struct upmu_evictor *evictor, const struct upmu_cpuinfo *machine);
 void upmu_evictor_run(const struct upmu_evictor *evictor);
 
 #endif

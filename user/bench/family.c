@@ -16,15 +16,15 @@ static struct upmu_family *families, **families_end = &families;
 static void note_mistake(struct upmu_family *f, const char *mistake)
 {
 	if (!f->mistake)
-		f->mistake = upmu_copied(mistake);
+		f->mistake = upmu_xstrdup(mistake);
 }
 
 struct upmu_family *upmu_family_new(const char *name, upmu_bench_fn *body, upmu_bench_fn *bare_loop,
 				    upmu_bench_fn *bare_pause)
 {
-	struct upmu_family *f = upmu_zeroed(1, sizeof(*f));
+	struct upmu_family *f = upmu_xcalloc(1, sizeof(*f));
 
-	f->name = upmu_must(upmu_text_utf8(name ? name : ""));
+	f->name = upmu_xalloc_check(upmu_text_utf8(name ? name : ""));
 	f->body = body;
 	f->bare_loop = bare_loop;
 	f->bare_pause = bare_pause;
@@ -106,7 +106,7 @@ static int add_bench(struct upmu_run *run, const struct upmu_family *f, size_t i
 		     const regex_t *filter)
 {
 	char *name =
-		f->args ? upmu_printed("%s/%" PRId64, f->name, f->arg[i]) : upmu_copied(f->name);
+		f->args ? upmu_xasprintf("%s/%" PRId64, f->name, f->arg[i]) : upmu_xstrdup(f->name);
 
 	if (regexec(filter, name, 0, NULL, 0)) {
 		free(name);
@@ -172,7 +172,7 @@ void upmu_bench_bytes(struct upmu_bench *b, double bytes)
 void upmu_bench_skip(struct upmu_bench *b, const char *reason)
 {
 	if (!b->reason)
-		b->reason = upmu_copied(reason ? reason : "no reason was given");
+		b->reason = upmu_xstrdup(reason ? reason : "no reason was given");
 }
 
 void upmu_bench_fail(struct upmu_bench *b, const char *reason)

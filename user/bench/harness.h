@@ -113,7 +113,7 @@ struct upmu_run {
 	struct upmu_overhead *overheads;
 	struct upmu_meter *meter;
 
-	struct upmu_machine machine;
+	struct upmu_cpuinfo machine;
 	struct upmu_evictor evictor;
 	int cpu; /* -1 if not pinned */
 	double tick_ns; /* 0 if ticks cannot be trusted, and wall time is CLOCK_MONOTONIC */

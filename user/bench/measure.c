@@ -37,7 +37,7 @@ struct upmu_meter *upmu_meter_new(struct upmu_run *run)
 {
 	run->tick_ns = upmu_ticks_invariant() ? 1e9 / upmu_tick_rate() : 0;
 	run->least_strain = INFINITY;
-	return upmu_zeroed(1, sizeof(struct upmu_meter));
+	return upmu_xcalloc(1, sizeof(struct upmu_meter));
 }
 
 static __attribute__((noinline)) uint64_t time_nops(uint64_t blocks)
@@ -255,11 +255,11 @@ void upmu_bench_gpu(struct upmu_bench *b, struct CUstream_st *stream)
 	if (error < 0)
 		b->gpu = NULL;
 	if (error == -ENODEV)
-		*missing = upmu_copied(upmu_error());
+		*missing = upmu_xstrdup(upmu_error());
 	else if (error < 0)
 		upmu_bench_fail(b, upmu_error());
 	else if (!run->gpu_name)
-		run->gpu_name = upmu_copied(upmu_gpu_name(b->gpu));
+		run->gpu_name = upmu_xstrdup(upmu_gpu_name(b->gpu));
 }
 
 const struct upmu_reading *upmu_meter_call(struct upmu_bench *b, upmu_bench_fn *body,

@@ -262,7 +262,7 @@ static int parse_variable(struct upmu_bench_options *o)
 	size_t count = 0;
 	int error;
 
-	o->words = upmu_printed(OPTIONS_VARIABLE " %s", text ? text : "");
+	o->words = upmu_xasprintf(OPTIONS_VARIABLE " %s", text ? text : "");
 	for (char *w = strtok_r(o->words, " \t\n", &rest); w; w = strtok_r(NULL, " \t\n", &rest))
 		*APPEND(words, count) = w;
 	*APPEND(words, count) = NULL;

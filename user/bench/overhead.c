@@ -105,7 +105,7 @@ void upmu_overhead_end_pass(struct upmu_run *run)
 
 static struct upmu_overhead *measure_loop(struct upmu_run *run, upmu_bench_fn *bare_loop)
 {
-	struct upmu_overhead *overhead = upmu_zeroed(1, sizeof(*overhead));
+	struct upmu_overhead *overhead = upmu_xcalloc(1, sizeof(*overhead));
 
 	overhead->bare_loop = bare_loop;
 	overhead->loop_ns = slope(run, bare_loop, overhead->fixed, overhead->iteration);

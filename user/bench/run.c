@@ -23,8 +23,8 @@ static upmu_writer *const writers[OUTPUTS] = { [OUTPUT_JSON] = upmu_report_json,
 static void say(const struct upmu_run *run, const char *kind, const struct upmu_bench *b,
 		const char *message)
 {
-	char *line = upmu_printed("%s: %s%s%s%s", basename(run->program), kind, b ? b->name : "",
-				  b ? ": " : "", message);
+	char *line = upmu_xasprintf("%s: %s%s%s%s", basename(run->program), kind, b ? b->name : "",
+				    b ? ": " : "", message);
 
 	upmu_put_terminal(stderr, line);
 	fputc('\n', stderr);
@@ -34,7 +34,7 @@ static void say(const struct upmu_run *run, const char *kind, const struct upmu_
 static int fail(const struct upmu_run *run, int status)
 {
 	char *message =
-		upmu_printed("%s%s", upmu_error(), status == EXIT_USAGE ? "; see --help" : "");
+		upmu_xasprintf("%s%s", upmu_error(), status == EXIT_USAGE ? "; see --help" : "");
 
 	say(run, "", NULL, message);
 	free(message);
@@ -50,7 +50,7 @@ static int pin(struct upmu_run *run, const cpu_set_t *allowed)
 	if (wanted == PIN_NONE)
 		return 0;
 	if (wanted == PIN_AUTO)
-		wanted = upmu_machine_best_cpu("", allowed, sched_getcpu());
+		wanted = upmu_cpuinfo_best_cpu("", allowed, sched_getcpu());
 	CPU_ZERO(&one);
 	CPU_SET(wanted, &one);
 	if (!sched_setaffinity(0, sizeof(one), &one))
@@ -120,7 +120,7 @@ static int measure(struct upmu_run *run)
 	if (pin(run, &allowed))
 		return fail(run, EXIT_FAILURE);
 	getloadavg(run->load, ARRAY_SIZE(run->load));
-	upmu_machine_describe(&run->machine, "", sched_getcpu());
+	upmu_cpuinfo_describe(&run->machine, "", sched_getcpu());
 	if (run->options.reset == RESET_HEAVY)
 		upmu_evictor_open(&run->evictor, &run->machine);
 	run->meter = upmu_meter_new(run);
@@ -152,7 +152,7 @@ static bool report_stopped(const struct upmu_run *run)
 			continue;
 		while (end < run->benches && stopped_alike(b, &run->bench[end]))
 			end++;
-		message = upmu_printed(
+		message = upmu_xasprintf(
 			"%s%s: %s", b->name,
 			end - first > 1 ? upmu_word(" and %zu more", end - first - 1).text : "",
 			b->reason);
@@ -247,7 +247,7 @@ int upmu_bench_main(int argc, char **argv)
 {
 	struct upmu_run run = { .program = argc > 0 ? argv[0] : "benchmark" };
 	/* Numbers are read and written with a point, while benchmarks keep the program's locale. */
-	locale_t plain = upmu_must(newlocale(LC_ALL_MASK, "C", (locale_t)0)),
+	locale_t plain = upmu_xalloc_check(newlocale(LC_ALL_MASK, "C", (locale_t)0)),
 		 own = uselocale(plain);
 	int status = prepare(&run, argc, argv);
 

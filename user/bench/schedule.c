@@ -152,7 +152,7 @@ int upmu_schedule_run(struct upmu_run *run)
 	uint64_t seed = upmu_monotonic_ns();
 	double process = (double)upmu_process_cpu_ns(), thread = (double)upmu_thread_cpu_ns();
 	struct schedule s = { .run = run,
-			      .order = upmu_zeroed(run->benches, sizeof(size_t)),
+			      .order = upmu_xcalloc(run->benches, sizeof(size_t)),
 			      .random = { seed, seed >> 16, seed >> 32 },
 			      .terminal = isatty(STDERR_FILENO) };
 	int error = 0;

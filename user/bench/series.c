@@ -44,7 +44,7 @@ bool upmu_series_is_slowed(const struct upmu_series *series, double least_strain
 static double strain_limit(const struct upmu_series *series, const struct upmu_summary *summary,
 			   double least)
 {
-	double *calmest = upmu_zeroed(series->count, sizeof(*calmest)), limit = INFINITY;
+	double *calmest = upmu_xcalloc(series->count, sizeof(*calmest)), limit = INFINITY;
 	const struct upmu_point *last = NULL;
 	size_t turns = 0;
 
@@ -67,7 +67,7 @@ static double strain_limit(const struct upmu_series *series, const struct upmu_s
 void upmu_series_summarize(const struct upmu_series *series, double least_strain,
 			   struct upmu_summary *summary)
 {
-	struct upmu_summary s = { .sorted = upmu_zeroed(series->count, sizeof(double)),
+	struct upmu_summary s = { .sorted = upmu_xcalloc(series->count, sizeof(double)),
 				  .most_strain = INFINITY };
 	const struct upmu_point *last = NULL;
 	size_t clean = 0;

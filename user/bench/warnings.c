@@ -24,7 +24,7 @@ void upmu_warn(struct upmu_run *run, const struct upmu_bench *b, const char *cod
 
 	va_start(args, format);
 	*APPEND(run->warning, run->warnings) =
-		(struct upmu_warning){ code, b, upmu_vprinted(format, args) };
+		(struct upmu_warning){ code, b, upmu_xvasprintf(format, args) };
 	va_end(args);
 }
 
@@ -34,8 +34,9 @@ static char *cause(const struct upmu_metric *metric, const char *word)
 	const char *why = metric->missing, *name = strstr(why, metric->event);
 
 	if (!name)
-		return upmu_copied(why);
-	return upmu_printed("%.*s%s%s", (int)(name - why), why, word, name + strlen(metric->event));
+		return upmu_xstrdup(why);
+	return upmu_xasprintf("%.*s%s%s", (int)(name - why), why, word,
+			      name + strlen(metric->event));
 }
 
 static bool has_cause(const struct upmu_metric *metric, const char *wanted)
@@ -50,7 +51,7 @@ static bool has_cause(const struct upmu_metric *metric, const char *wanted)
 /* One sentence for all the events that are missing for one reason, at the last of them. */
 static void warn_of_missing(struct upmu_run *run, int last)
 {
-	char *why = cause(&run->metric[last], "these"), *names = upmu_copied("");
+	char *why = cause(&run->metric[last], "these"), *names = upmu_xstrdup("");
 	bool later = false;
 
 	for (int m = METRIC_EVENTS; m < run->metrics; m++) {
@@ -59,7 +60,7 @@ static void warn_of_missing(struct upmu_run *run, int last)
 		if (m == last || !has_cause(&run->metric[m], why))
 			continue;
 		later |= m > last;
-		more = upmu_printed("%s%s, ", names, run->metric[m].key);
+		more = upmu_xasprintf("%s%s, ", names, run->metric[m].key);
 		free(names);
 		names = more;
 	}

@@ -17,7 +17,7 @@ const struct cli_command *cli_current;
 /* The sentence may quote the user's text, or a file's. */
 static __attribute__((format(printf, 1, 0))) void complain(const char *format, va_list args)
 {
-	char *text = upmu_vprinted(format, args);
+	char *text = upmu_xvasprintf(format, args);
 
 	fputs("upmu: ", stderr);
 	upmu_put_terminal(stderr, text);

@@ -102,8 +102,8 @@ static int parse(struct record_request *request, bool *list, int argc, char **ar
 static int run(int argc, char **argv)
 {
 	struct record_request request = {
-		.choice = { upmu_zeroed(argc, sizeof(char *)), upmu_zeroed(argc, sizeof(char *)), 0,
-			    0 },
+		.choice = { upmu_xcalloc(argc, sizeof(char *)), upmu_xcalloc(argc, sizeof(char *)),
+			    0, 0 },
 		.output = PROFILE_DEFAULT_PATH,
 		.max_size = DEFAULT_SIZE,
 	};

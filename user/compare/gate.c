@@ -22,7 +22,7 @@ static struct upmu_word canonical(const char *name)
 						  { "wall", "real_time" },
 						  { "cpu", "cpu_time" },
 						  { "gpu", "gpu_time" } };
-	struct upmu_events *events = upmu_zeroed(1, sizeof(*events));
+	struct upmu_events *events = upmu_xcalloc(1, sizeof(*events));
 	struct upmu_word word = upmu_word("%s", name);
 
 	if (upmu_events_parse(events, name) >= 0 && events->count == 1) {

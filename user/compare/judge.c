@@ -125,7 +125,7 @@ static void weigh_side(struct compare_row *row, int s)
 {
 	const struct compare_series *series = row->series[s];
 	size_t runs = series ? series->runs : 0, good = 0, flagged = 0, count = 0;
-	double *values = upmu_zeroed(runs, sizeof(*values));
+	double *values = upmu_xcalloc(runs, sizeof(*values));
 	bool enough;
 
 	for (size_t i = 0; i < runs; i++) {
@@ -153,7 +153,7 @@ static struct evidence gather(const struct compare_row *row, bool paired)
 	for (int s = OLD; s < SIDES; s++) {
 		const struct compare_series *series = row->series[s];
 
-		e.value[s] = upmu_zeroed(series->runs, sizeof(double));
+		e.value[s] = upmu_xcalloc(series->runs, sizeof(double));
 		for (size_t i = 0; i < series->runs; i++) {
 			const struct compare_value *run = &series->run[i];
 

@@ -23,7 +23,7 @@ struct bytes {
 static int read_all(const char *path, const char *name, struct bytes *bytes)
 {
 	FILE *in = strcmp(path, "-") ? fopen(path, "re") : stdin;
-	FILE *out = upmu_must(open_memstream(&bytes->data, &bytes->size));
+	FILE *out = upmu_xalloc_check(open_memstream(&bytes->data, &bytes->size));
 	size_t got, total = 0;
 	char block[16384];
 	int code;
@@ -34,7 +34,7 @@ static int read_all(const char *path, const char *name, struct bytes *bytes)
 	if (in && in != stdin)
 		fclose(in);
 	fclose(out);
-	upmu_must(bytes->data);
+	upmu_xalloc_check(bytes->data);
 	return code ? upmu_fail(code, "cannot read %s (%s); " CURE, name, strerror(code)) : 0;
 }
 
@@ -61,7 +61,7 @@ static void narrow(struct bytes *bytes, const char *encoding)
 
 	if ((intptr_t)converter == -1)
 		return;
-	out = text = upmu_zeroed(room + 1, 1);
+	out = text = upmu_xcalloc(room + 1, 1);
 	iconv(converter, &in, &left, &out, &room);
 	iconv_close(converter);
 	free(bytes->data);
@@ -115,9 +115,9 @@ static bool mend_word(const char **text, FILE *out)
 
 static char *mend(const char *raw)
 {
-	char *valid = upmu_must(upmu_text_utf8(raw)), *mended = NULL;
+	char *valid = upmu_xalloc_check(upmu_text_utf8(raw)), *mended = NULL;
 	size_t size;
-	FILE *out = upmu_must(open_memstream(&mended, &size));
+	FILE *out = upmu_xalloc_check(open_memstream(&mended, &size));
 	bool quoted = false;
 
 	for (const char *text = valid; *text;) {
@@ -130,7 +130,7 @@ static char *mend(const char *raw)
 	}
 	fclose(out);
 	free(valid);
-	return upmu_must(mended);
+	return upmu_xalloc_check(mended);
 }
 
 static int refuse_syntax(const char *text, const char *document, const json_error_t *error,
@@ -156,7 +156,7 @@ static json_t *parse(const char *text, const char *name)
 {
 	const size_t flags =
 		JSON_DISABLE_EOF_CHECK | JSON_DECODE_INT_AS_REAL | JSON_REJECT_DUPLICATES;
-	json_t *documents = upmu_must(json_array());
+	json_t *documents = upmu_xalloc_check(json_array());
 
 	for (const char *next = text; *(next += strspn(next, BLANKS));) {
 		json_error_t error;

@@ -45,7 +45,7 @@ static json_t *metrics_of(struct compare_side *side, const char *benchmark)
 {
 	if (!json_object_get(side->index, benchmark))
 		json_object_set_new(side->index, benchmark, json_object());
-	return upmu_must(json_object_get(side->index, benchmark));
+	return upmu_xalloc_check(json_object_get(side->index, benchmark));
 }
 
 static void pad(struct compare_series *series, size_t runs)
@@ -62,7 +62,7 @@ static void add(struct compare_side *side, const char *benchmark, const char *me
 
 	if (!json_object_get(metrics, metric)) {
 		json_object_set_new(metrics, metric,
-				    upmu_must(json_integer((json_int_t)side->count)));
+				    upmu_xalloc_check(json_integer((json_int_t)side->count)));
 		APPEND(side->series, side->count)->time = time;
 	}
 	series = &side->series[json_integer_value(json_object_get(metrics, metric))];
@@ -190,7 +190,7 @@ static void read_counters(struct compare_side *side, const char *name, json_t *e
 
 		if (!json_is_number(json) || is_among(key, clocks) || is_among(key, bookkeeping))
 			continue;
-		lower = upmu_copied(key);
+		lower = upmu_xstrdup(key);
 		for (char *c = lower; *c; c++)
 			*c = (char)tolower((unsigned char)*c);
 		add(side, name, lower, false,
@@ -235,7 +235,7 @@ static int keep_fact(struct compare_side *side, char **fact, const char *what, c
 	if (!value || !*value)
 		return 0;
 	if (!*fact)
-		*fact = upmu_copied(value);
+		*fact = upmu_xstrdup(value);
 	if (strcmp(*fact, value) != 0)
 		return upmu_fail(EINVAL,
 				 "%s mixes runs with different %s (%s, and %s); keep them apart",
@@ -324,8 +324,8 @@ int compare_read(struct compare_side *side, const char *path)
 	int error = documents ? 0 : -EINVAL;
 
 	if (!side->index) {
-		side->index = upmu_must(json_object());
-		side->suspects = upmu_must(json_object());
+		side->index = upmu_xalloc_check(json_object());
+		side->suspects = upmu_xalloc_check(json_object());
 	}
 	for (size_t i = 0; !error && i < json_array_size(documents); i++) {
 		if (!is_repeat(documents, i))

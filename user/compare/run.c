@@ -37,14 +37,14 @@ static char **command_line(const struct compare_options *o, const char *program,
 	char **argv = NULL;
 	size_t count = 0;
 
-	*APPEND(argv, count) = upmu_printed("%s%s", here ? "./" : "", program);
+	*APPEND(argv, count) = upmu_xasprintf("%s%s", here ? "./" : "", program);
 	if (o->pattern)
-		*APPEND(argv, count) = upmu_printed("--benchmark_filter=%s", o->pattern);
+		*APPEND(argv, count) = upmu_xasprintf("--benchmark_filter=%s", o->pattern);
 	if (o->events)
-		*APPEND(argv, count) = upmu_printed("--events=%s", o->events);
+		*APPEND(argv, count) = upmu_xasprintf("--events=%s", o->events);
 	for (char **arg = o->args; *arg; arg++)
-		*APPEND(argv, count) = upmu_copied(*arg);
-	*APPEND(argv, count) = upmu_printed("--benchmark_out=/proc/self/fd/%d", results);
+		*APPEND(argv, count) = upmu_xstrdup(*arg);
+	*APPEND(argv, count) = upmu_xasprintf("--benchmark_out=/proc/self/fd/%d", results);
 	*APPEND(argv, count) = NULL;
 	return argv;
 }
@@ -123,9 +123,9 @@ static int run_pair(struct runner *r)
 	char *options;
 
 	sched_getaffinity(0, sizeof(allowed), &allowed);
-	options =
-		upmu_printed(BRIEF " --cpu %d %s",
-			     upmu_machine_best_cpu("", &allowed, sched_getcpu()), r->users_options);
+	options = upmu_xasprintf(BRIEF " --cpu %d %s",
+				 upmu_cpuinfo_best_cpu("", &allowed, sched_getcpu()),
+				 r->users_options);
 	setenv(OPTIONS_VARIABLE, options, 1);
 	free(options);
 	error = run_once(r, &side[first]);
@@ -161,7 +161,7 @@ int compare_run(struct comparison *c)
 	const char *users = getenv(OPTIONS_VARIABLE);
 	uint64_t seed = upmu_monotonic_ns();
 	struct runner r = { c,
-			    upmu_copied(users ? users : ""),
+			    upmu_xstrdup(users ? users : ""),
 			    { seed, seed >> 16, seed >> 32 },
 			    isatty(STDERR_FILENO) };
 	int error;

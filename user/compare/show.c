@@ -17,7 +17,7 @@ void compare_say(json_t *sentences, const char *format, ...)
 	char *text;
 
 	va_start(args, format);
-	text = upmu_vprinted(format, args);
+	text = upmu_xvasprintf(format, args);
 	va_end(args);
 	upmu_json_append(sentences, upmu_json_text(text));
 	free(text);
@@ -80,7 +80,7 @@ static void warn_of_sides(const struct comparison *c, json_t *warnings)
 	}
 }
 
-static void add_row(struct upmu_grid *grid, const struct compare_row *row, bool first)
+static void add_row(struct upmu_table *grid, const struct compare_row *row, bool first)
 {
 	static const char *const colours[] = { [VERDICT_LOWER] = "32",
 					       [VERDICT_HIGHER] = "31",
@@ -94,37 +94,37 @@ static void add_row(struct upmu_grid *grid, const struct compare_row *row, bool 
 	if (!row->exact && !isnan(row->change.low))
 		interval = upmu_word("%s to %s", compare_percent(row->change.low).text,
 				     compare_percent(row->change.high).text);
-	upmu_grid_row(grid, row->benchmark)->colour = first ? NULL : "2";
-	upmu_grid_add(grid, row->metric)->left = true;
+	upmu_table_row(grid, row->benchmark)->colour = first ? NULL : "2";
+	upmu_table_add(grid, row->metric)->left = true;
 	for (int s = OLD; s < SIDES; s++)
-		upmu_grid_add(grid, (row->time ? upmu_format_time(row->value[s], unit) :
-						 upmu_format_count(row->value[s]))
+		upmu_table_add(grid, (row->time ? upmu_format_time(row->value[s], unit) :
+						  upmu_format_count(row->value[s]))
+					     .text);
+	upmu_table_add(grid, compare_percent(row->change.center).text);
+	upmu_table_add(grid, interval.text);
+	cell = upmu_table_add(grid, upmu_word(*row->reason.text ? "%s (%s)" : "%s%s",
+					      compare_verdict_name(row), row->reason.text)
 					    .text);
-	upmu_grid_add(grid, compare_percent(row->change.center).text);
-	upmu_grid_add(grid, interval.text);
-	cell = upmu_grid_add(grid, upmu_word(*row->reason.text ? "%s (%s)" : "%s%s",
-					     compare_verdict_name(row), row->reason.text)
-					   .text);
 	cell->left = true;
 	cell->colour = colours[row->verdict];
 }
 
 static int print_table(const struct comparison *c)
 {
-	struct upmu_grid grid = { 0 };
+	struct upmu_table grid = { 0 };
 
-	upmu_grid_row(&grid, "benchmark");
-	upmu_grid_add(&grid, "metric")->left = true;
-	upmu_grid_add(&grid, "old");
-	upmu_grid_add(&grid, "new");
-	upmu_grid_add(&grid, "change");
-	upmu_grid_add(&grid, "interval");
-	upmu_grid_add(&grid, "verdict")->left = true;
+	upmu_table_row(&grid, "benchmark");
+	upmu_table_add(&grid, "metric")->left = true;
+	upmu_table_add(&grid, "old");
+	upmu_table_add(&grid, "new");
+	upmu_table_add(&grid, "change");
+	upmu_table_add(&grid, "interval");
+	upmu_table_add(&grid, "verdict")->left = true;
 	for (size_t i = 0; i < c->rows; i++)
 		add_row(&grid, &c->row[i],
 			!i || strcmp(c->row[i].benchmark, c->row[i - 1].benchmark) != 0);
-	upmu_grid_print(stdout, &grid);
-	upmu_grid_free(&grid);
+	upmu_table_print(stdout, &grid);
+	upmu_table_free(&grid);
 	if (c->options->run)
 		printf("\nFrom %zu pairs of processes; \"same\" is within %g%%.", c->side[OLD].runs,
 		       100 * c->options->threshold);
@@ -180,7 +180,8 @@ static void print_sentences(const char *kind, const json_t *sentences)
 
 int compare_show(const struct comparison *c)
 {
-	json_t *failures = upmu_must(json_array()), *warnings = upmu_must(json_array());
+	json_t *failures = upmu_xalloc_check(json_array()),
+	       *warnings = upmu_xalloc_check(json_array());
 	int status;
 
 	warn_of_sides(c, warnings);

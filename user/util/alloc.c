@@ -9,7 +9,7 @@
 
 const char *upmu_memory_cure = "free some and try again";
 
-void *upmu_must(void *pointer)
+void *upmu_xalloc_check(void *pointer)
 {
 	if (!pointer) {
 		fprintf(stderr, "%s: out of memory; %s\n", program_invocation_short_name,
@@ -19,39 +19,39 @@ void *upmu_must(void *pointer)
 	return pointer;
 }
 
-void *upmu_zeroed(size_t count, size_t size)
+void *upmu_xcalloc(size_t count, size_t size)
 {
-	return upmu_must(calloc(count ? count : 1, size));
+	return upmu_xalloc_check(calloc(count ? count : 1, size));
 }
 
-char *upmu_copied(const char *text)
+char *upmu_xstrdup(const char *text)
 {
-	return upmu_must(strdup(text));
+	return upmu_xalloc_check(strdup(text));
 }
 
-char *upmu_vprinted(const char *format, va_list args)
+char *upmu_xvasprintf(const char *format, va_list args)
 {
 	char *text;
 
-	return upmu_must(vasprintf(&text, format, args) < 0 ? NULL : text);
+	return upmu_xalloc_check(vasprintf(&text, format, args) < 0 ? NULL : text);
 }
 
-char *upmu_printed(const char *format, ...)
+char *upmu_xasprintf(const char *format, ...)
 {
 	va_list args;
 	char *text;
 
 	va_start(args, format);
-	text = upmu_vprinted(format, args);
+	text = upmu_xvasprintf(format, args);
 	va_end(args);
 	return text;
 }
 
-void *upmu_grown(void *array, size_t count, size_t size)
+void *upmu_xgrow(void *array, size_t count, size_t size)
 {
 	/* The room is the next power of two, so it need not be stored. */
 	if (!(count & (count - 1)))
-		array = upmu_must(reallocarray(array, count ? 2 * count : 1, size));
+		array = upmu_xalloc_check(reallocarray(array, count ? 2 * count : 1, size));
 	memset((char *)array + count * size, 0, size);
 	return array;
 }

@@ -10,17 +10,18 @@
 extern const char *upmu_memory_cure;
 
 /* Returns the pointer, unless it is NULL. */
-void *upmu_must(void *pointer) __attribute__((returns_nonnull));
-void *upmu_zeroed(size_t count, size_t size) __attribute__((returns_nonnull));
-char *upmu_copied(const char *text) __attribute__((returns_nonnull));
-char *upmu_printed(const char *format, ...) __attribute__((format(printf, 1, 2), returns_nonnull));
-char *upmu_vprinted(const char *format, va_list args)
+void *upmu_xalloc_check(void *pointer) __attribute__((returns_nonnull));
+void *upmu_xcalloc(size_t count, size_t size) __attribute__((returns_nonnull));
+char *upmu_xstrdup(const char *text) __attribute__((returns_nonnull));
+char *upmu_xasprintf(const char *format, ...)
+	__attribute__((format(printf, 1, 2), returns_nonnull));
+char *upmu_xvasprintf(const char *format, va_list args)
 	__attribute__((format(printf, 1, 0), returns_nonnull));
 
 /* Makes room for one more, zeroed element in an array that only ever grew this way. */
-void *upmu_grown(void *array, size_t count, size_t size) __attribute__((returns_nonnull));
+void *upmu_xgrow(void *array, size_t count, size_t size) __attribute__((returns_nonnull));
 /* Returns the new element. */
 #define APPEND(array, count) \
-	((array) = upmu_grown(array, count, sizeof(__typeof__(*(array)))), &(array)[(count)++])
+	((array) = upmu_xgrow(array, count, sizeof(__typeof__(*(array)))), &(array)[(count)++])
 
 #endif

@@ -24,7 +24,7 @@ static __attribute__((format(printf, 2, 3))) struct line sysfs(const char *root,
 	va_start(args, format);
 	vsnprintf(name, sizeof(name), format, args);
 	va_end(args);
-	path = upmu_printed("%s/sys/devices/system/cpu/%s", root, name);
+	path = upmu_xasprintf("%s/sys/devices/system/cpu/%s", root, name);
 	file = fopen(path, "re");
 	free(path);
 	if (!file)
@@ -51,7 +51,7 @@ static void add_to_model(char *model, size_t size, const char *key, const char *
 						{ "model", "model " },
 						{ "CPU implementer", "implementer " },
 						{ "CPU part", "part " } };
-	char *before = upmu_copied(model);
+	char *before = upmu_xstrdup(model);
 	const char *comma = *before ? ", " : "";
 
 	if (!strcmp(key, "model name"))
@@ -63,9 +63,9 @@ static void add_to_model(char *model, size_t size, const char *key, const char *
 	free(before);
 }
 
-static void read_model(struct upmu_machine *machine, const char *root, int cpu)
+static void read_model(struct upmu_cpuinfo *info, const char *root, int cpu)
 {
-	char *path = upmu_printed("%s/proc/cpuinfo", root), *line = NULL;
+	char *path = upmu_xasprintf("%s/proc/cpuinfo", root), *line = NULL;
 	FILE *file = fopen(path, "re");
 	long current = -1;
 	size_t room = 0;
@@ -81,7 +81,7 @@ static void read_model(struct upmu_machine *machine, const char *root, int cpu)
 		if (!strcmp(line, "processor"))
 			current = strtol(value, NULL, 10);
 		else if (current == cpu)
-			add_to_model(machine->model, sizeof(machine->model), line, value);
+			add_to_model(info->model, sizeof(info->model), line, value);
 	}
 	if (file)
 		fclose(file);
@@ -89,10 +89,10 @@ static void read_model(struct upmu_machine *machine, const char *root, int cpu)
 	free(path);
 }
 
-static void read_caches(struct upmu_machine *machine, const char *root, int cpu)
+static void read_caches(struct upmu_cpuinfo *info, const char *root, int cpu)
 {
-	for (int i = 0; i < (int)ARRAY_SIZE(machine->cache); i++) {
-		struct upmu_cache *cache = &machine->cache[i];
+	for (int i = 0; i < (int)ARRAY_SIZE(info->cache); i++) {
+		struct upmu_cache *cache = &info->cache[i];
 		struct line type = sysfs(root, "cpu%d/cache/index%d/type", cpu, i);
 
 		cache->size = number(sysfs(root, "cpu%d/cache/index%d/size", cpu, i));
@@ -100,22 +100,22 @@ static void read_caches(struct upmu_machine *machine, const char *root, int cpu)
 			return;
 		cache->level = (int)number(sysfs(root, "cpu%d/cache/index%d/level", cpu, i));
 		snprintf(cache->type, sizeof(cache->type), "%.15s", type.text);
-		machine->caches++;
+		info->caches++;
 	}
 }
 
-void upmu_machine_describe(struct upmu_machine *machine, const char *root, int cpu)
+void upmu_cpuinfo_describe(struct upmu_cpuinfo *info, const char *root, int cpu)
 {
 	struct line governor = sysfs(root, "cpu%d/cpufreq/scaling_governor", cpu);
 	struct line no_turbo = sysfs(root, "intel_pstate/no_turbo");
 
-	memset(machine, 0, sizeof(*machine));
-	read_model(machine, root, cpu);
-	read_caches(machine, root, cpu);
-	snprintf(machine->governor, sizeof(machine->governor), "%s", governor.text);
-	machine->scaling = *governor.text && strcmp(governor.text, "performance") != 0 &&
-			   strcmp(governor.text, "userspace") != 0;
-	machine->boost = number(sysfs(root, "cpufreq/boost")) || !strcmp(no_turbo.text, "0");
+	memset(info, 0, sizeof(*info));
+	read_model(info, root, cpu);
+	read_caches(info, root, cpu);
+	snprintf(info->governor, sizeof(info->governor), "%s", governor.text);
+	info->scaling = *governor.text && strcmp(governor.text, "performance") != 0 &&
+			strcmp(governor.text, "userspace") != 0;
+	info->boost = number(sysfs(root, "cpufreq/boost")) || !strcmp(no_turbo.text, "0");
 }
 
 static long speed(const char *root, int cpu)
@@ -126,7 +126,7 @@ static long speed(const char *root, int cpu)
 	       (1 + number(sysfs(root, "cpu%d/cpufreq/cpuinfo_max_freq", cpu)));
 }
 
-int upmu_machine_best_cpu(const char *root, const cpu_set_t *allowed, int current)
+int upmu_cpuinfo_best_cpu(const char *root, const cpu_set_t *allowed, int current)
 {
 	long best = speed(root, current);
 

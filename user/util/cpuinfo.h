@@ -13,7 +13,7 @@ struct upmu_cache {
 	size_t size;
 };
 
-struct upmu_machine {
+struct upmu_cpuinfo {
 	char model[256]; /* empty if it is not known */
 	char governor[32]; /* empty if the frequency is not Linux's to set */
 	bool scaling, boost;
@@ -21,8 +21,8 @@ struct upmu_machine {
 	int caches;
 };
 
-void upmu_machine_describe(struct upmu_machine *machine, const char *root, int cpu);
+void upmu_cpuinfo_describe(struct upmu_cpuinfo *info, const char *root, int cpu);
 /* The current CPU, unless a faster kind of core is allowed. */
-int upmu_machine_best_cpu(const char *root, const cpu_set_t *allowed, int current);
+int upmu_cpuinfo_best_cpu(const char *root, const cpu_set_t *allowed, int current);
 
 #endif

@@ -34,10 +34,10 @@ static bool in_place(const char *path)
 /* Follows links, also to a file that is not there yet, so that they survive the rename. */
 static void resolve(const char *path, char target[PATH_MAX])
 {
-	char folder[PATH_MAX], link[PATH_MAX], *name = upmu_copied(path);
+	char folder[PATH_MAX], link[PATH_MAX], *name = upmu_xstrdup(path);
 
 	for (int depth = 0; depth < MOST_LINKS; depth++) {
-		char *copy = upmu_copied(name), *whole;
+		char *copy = upmu_xstrdup(name), *whole;
 		const char *slash = strrchr(name, '/');
 		ssize_t length = readlink(name, link, sizeof(link) - 1);
 		bool found = realpath(dirname(copy), folder);
@@ -46,11 +46,11 @@ static void resolve(const char *path, char target[PATH_MAX])
 		if (!found)
 			break;
 		link[length < 0 ? 0 : length] = 0;
-		whole = *link == '/' ? upmu_copied(link) :
-				       upmu_printed("%s/%s", folder,
-						    *link ? link :
-						    slash ? slash + 1 :
-							    name);
+		whole = *link == '/' ? upmu_xstrdup(link) :
+				       upmu_xasprintf("%s/%s", folder,
+						      *link ? link :
+						      slash ? slash + 1 :
+							      name);
 		free(name);
 		name = whole;
 		if (length < 0)
@@ -66,11 +66,11 @@ char *upmu_outfile_locate(const char *path)
 
 	if (!strcmp(path, "-") || !strcmp(path, "/dev/stdout") || !strcmp(path, "/dev/fd/1") ||
 	    !strcmp(path, "/proc/self/fd/1"))
-		return upmu_printed("-");
+		return upmu_xasprintf("-");
 	if (*path == '/' && in_place(path))
-		return upmu_copied(path);
+		return upmu_xstrdup(path);
 	resolve(path, target);
-	return upmu_copied(target);
+	return upmu_xstrdup(target);
 }
 
 int upmu_outfile_check(const char *path)

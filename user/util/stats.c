@@ -112,7 +112,7 @@ struct upmu_interval upmu_stats_paired(const double *differences, size_t count, 
 {
 	struct upmu_interval result = { NAN, NAN, NAN };
 	double n = (double)count, deviation = sqrt(n * (n + 1) * (2 * n + 1) / 24), outside;
-	double *averages = upmu_zeroed(count * (count + 1) / 2, sizeof(*averages));
+	double *averages = upmu_xcalloc(count * (count + 1) / 2, sizeof(*averages));
 	size_t total = 0;
 
 	for (size_t i = 0; i < count; i++) {

@@ -6,31 +6,31 @@
 #include "table.h"
 #include "text.h"
 
-static struct upmu_cell *add(struct upmu_grid *grid, const char *text, size_t column)
+static struct upmu_cell *add(struct upmu_table *table, const char *text, size_t column)
 {
-	struct upmu_cell *cell = APPEND(grid->cell, grid->cells);
+	struct upmu_cell *cell = APPEND(table->cell, table->cells);
 
-	cell->text = upmu_copied(text);
+	cell->text = upmu_xstrdup(text);
 	cell->column = column;
 	cell->left = !column;
-	if (column >= grid->columns)
-		grid->columns = column + 1;
+	if (column >= table->columns)
+		table->columns = column + 1;
 	return cell;
 }
 
-struct upmu_cell *upmu_grid_row(struct upmu_grid *grid, const char *text)
+struct upmu_cell *upmu_table_row(struct upmu_table *table, const char *text)
 {
-	return add(grid, text, 0);
+	return add(table, text, 0);
 }
 
-struct upmu_cell *upmu_grid_add(struct upmu_grid *grid, const char *text)
+struct upmu_cell *upmu_table_add(struct upmu_table *table, const char *text)
 {
-	return add(grid, text, grid->cell[grid->cells - 1].column + 1);
+	return add(table, text, table->cell[table->cells - 1].column + 1);
 }
 
-static bool ends_row(const struct upmu_grid *grid, size_t i)
+static bool ends_row(const struct upmu_table *table, size_t i)
 {
-	return i + 1 == grid->cells || !grid->cell[i + 1].column;
+	return i + 1 == table->cells || !table->cell[i + 1].column;
 }
 
 static void print_cell(FILE *out, const char *text, const char *colour)
@@ -42,19 +42,19 @@ static void print_cell(FILE *out, const char *text, const char *colour)
 		fputs("\033[m", out);
 }
 
-void upmu_grid_print(FILE *out, const struct upmu_grid *grid)
+void upmu_table_print(FILE *out, const struct upmu_table *table)
 {
-	int *width = upmu_zeroed(grid->columns, sizeof(*width)), owed = 0;
+	int *width = upmu_xcalloc(table->columns, sizeof(*width)), owed = 0;
 	bool coloured = isatty(fileno(out)) && !getenv("NO_COLOR"), heading = true;
 
-	for (size_t i = 0; i < grid->cells; i++) {
-		int own = upmu_text_width(grid->cell[i].text);
+	for (size_t i = 0; i < table->cells; i++) {
+		int own = upmu_text_width(table->cell[i].text);
 
-		if (own > width[grid->cell[i].column])
-			width[grid->cell[i].column] = own;
+		if (own > width[table->cell[i].column])
+			width[table->cell[i].column] = own;
 	}
-	for (size_t i = 0; i < grid->cells; i++) {
-		const struct upmu_cell *cell = &grid->cell[i];
+	for (size_t i = 0; i < table->cells; i++) {
+		const struct upmu_cell *cell = &table->cell[i];
 		int spare = width[cell->column] - upmu_text_width(cell->text);
 
 		/* Spaces wait for the next text, so that no line ends in them. */
@@ -68,7 +68,7 @@ void upmu_grid_print(FILE *out, const struct upmu_grid *grid)
 			owed = 0;
 		}
 		owed += 2 + (cell->left ? spare : 0);
-		if (ends_row(grid, i)) {
+		if (ends_row(table, i)) {
 			fputc('\n', out);
 			heading = false;
 			owed = 0;
@@ -77,19 +77,19 @@ void upmu_grid_print(FILE *out, const struct upmu_grid *grid)
 	free(width);
 }
 
-void upmu_grid_html(FILE *out, const struct upmu_grid *grid)
+void upmu_table_html(FILE *out, const struct upmu_table *table)
 {
 	const char *tag = "th";
 
 	fputs("<table>\n", out);
-	for (size_t i = 0; i < grid->cells; i++) {
-		const struct upmu_cell *cell = &grid->cell[i];
+	for (size_t i = 0; i < table->cells; i++) {
+		const struct upmu_cell *cell = &table->cell[i];
 
 		fprintf(out, "%s<%s%s>", cell->column ? "" : "<tr>", tag,
 			cell->left ? " class=\"left\"" : "");
 		upmu_put_html(out, cell->text);
 		fprintf(out, "</%s>", tag);
-		if (ends_row(grid, i)) {
+		if (ends_row(table, i)) {
 			fputs("</tr>\n", out);
 			tag = "td";
 		}
@@ -97,10 +97,10 @@ void upmu_grid_html(FILE *out, const struct upmu_grid *grid)
 	fputs("</table>\n", out);
 }
 
-void upmu_grid_free(struct upmu_grid *grid)
+void upmu_table_free(struct upmu_table *table)
 {
-	for (size_t i = 0; i < grid->cells; i++)
-		free(grid->cell[i].text);
-	free(grid->cell);
-	*grid = (struct upmu_grid){ 0 };
+	for (size_t i = 0; i < table->cells; i++)
+		free(table->cell[i].text);
+	free(table->cell);
+	*table = (struct upmu_table){ 0 };
 }

@@ -13,16 +13,16 @@ struct upmu_cell {
 	const char *colour; /* an SGR parameter for terminals, or NULL */
 };
 
-struct upmu_grid {
+struct upmu_table {
 	struct upmu_cell *cell;
 	size_t cells, columns;
 };
 
 /* Both copy the text. The first starts a row. The cell may be changed until the next is added. */
-struct upmu_cell *upmu_grid_row(struct upmu_grid *grid, const char *text);
-struct upmu_cell *upmu_grid_add(struct upmu_grid *grid, const char *text);
-void upmu_grid_print(FILE *out, const struct upmu_grid *grid);
-void upmu_grid_html(FILE *out, const struct upmu_grid *grid);
-void upmu_grid_free(struct upmu_grid *grid);
+struct upmu_cell *upmu_table_row(struct upmu_table *table, const char *text);
+struct upmu_cell *upmu_table_add(struct upmu_table *table, const char *text);
+void upmu_table_print(FILE *out, const struct upmu_table *table);
+void upmu_table_html(FILE *out, const struct upmu_table *table);
+void upmu_table_free(struct upmu_table *table);
 
 #endif

@@ -77,7 +77,7 @@ const char *upmu_json_string(const json_t *object, const char *key)
 void upmu_json_append(json_t *array, json_t *value)
 {
 	if (json_array_append_new(array, value))
-		upmu_must(NULL);
+		upmu_xalloc_check(NULL);
 }
 
 void upmu_put_html(FILE *out, const char *text)

@@ -34,8 +34,8 @@ static void put_heading(FILE *out, const struct upmu_run *run)
 	      out);
 	for (int m = METRIC_EVENTS; m < run->metrics; m++) {
 		const struct upmu_metric *metric = &run->metric[m];
-		char *name =
-			upmu_printed(*metric->unit ? "%s (%s)" : "%s%s", metric->key, metric->unit);
+		char *name = upmu_xasprintf(*metric->unit ? "%s (%s)" : "%s%s", metric->key,
+					    metric->unit);
 
 		upmu_put_next_csv(out, name);
 		free(name);

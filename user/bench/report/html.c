@@ -51,7 +51,7 @@ static void put_context(FILE *out, const struct upmu_run *run)
 	char *text;
 
 	uname(&system);
-	text = upmu_printed(
+	text = upmu_xasprintf(
 		"%s on %s: %s; Linux %s.\n%s, --reset %s, load %.1f, upmu %s.",
 		upmu_report_date().text, system.nodename, run->machine.model, system.release,
 		run->cpu < 0 ? "Not pinned" : upmu_word("Pinned to CPU %d", run->cpu).text,
@@ -85,14 +85,14 @@ static void put_notes(FILE *out, const struct upmu_run *run)
 
 static void put_tables(FILE *out, const struct upmu_run *run)
 {
-	struct upmu_grid grid = { 0 };
+	struct upmu_table grid = { 0 };
 	char *legend = upmu_report_legend(run);
 
 	for (int part = 0; upmu_report_grid(run, part, &grid); part++) {
 		fputs("<div class=\"scroll\">", out);
-		upmu_grid_html(out, &grid);
+		upmu_table_html(out, &grid);
 		fputs("</div>\n", out);
-		upmu_grid_free(&grid);
+		upmu_table_free(&grid);
 	}
 	put_element(out, "p", legend);
 	free(legend);

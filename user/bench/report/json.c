@@ -11,7 +11,7 @@
 static void set(json_t *object, const char *key, json_t *value)
 {
 	if (value && json_object_set_new(object, key, value))
-		upmu_must(NULL);
+		upmu_xalloc_check(NULL);
 }
 
 static json_t *number(double value)
@@ -33,7 +33,7 @@ static json_t *flag_names(uint32_t flags)
 	return names;
 }
 
-static json_t *caches(const struct upmu_machine *machine)
+static json_t *caches(const struct upmu_cpuinfo *machine)
 {
 	json_t *list = json_array();
 
@@ -175,9 +175,10 @@ int upmu_report_json(FILE *out, const void *data)
 		else
 			upmu_json_append(benchmarks, benchmark(b));
 	}
-	root = upmu_must(json_pack("{s:s, s:i, s:o, s:o, s:o, s:o}", "format", RESULTS_FORMAT,
-				   "version", RESULTS_VERSION, "context", context(run), "warnings",
-				   warnings, "benchmarks", benchmarks, "skipped", skipped));
+	root = upmu_xalloc_check(json_pack("{s:s, s:i, s:o, s:o, s:o, s:o}", "format",
+					   RESULTS_FORMAT, "version", RESULTS_VERSION, "context",
+					   context(run), "warnings", warnings, "benchmarks",
+					   benchmarks, "skipped", skipped));
 	json_dumpf(root, out, JSON_INDENT(1) | JSON_REAL_PRECISION(15));
 	fputc('\n', out);
 	json_decref(root);

@@ -212,7 +212,7 @@ static void put_dots(FILE *out, const struct axis *x, const struct axis *y, cons
 
 void upmu_plot_scaling(FILE *out, const struct upmu_bench *first, size_t count, bool per_item)
 {
-	struct dot *dots = upmu_zeroed(count, sizeof(*dots));
+	struct dot *dots = upmu_xcalloc(count, sizeof(*dots));
 	size_t made = make_dots(dots, first, count, per_item);
 	struct axis x = { (double)dots[0].b->arg, (double)dots[made - 1].b->arg, 72, WIDTH - 26,
 			  false };

@@ -29,7 +29,7 @@ enum upmu_unit upmu_report_unit(const struct upmu_run *run);
 struct upmu_word upmu_report_date(void);
 
 /* Fills the grid with table number part, from 0; false if there are not that many. */
-bool upmu_report_grid(const struct upmu_run *run, int part, struct upmu_grid *grid);
+bool upmu_report_grid(const struct upmu_run *run, int part, struct upmu_table *grid);
 /* Lines that give the source, unit and filter of every column, for the caller to free. */
 char *upmu_report_legend(const struct upmu_run *run);
 

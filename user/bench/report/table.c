@@ -38,7 +38,7 @@ static bool lay_out(const struct upmu_run *run, int part, struct layout *layout)
 	return layout->times || layout->events;
 }
 
-static void add_metric(struct upmu_grid *grid, const struct upmu_bench *b, int m)
+static void add_metric(struct upmu_table *grid, const struct upmu_bench *b, int m)
 {
 	enum upmu_status status = upmu_report_status(b, m);
 	double median = b->summary[m].median.center;
@@ -56,43 +56,43 @@ static void add_metric(struct upmu_grid *grid, const struct upmu_bench *b, int m
 		word = upmu_word("%s!", word.text);
 	else if (status != STATUS_OK)
 		word = upmu_word("%s", upmu_status_names[status]);
-	upmu_grid_add(grid, word.text)->colour = status == STATUS_FLAGGED ? "33" : NULL;
+	upmu_table_add(grid, word.text)->colour = status == STATUS_FLAGGED ? "33" : NULL;
 }
 
-static void add_heading(struct upmu_grid *grid, const struct upmu_run *run, const struct layout *l)
+static void add_heading(struct upmu_table *grid, const struct upmu_run *run, const struct layout *l)
 {
-	upmu_grid_row(grid, "benchmark");
+	upmu_table_row(grid, "benchmark");
 	if (l->times) {
-		upmu_grid_add(grid, "wall");
-		upmu_grid_add(grid, "+/-");
-		upmu_grid_add(grid, "min");
-		upmu_grid_add(grid, "cpu");
+		upmu_table_add(grid, "wall");
+		upmu_table_add(grid, "+/-");
+		upmu_table_add(grid, "min");
+		upmu_table_add(grid, "cpu");
 		if (l->gpu)
-			upmu_grid_add(grid, "gpu");
+			upmu_table_add(grid, "gpu");
 	}
 	for (int i = 0; i < l->events; i++)
-		upmu_grid_add(grid, run->metric[l->event[i]].key);
+		upmu_table_add(grid, run->metric[l->event[i]].key);
 	if (!l->times)
 		return;
 	if (l->ipc)
-		upmu_grid_add(grid, "IPC");
+		upmu_table_add(grid, "IPC");
 	if (l->items)
-		upmu_grid_add(grid, "items");
+		upmu_table_add(grid, "items");
 	if (l->bytes)
-		upmu_grid_add(grid, "bytes");
-	upmu_grid_add(grid, "samples");
-	upmu_grid_add(grid, "dropped");
+		upmu_table_add(grid, "bytes");
+	upmu_table_add(grid, "samples");
+	upmu_table_add(grid, "dropped");
 }
 
-static void add_row(struct upmu_grid *grid, const struct upmu_bench *b, const struct layout *l)
+static void add_row(struct upmu_table *grid, const struct upmu_bench *b, const struct layout *l)
 {
 	const struct upmu_summary *wall = &b->summary[METRIC_WALL];
 	double error = upmu_summary_error(wall), ipc = upmu_report_ipc(b);
 
 	if (l->times) {
 		add_metric(grid, b, METRIC_WALL);
-		upmu_grid_add(grid, isfinite(error) ? upmu_word("%.1f%%", 100 * error).text : "-");
-		upmu_grid_add(grid, upmu_format_time(wall->min, b->run->options.unit).text);
+		upmu_table_add(grid, isfinite(error) ? upmu_word("%.1f%%", 100 * error).text : "-");
+		upmu_table_add(grid, upmu_format_time(wall->min, b->run->options.unit).text);
 		add_metric(grid, b, METRIC_CPU);
 		if (l->gpu)
 			add_metric(grid, b, METRIC_GPU);
@@ -102,16 +102,16 @@ static void add_row(struct upmu_grid *grid, const struct upmu_bench *b, const st
 	if (!l->times)
 		return;
 	if (l->ipc)
-		upmu_grid_add(grid, isnan(ipc) ? "-" : upmu_word("%.2f", ipc).text);
+		upmu_table_add(grid, isnan(ipc) ? "-" : upmu_word("%.2f", ipc).text);
 	if (l->items)
-		upmu_grid_add(grid, upmu_format_rate(upmu_report_rate(b, b->items), "").text);
+		upmu_table_add(grid, upmu_format_rate(upmu_report_rate(b, b->items), "").text);
 	if (l->bytes)
-		upmu_grid_add(grid, upmu_format_rate(upmu_report_rate(b, b->bytes), "B").text);
-	upmu_grid_add(grid, upmu_word("%zu", wall->used).text);
-	upmu_grid_add(grid, upmu_word("%zu", wall->dropped).text);
+		upmu_table_add(grid, upmu_format_rate(upmu_report_rate(b, b->bytes), "B").text);
+	upmu_table_add(grid, upmu_word("%zu", wall->used).text);
+	upmu_table_add(grid, upmu_word("%zu", wall->dropped).text);
 }
 
-bool upmu_report_grid(const struct upmu_run *run, int part, struct upmu_grid *grid)
+bool upmu_report_grid(const struct upmu_run *run, int part, struct upmu_table *grid)
 {
 	struct layout layout;
 
@@ -119,9 +119,9 @@ bool upmu_report_grid(const struct upmu_run *run, int part, struct upmu_grid *gr
 		return false;
 	add_heading(grid, run, &layout);
 	for_each_bench(b, run) {
-		upmu_grid_row(grid, b->name);
+		upmu_table_row(grid, b->name);
 		if (b->reason)
-			upmu_grid_add(grid, b->failed ? "failed" : "skipped");
+			upmu_table_add(grid, b->failed ? "failed" : "skipped");
 		else
 			add_row(grid, b, &layout);
 	}
@@ -171,7 +171,7 @@ char *upmu_report_legend(const struct upmu_run *run)
 {
 	char *text = NULL;
 	size_t size;
-	FILE *out = upmu_must(open_memstream(&text, &size));
+	FILE *out = upmu_xalloc_check(open_memstream(&text, &size));
 
 	fputs("Medians per iteration; +/- is the 95% interval", out);
 	for (size_t i = 0; i < run->warnings; i++) {
@@ -190,17 +190,17 @@ char *upmu_report_legend(const struct upmu_run *run)
 	fputs(".\n", out);
 	explain_counts(out, run);
 	fclose(out);
-	return upmu_must(text);
+	return upmu_xalloc_check(text);
 }
 
 int upmu_report_table(FILE *out, const void *data)
 {
-	struct upmu_grid grid = { 0 };
+	struct upmu_table grid = { 0 };
 	char *legend = upmu_report_legend(data);
 
 	for (int part = 0; upmu_report_grid(data, part, &grid); part++) {
-		upmu_grid_print(out, &grid);
-		upmu_grid_free(&grid);
+		upmu_table_print(out, &grid);
+		upmu_table_free(&grid);
 		fputc('\n', out);
 	}
 	fputs(legend, out);

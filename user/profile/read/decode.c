@@ -49,7 +49,7 @@ static const char *read_texts(struct decoder *d)
 	if (d->blocks.of[PROF_COMMAND].count != 1)
 		return profile_corrupt;
 	block = block_at(&d->blocks, PROF_COMMAND, 0);
-	profile->command = upmu_copied(block->text);
+	profile->command = upmu_xstrdup(block->text);
 	for (uint32_t i = 0; i < d->blocks.of[PROF_EVENT].count; i++) {
 		const char *name, *filter, *unit, *missing;
 
@@ -64,9 +64,9 @@ static const char *read_texts(struct decoder *d)
 			return profile_corrupt;
 		else
 			profile->counters[counters++] =
-				(struct counter){ upmu_printed("%s%s%s", name, *filter ? ":" : "",
-							       filter),
-						  upmu_copied(unit) };
+				(struct counter){ upmu_xasprintf("%s%s%s", name, *filter ? ":" : "",
+								 filter),
+						  upmu_xstrdup(unit) };
 	}
 	for (uint32_t i = 0; i < d->blocks.of[PROF_MODULE].count; i++) {
 		const struct prof_module *module = block_at(&d->blocks, PROF_MODULE, i);
@@ -101,8 +101,8 @@ static const char *read_trees(struct decoder *d, const struct snapshot *snapshot
 	struct profile *profile = d->profile;
 	uint32_t count = d->blocks.of[PROF_TREE].count;
 
-	d->trees = upmu_zeroed(count, sizeof(*d->trees));
-	profile->threads = upmu_zeroed(count, sizeof(*profile->threads));
+	d->trees = upmu_xcalloc(count, sizeof(*d->trees));
+	profile->threads = upmu_xcalloc(count, sizeof(*profile->threads));
 	profile->nr_threads = count;
 	for (uint32_t i = 0; i < count; i++) {
 		const struct prof_tree *block = block_at(&d->blocks, PROF_TREE, i);
@@ -140,7 +140,7 @@ static const char *find_nodes(struct decoder *d)
 			const struct prof_node *raw =
 				(const void *)((const char *)d->blocks.header + at);
 
-			d->nodes = upmu_grown(d->nodes, d->places.count, sizeof(*d->nodes));
+			d->nodes = upmu_xgrow(d->nodes, d->places.count, sizeof(*d->nodes));
 			d->nodes[d->places.count] = (struct node){ raw, tree, 0 };
 			offsets_add(&d->places, at);
 			if (raw->start)
@@ -168,8 +168,8 @@ static uint32_t function_of(struct decoder *d, const struct prof_node *raw)
 
 		*slot = d->profile->nr_functions;
 		*profile_add_function(d->profile) = (struct function){
-			.source = upmu_copied(""),
-			.module = upmu_must(strndup(module ? module->path : "", 4096)),
+			.source = upmu_xstrdup(""),
+			.module = upmu_xalloc_check(strndup(module ? module->path : "", 4096)),
 			.module_number = raw->module,
 			.address = raw->address,
 			.zone = raw->flags & PROF_NODE_ZONE,
@@ -276,8 +276,8 @@ static void read_symbols(struct decoder *d, const struct prof_symbols *block)
 			continue;
 		function = &d->profile->functions[index];
 		free(function->source);
-		function->name = upmu_copied(name);
-		function->source = upmu_copied(next_string(name));
+		function->name = upmu_xstrdup(name);
+		function->source = upmu_xstrdup(next_string(name));
 		function->line = symbol->line;
 	}
 }

@@ -21,7 +21,7 @@ static uint32_t first_with(json_t *table, const char *key, uint32_t number)
 	if (known)
 		return json_integer_value(known);
 	if (json_object_set_new_nocheck(table, key, json_integer(number)))
-		upmu_must(NULL);
+		upmu_xalloc_check(NULL);
 	return number;
 }
 
@@ -33,21 +33,21 @@ static bool same_place(const struct function *a, const struct function *b)
 static char *longer_label(const struct function *f, int round)
 {
 	if (round == 0)
-		return upmu_printed("%s (%s)", f->name,
-				    base_name(*f->source ? f->source : f->module));
+		return upmu_xasprintf("%s (%s)", f->name,
+				      base_name(*f->source ? f->source : f->module));
 	if (round == 1)
-		return upmu_printed("%s (%s in %s)", f->name, base_name(f->source),
-				    base_name(f->module));
-	return upmu_printed("%s (%s in %s)", f->name, f->source, f->module);
+		return upmu_xasprintf("%s (%s in %s)", f->name, base_name(f->source),
+				      base_name(f->module));
+	return upmu_xasprintf("%s (%s in %s)", f->name, f->source, f->module);
 }
 
 /* Returns whether any label was shared by functions from different places. */
 static bool tell_apart(struct profile *profile, int round)
 {
-	uint32_t *first = upmu_zeroed(profile->nr_functions, sizeof(*first));
-	bool *shared = upmu_zeroed(profile->nr_functions, sizeof(*shared)), any = false;
+	uint32_t *first = upmu_xcalloc(profile->nr_functions, sizeof(*first));
+	bool *shared = upmu_xcalloc(profile->nr_functions, sizeof(*shared)), any = false;
 	struct function *functions = profile->functions;
-	json_t *labels = upmu_must(json_object());
+	json_t *labels = upmu_xalloc_check(json_object());
 
 	for (uint32_t i = 0; i < profile->nr_functions; i++) {
 		first[i] = first_with(labels, functions[i].label, i);
@@ -74,10 +74,10 @@ void profile_label(struct profile *profile)
 		struct function *f = &profile->functions[i];
 
 		if (!f->name) {
-			f->name = upmu_printed("%s+0x%x", base_name(f->module), f->address);
+			f->name = upmu_xasprintf("%s+0x%x", base_name(f->module), f->address);
 			nameless++;
 		}
-		f->label = upmu_copied(f->name);
+		f->label = upmu_xstrdup(f->name);
 	}
 	for (int round = 0; round < 3 && tell_apart(profile, round); round++)
 		;
@@ -94,10 +94,10 @@ static uint32_t merge_function(struct merger *m, const struct function *f)
 
 	if (index == m->merged->nr_functions)
 		*profile_add_function(m->merged) = (struct function){
-			.name = upmu_copied(f->name),
-			.source = upmu_copied(f->source),
-			.module = upmu_copied(f->module),
-			.label = upmu_copied(f->label),
+			.name = upmu_xstrdup(f->name),
+			.source = upmu_xstrdup(f->source),
+			.module = upmu_xstrdup(f->module),
+			.label = upmu_xstrdup(f->label),
 			.line = f->line,
 			.zone = f->zone,
 		};
@@ -123,8 +123,8 @@ static void add_costs(struct profile *merged, uint32_t to, const struct profile 
 
 static void merge_run(struct merger *m, const struct profile *run, uint32_t thread)
 {
-	uint32_t *place = upmu_zeroed(run->nr_paths, sizeof(*place));
-	uint32_t *function = upmu_zeroed(run->nr_functions, sizeof(*function)); /* plus one */
+	uint32_t *place = upmu_xcalloc(run->nr_paths, sizeof(*place));
+	uint32_t *function = upmu_xcalloc(run->nr_functions, sizeof(*function)); /* plus one */
 	uint32_t counter[PROF_MAX_EVENTS] = { 0 };
 
 	for (uint32_t i = 0; i + 1 < m->merged->nr_metrics; i++)
@@ -162,8 +162,8 @@ static void start_with_common_counters(struct profile *merged, const struct prof
 			everywhere = everywhere &&
 				     profile_find_counter(&runs[run], counter->name) != NONE;
 		if (everywhere)
-			common[kept++] = (struct counter){ upmu_copied(counter->name),
-							   upmu_copied(counter->unit) };
+			common[kept++] = (struct counter){ upmu_xstrdup(counter->name),
+							   upmu_xstrdup(counter->unit) };
 	}
 	profile_init(merged, kept);
 	memcpy(merged->counters, common, sizeof(common));
@@ -176,10 +176,10 @@ static void start_with_common_counters(struct profile *merged, const struct prof
 void profile_merge(struct profile *merged, const struct profile *runs, uint32_t count,
 		   uint32_t thread)
 {
-	struct merger m = { .merged = merged, .labels = upmu_must(json_object()) };
+	struct merger m = { .merged = merged, .labels = upmu_xalloc_check(json_object()) };
 
 	start_with_common_counters(merged, runs, count);
-	merged->command = upmu_copied(runs->command);
+	merged->command = upmu_xstrdup(runs->command);
 	merged->runs = count;
 	for (const struct profile *run = runs; run < runs + count; run++) {
 		merge_run(&m, run, thread);

@@ -39,7 +39,7 @@ uint32_t *index_find(struct index_map *map, uint64_t key)
 		struct index_map old = *map;
 
 		map->size = old.size ? 2 * old.size : 64;
-		map->slots = upmu_zeroed(map->size, sizeof(*slot));
+		map->slots = upmu_xcalloc(map->size, sizeof(*slot));
 		for (size_t i = 0; i < old.size; i++) {
 			if (old.slots[i].used)
 				*probe(map, old.slots[i].key) = old.slots[i];
@@ -92,8 +92,8 @@ uint32_t profile_add_path(struct profile *profile, uint32_t parent, uint32_t fun
 {
 	uint32_t index = profile->nr_paths++;
 
-	profile->paths = upmu_grown(profile->paths, index, sizeof(struct path));
-	profile->self = upmu_grown(profile->self, index, profile->nr_metrics * sizeof(double));
+	profile->paths = upmu_xgrow(profile->paths, index, sizeof(struct path));
+	profile->self = upmu_xgrow(profile->self, index, profile->nr_metrics * sizeof(double));
 	profile->paths[index] =
 		(struct path){ .parent = parent, .function = function, .min = INFINITY };
 	return index;
@@ -120,7 +120,7 @@ void profile_note(struct profile *profile, const char *format, ...)
 	char *note;
 
 	va_start(args, format);
-	note = upmu_vprinted(format, args);
+	note = upmu_xvasprintf(format, args);
 	va_end(args);
 	for (uint32_t i = 0; i < profile->nr_notes; i++)
 		drop = drop || !strcmp(profile->notes[i], note);

@@ -28,8 +28,8 @@ static char *find_runtime(void)
 	char *tool = realpath("/proc/self/exe", NULL), *found = NULL;
 
 	for (int i = 0; tool && !found && i < 2; i++) {
-		char *path = upmu_printed("%.*s%s/" RUNTIME, (int)(base_name(tool) - tool), tool,
-					  folders[i]);
+		char *path = upmu_xasprintf("%.*s%s/" RUNTIME, (int)(base_name(tool) - tool), tool,
+					    folders[i]);
 
 		found = realpath(path, NULL);
 		free(path);
@@ -41,23 +41,23 @@ static char *find_runtime(void)
 static void extend_variable(const char *name, const char *value)
 {
 	const char *old = getenv(name);
-	char *text = old && *old ? upmu_printed("%s:%s", old, value) : upmu_copied(value);
+	char *text = old && *old ? upmu_xasprintf("%s:%s", old, value) : upmu_xstrdup(value);
 
 	if (setenv(name, text, 1))
-		upmu_must(NULL);
+		upmu_xalloc_check(NULL);
 	free(text);
 }
 
 static void set_environment(const struct session *session, const char *runtime)
 {
-	char *setting = upmu_printed("%" PRIx64 ":%s", session->file->session, session->path);
+	char *setting = upmu_xasprintf("%" PRIx64 ":%s", session->file->session, session->path);
 
 	if (setenv(PROF_ENVIRONMENT, setting, 1))
-		upmu_must(NULL);
+		upmu_xalloc_check(NULL);
 	free(setting);
 	/* A space ends a name in LD_PRELOAD, but not in the search path. */
 	if (strchr(runtime, ' ')) {
-		char *folder = upmu_printed("%.*s", (int)(base_name(runtime) - runtime), runtime);
+		char *folder = upmu_xasprintf("%.*s", (int)(base_name(runtime) - runtime), runtime);
 
 		extend_variable("LD_LIBRARY_PATH", folder);
 		free(folder);

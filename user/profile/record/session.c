@@ -50,7 +50,8 @@ static void add_events(struct prof_header *file, const struct upmu *u)
 
 		add_strings(file, PROF_EVENT, fields, 4, '\0');
 		if (!missing)
-			counted[count++] = upmu_printed("%s%s%s", name, *filter ? ":" : "", filter);
+			counted[count++] =
+				upmu_xasprintf("%s%s%s", name, *filter ? ":" : "", filter);
 	}
 	list = add_strings(file, PROF_SCRATCH, (const char *const *)counted, count, ',');
 	file->open_events = list ? prof_offset(file, list->text) : 0;
@@ -87,7 +88,7 @@ static int create_file(struct session *s, const char *path)
 	void *map;
 
 	memcpy(header.magic, PROF_MAGIC, sizeof(header.magic));
-	s->draft = upmu_printed("%s.%" PRIx64, s->path, header.session);
+	s->draft = upmu_xasprintf("%s.%" PRIx64, s->path, header.session);
 	s->fd = open(s->draft, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
 	if (s->fd < 0 || write(s->fd, &header, sizeof(header)) != sizeof(header) ||
 	    ftruncate(s->fd, s->capacity))
@@ -174,7 +175,8 @@ static int write_sealed(FILE *out, const void *data)
 static int seal(struct session *s, struct snapshot *snapshot, const struct prof_symbols *names)
 {
 	uint32_t used = snapshot->header->used, size = names->block.size;
-	struct prof_header *header = upmu_must(realloc(snapshot->header, (size_t)used + size));
+	struct prof_header *header =
+		upmu_xalloc_check(realloc(snapshot->header, (size_t)used + size));
 
 	snapshot->header = header;
 	memcpy(prof_at(header, used), names, size);

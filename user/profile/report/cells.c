@@ -39,13 +39,13 @@ char *column_name(const struct profile *profile, uint32_t column, bool for_progr
 	const char *part;
 
 	if (column < COLUMN_COUNTERS)
-		return upmu_copied(fixed[column][for_programs]);
+		return upmu_xstrdup(fixed[column][for_programs]);
 	counter = &profile->counters[(column - COLUMN_COUNTERS) / 2];
 	part = (column - COLUMN_COUNTERS) % 2 ? "total" : "self";
 	if (for_programs)
-		return upmu_printed("%s_%s", part, counter->name);
-	return *counter->unit ? upmu_printed("%s %s (%s)", part, counter->name, counter->unit) :
-				upmu_printed("%s %s", part, counter->name);
+		return upmu_xasprintf("%s_%s", part, counter->name);
+	return *counter->unit ? upmu_xasprintf("%s %s (%s)", part, counter->name, counter->unit) :
+				upmu_xasprintf("%s %s", part, counter->name);
 }
 
 static char *format_time(char cell[CELL_SIZE], double ns, int unit)
@@ -113,11 +113,11 @@ char *summary(const struct view *view, int unit)
 		calls += p->paths[i].calls;
 	if (p->runs > 1)
 		snprintf(runs, sizeof(runs), "average of %u runs: ", p->runs);
-	return upmu_printed("%s%s in %s calls of %u functions; %s elapsed; %.1f ns a call removed",
-			    runs, format_time(time, *view->total, unit),
-			    format_for_programs(count, calls, COLUMN_CALLS), p->nr_functions,
-			    p->elapsed ? format_time(wall, p->elapsed, unit) : "unknown time",
-			    p->call_cost);
+	return upmu_xasprintf(
+		"%s%s in %s calls of %u functions; %s elapsed; %.1f ns a call removed", runs,
+		format_time(time, *view->total, unit),
+		format_for_programs(count, calls, COLUMN_CALLS), p->nr_functions,
+		p->elapsed ? format_time(wall, p->elapsed, unit) : "unknown time", p->call_cost);
 }
 
 void put_cells(FILE *out, char *const *cells, int *widths, uint32_t count)

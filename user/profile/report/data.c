@@ -54,7 +54,7 @@ int show_csv(FILE *out, const void *data)
 static void set(json_t *object, const char *key, json_t *value)
 {
 	if (json_object_set_new(object, key, value))
-		upmu_must(NULL);
+		upmu_xalloc_check(NULL);
 }
 
 static json_t *json_known(const char *text)
@@ -75,7 +75,7 @@ json_t *json_row(const struct profile *profile, const struct row *row)
 		free(name);
 	}
 	for (uint32_t i = 0; i + 1 < profile->nr_metrics; i++) {
-		char *name = upmu_must(upmu_text_utf8(profile->counters[i].name));
+		char *name = upmu_xalloc_check(upmu_text_utf8(profile->counters[i].name));
 		uint32_t c = COLUMN_COUNTERS + 2 * i;
 
 		set(counters, name,
@@ -104,17 +104,17 @@ json_t *json_run(const struct view *view)
 					   "unit", json_known(p->counters[i].unit)));
 	for (uint32_t i = 0; i < p->nr_notes; i++)
 		upmu_json_append(notes, upmu_json_text(p->notes[i]));
-	return upmu_must(json_pack("{si so si so so so so so}", "version", REPORT_VERSION,
-				   "command", upmu_json_text(p->command), "runs", (int)p->runs,
-				   "total_ns", json_number(*view->total), "elapsed_ns",
-				   json_number(p->elapsed ? round(p->elapsed) : NAN),
-				   "call_cost_ns", json_number(p->call_cost), "counters", counters,
-				   "notes", notes));
+	return upmu_xalloc_check(
+		json_pack("{si so si so so so so so}", "version", REPORT_VERSION, "command",
+			  upmu_json_text(p->command), "runs", (int)p->runs, "total_ns",
+			  json_number(*view->total), "elapsed_ns",
+			  json_number(p->elapsed ? round(p->elapsed) : NAN), "call_cost_ns",
+			  json_number(p->call_cost), "counters", counters, "notes", notes));
 }
 
 int put_json(FILE *out, json_t *root)
 {
-	json_dumpf(upmu_must(root), out, JSON_INDENT(2) | JSON_REAL_PRECISION(15));
+	json_dumpf(upmu_xalloc_check(root), out, JSON_INDENT(2) | JSON_REAL_PRECISION(15));
 	fputc('\n', out);
 	json_decref(root);
 	return 0;

@@ -88,7 +88,8 @@ static void pair_rows(struct diff *diff)
 	const struct table *table = diff->table;
 	uint32_t at[2] = { 0, 0 };
 
-	diff->changes = upmu_zeroed((size_t)table[0].count + table[1].count, sizeof(struct change));
+	diff->changes =
+		upmu_xcalloc((size_t)table[0].count + table[1].count, sizeof(struct change));
 	while (at[0] < table[0].count || at[1] < table[1].count) {
 		struct change *change = &diff->changes[diff->count++];
 		int order = (at[0] == table[0].count) - (at[1] == table[1].count);
@@ -162,9 +163,9 @@ static void put_titles(FILE *out, const struct diff *diff, int *widths)
 		char *name = column_name(diff->profile[1], c, false);
 
 		for (int side = 0; shows_sides(c) && side < 2; side++)
-			cells[count++] = upmu_printed("%s %s", side ? "new" : "old", name);
+			cells[count++] = upmu_xasprintf("%s %s", side ? "new" : "old", name);
 		cells[count++] =
-			shows_sides(c) ? upmu_copied("change") : upmu_printed("%s change", name);
+			shows_sides(c) ? upmu_xstrdup("change") : upmu_xasprintf("%s change", name);
 		free(name);
 	}
 	put_line(out, cells, count, widths, "function");
@@ -183,11 +184,11 @@ static void put_change(FILE *out, const struct diff *diff, const struct change *
 
 		for (int side = 0; shows_sides(c) && side < 2; side++) {
 			format_for_people(cell, value(change, column, side), c, unit);
-			cells[count++] = upmu_copied(change->row[side] ? cell : "-");
+			cells[count++] = upmu_xstrdup(change->row[side] ? cell : "-");
 		}
-		cells[count++] = upmu_printed("%s%s%s", !i && is_uncertain(diff, change) ? "~" : "",
-					      difference > 0 ? "+" : "",
-					      format_for_people(cell, difference, c, unit));
+		cells[count++] = upmu_xasprintf(
+			"%s%s%s", !i && is_uncertain(diff, change) ? "~" : "",
+			difference > 0 ? "+" : "", format_for_people(cell, difference, c, unit));
 	}
 	put_line(out, cells, count, widths, change->label);
 }
@@ -224,7 +225,7 @@ int show_diff_csv(FILE *out, const void *data)
 	fputs("function", out);
 	for (uint32_t i = 0; i < 3 * diff.nr_columns; i++) {
 		char *name = column_name(diff.profile[1], diff.columns[i / 3].at[1], true);
-		char *title = upmu_printed("%s_%s", sides[i % 3], name);
+		char *title = upmu_xasprintf("%s_%s", sides[i % 3], name);
 
 		fputc(',', out);
 		upmu_put_csv(out, title);
@@ -256,11 +257,11 @@ int show_diff_json(FILE *out, const void *data)
 		json_t *old = c->row[0] ? json_row(diff.profile[0], c->row[0]) : json_null();
 		json_t *new = c->row[1] ? json_row(diff.profile[1], c->row[1]) : json_null();
 
-		upmu_json_append(
-			rows, upmu_must(json_pack("{so so sb so so}", "function",
-						  upmu_json_text(c->label), "change_self_ns",
-						  json_number(delta(c, diff.columns)), "uncertain",
-						  is_uncertain(&diff, c), "old", old, "new", new)));
+		upmu_json_append(rows, upmu_xalloc_check(json_pack(
+					       "{so so sb so so}", "function",
+					       upmu_json_text(c->label), "change_self_ns",
+					       json_number(delta(c, diff.columns)), "uncertain",
+					       is_uncertain(&diff, c), "old", old, "new", new)));
 	}
 	put_json(out, json_pack("{si so so so}", "version", REPORT_VERSION, "old",
 				json_run(report->before), "new", json_run(report->whole),

@@ -26,7 +26,7 @@ int show_folded(FILE *out, const void *data)
 	const struct view *view = report->tables->view;
 	const struct profile *p = &view->profile;
 	uint32_t limit = report->style.depth ?: FOLDED_DEPTH, metric = report->style.sorting.metric;
-	uint32_t *stack = upmu_zeroed(p->nr_paths, sizeof(*stack));
+	uint32_t *stack = upmu_xcalloc(p->nr_paths, sizeof(*stack));
 	bool cut = false;
 
 	for (uint32_t i = 1; i < p->nr_paths; i++) {
@@ -138,8 +138,9 @@ int show_callgrind(FILE *out, const void *data)
 {
 	const struct view *view = ((const struct report *)data)->tables->view;
 	const struct profile *p = &view->profile;
-	double *self = upmu_zeroed(p->nr_functions, p->nr_metrics * sizeof(*self));
-	uint32_t *paths = upmu_zeroed(p->nr_paths, sizeof(*paths)), count = p->nr_paths - 1, at = 0;
+	double *self = upmu_xcalloc(p->nr_functions, p->nr_metrics * sizeof(*self));
+	uint32_t *paths = upmu_xcalloc(p->nr_paths, sizeof(*paths)), count = p->nr_paths - 1,
+		 at = 0;
 	bool *outermost = view_outermost(view, NULL, p->nr_functions);
 
 	for (uint32_t i = 1; i < p->nr_paths; i++) {

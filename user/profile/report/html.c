@@ -49,8 +49,8 @@ static void put_flame(FILE *out, const struct report *report, const struct view 
 	const struct profile *p = &view->profile;
 	uint32_t limit = report->style.depth ?: FLAME_DEPTH, hidden = 0, names = 0;
 	uint32_t *name =
-		upmu_zeroed(p->nr_functions, sizeof(*name)); /* its place in the list, from 1 */
-	uint32_t *listed = upmu_zeroed(p->nr_functions, sizeof(*listed));
+		upmu_xcalloc(p->nr_functions, sizeof(*name)); /* its place in the list, from 1 */
+	uint32_t *listed = upmu_xcalloc(p->nr_functions, sizeof(*listed));
 
 	fputs("<h2>Flame graph</h2>\n<p class=\"tools\"><input id=\"find\" type=\"search\" "
 	      "placeholder=\"Find a function\" aria-label=\"Find a function\"> "

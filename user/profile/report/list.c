@@ -15,7 +15,7 @@ static struct binary *open_program(const char *name)
 
 	while (*folders && !binary) {
 		int length = (int)strcspn(folders, ":");
-		char *path = upmu_printed("%.*s/%s", length, folders, name);
+		char *path = upmu_xasprintf("%.*s/%s", length, folders, name);
 
 		if (!access(path, X_OK))
 			binary = binary_open(path, NULL);
@@ -39,9 +39,9 @@ static void put_symbol(json_t *list, const char *name, const struct symbol *symb
 		json_t *source = *symbol->source ? upmu_json_text(symbol->source) : json_null();
 		json_t *line = symbol->line ? json_integer(symbol->line) : json_null();
 
-		upmu_json_append(list,
-				 upmu_must(json_pack("{sososo}", "function", upmu_json_text(name),
-						     "source", source, "line", line)));
+		upmu_json_append(list, upmu_xalloc_check(json_pack("{sososo}", "function",
+								   upmu_json_text(name), "source",
+								   source, "line", line)));
 		return;
 	}
 	upmu_put_terminal(stdout, name);
@@ -66,7 +66,7 @@ int list_functions(const struct record_request *request)
 				"-finstrument-functions, and do not strip it",
 				program);
 	}
-	list = request->json ? upmu_must(json_array()) : NULL;
+	list = request->json ? upmu_xalloc_check(json_array()) : NULL;
 	binary_locate(binary, true);
 	for (const struct symbol *s = binary->symbols; s < binary->symbols + binary->count; s++) {
 		char *name = demangled(s->name);

@@ -63,7 +63,7 @@ static void add_table(struct job *job, const struct view *view, uint32_t subject
 {
 	struct table *table;
 
-	job->tables = upmu_grown(job->tables, job->report.count, sizeof(*table));
+	job->tables = upmu_xgrow(job->tables, job->report.count, sizeof(*table));
 	job->report.tables = job->tables;
 	table = &job->tables[job->report.count++];
 	table_build(table, view, job->request->kind, subject);
@@ -131,13 +131,13 @@ static int write_report(const struct report_request *request, const struct repor
 
 int report_files(const struct report_request *request, char *const *paths, uint32_t count)
 {
-	struct profile *runs = upmu_zeroed(count, sizeof(*runs));
+	struct profile *runs = upmu_xcalloc(count, sizeof(*runs));
 	struct job job = { .request = request, .report.style = request->style };
 	int status = CLI_OK;
 
 	for (uint32_t i = 0; i < count && status == CLI_OK; i++)
 		status = profile_load(&runs[i], paths[i]);
-	job.views = upmu_zeroed((size_t)runs->nr_threads + 2, sizeof(*job.views));
+	job.views = upmu_xcalloc((size_t)runs->nr_threads + 2, sizeof(*job.views));
 	if (status == CLI_OK)
 		status = build(&job, runs, count);
 	if (status == CLI_OK)

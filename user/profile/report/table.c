@@ -22,8 +22,8 @@ static int by_rising_total(const void *left, const void *right, void *view)
 static void order_paths(struct view *view)
 {
 	uint32_t count = view->profile.nr_paths, at = 0;
-	uint32_t *child = upmu_zeroed(count, sizeof(*child)),
-		 *sibling = upmu_zeroed(count, sizeof(*sibling));
+	uint32_t *child = upmu_xcalloc(count, sizeof(*child)),
+		 *sibling = upmu_xcalloc(count, sizeof(*sibling));
 	const struct path *paths = view->profile.paths;
 
 	for (uint32_t i = 0; i < count; i++)
@@ -55,10 +55,10 @@ void view_build(struct view *view, const struct profile *runs, uint32_t count, u
 
 	profile_merge(&view->profile, runs, count, thread);
 	view->thread = thread == NONE ? NULL : &runs->threads[thread];
-	view->total = upmu_zeroed(p->nr_paths, p->nr_metrics * sizeof(double));
-	view->invalid = upmu_zeroed(p->nr_paths, sizeof(uint32_t));
-	view->depth = upmu_zeroed(p->nr_paths, sizeof(uint32_t));
-	view->order = upmu_zeroed(p->nr_paths, sizeof(uint32_t));
+	view->total = upmu_xcalloc(p->nr_paths, p->nr_metrics * sizeof(double));
+	view->invalid = upmu_xcalloc(p->nr_paths, sizeof(uint32_t));
+	view->depth = upmu_xcalloc(p->nr_paths, sizeof(uint32_t));
+	view->order = upmu_xcalloc(p->nr_paths, sizeof(uint32_t));
 	for (uint32_t i = p->nr_paths - 1; i; i--) {
 		uint32_t parent = p->paths[i].parent;
 
@@ -86,9 +86,9 @@ void view_free(struct view *view)
 bool *view_outermost(const struct view *view, const uint32_t *key, uint32_t nr_keys)
 {
 	const struct profile *p = &view->profile;
-	uint32_t *opener = upmu_zeroed(nr_keys, sizeof(*opener));
-	uint32_t *stack = upmu_zeroed(p->nr_paths, sizeof(*stack)); /* by depth */
-	bool *outermost = upmu_zeroed(p->nr_paths, sizeof(*outermost));
+	uint32_t *opener = upmu_xcalloc(nr_keys, sizeof(*opener));
+	uint32_t *stack = upmu_xcalloc(p->nr_paths, sizeof(*stack)); /* by depth */
+	bool *outermost = upmu_xcalloc(p->nr_paths, sizeof(*outermost));
 
 	for (uint32_t i = 1; i < p->nr_paths; i++) {
 		uint32_t path = view->order[i], k = key ? key[path] : p->paths[path].function;
@@ -174,8 +174,8 @@ void table_build(struct table *table, const struct view *view, enum table_kind k
 {
 	const struct profile *p = &view->profile;
 	uint32_t nr_keys = kind == TABLE_TREE ? p->nr_paths : p->nr_functions + 1, used = 0;
-	uint32_t *key = upmu_zeroed(p->nr_paths, sizeof(*key));
-	struct row **row = upmu_zeroed(nr_keys, sizeof(struct row *));
+	uint32_t *key = upmu_xcalloc(p->nr_paths, sizeof(*key));
+	struct row **row = upmu_xcalloc(nr_keys, sizeof(struct row *));
 	bool *outermost;
 
 	for (uint32_t i = 1; i < p->nr_paths; i++) {
@@ -185,8 +185,8 @@ void table_build(struct table *table, const struct view *view, enum table_kind k
 	*table = (struct table){ .view = view, .kind = kind };
 	if (kind == TABLE_CALLERS || kind == TABLE_CALLEES)
 		table->subject = &p->functions[subject];
-	table->rows = upmu_zeroed(used, sizeof(*table->rows));
-	table->values = upmu_zeroed(used, 2 * sizeof(double) * p->nr_metrics);
+	table->rows = upmu_xcalloc(used, sizeof(*table->rows));
+	table->values = upmu_xcalloc(used, 2 * sizeof(double) * p->nr_metrics);
 	outermost = view_outermost(view, key, nr_keys);
 	for (uint32_t i = 1; i < p->nr_paths; i++) {
 		uint32_t path = view->order[i], k = key[path];

@@ -13,7 +13,7 @@ struct binary *binaries_get(struct binaries *binaries, const struct prof_module 
 
 	if (*slot == NONE) {
 		*slot = binaries->count++;
-		binaries->open = upmu_grown(binaries->open, *slot, sizeof(struct binary *));
+		binaries->open = upmu_xgrow(binaries->open, *slot, sizeof(struct binary *));
 		binaries->open[*slot] = binary_open(module->path, module);
 	}
 	return binaries->open[*slot];
@@ -51,7 +51,7 @@ static struct prof_symbols *pack_names(const struct profile *profile)
 
 	for (const struct function *f = profile->functions; f < end; f++)
 		size += f->name && !f->zone ? pack(NULL, f) : 0;
-	block = upmu_zeroed(1, prof_round(size));
+	block = upmu_xcalloc(1, prof_round(size));
 	block->block = (struct prof_block){ prof_round(size), PROF_SYMBOLS };
 	for (const struct function *f = profile->functions; f < end; f++) {
 		if (f->name && !f->zone) {
@@ -110,10 +110,10 @@ struct prof_symbols *binaries_name(struct binaries *binaries, struct profile *pr
 
 		if (!symbol)
 			continue;
-		name = upmu_must(strndup(symbol->name, strcspn(symbol->name, "@")));
+		name = upmu_xalloc_check(strndup(symbol->name, strcspn(symbol->name, "@")));
 		free(function->source);
 		function->name = demangled(name);
-		function->source = upmu_copied(symbol->source);
+		function->source = upmu_xstrdup(symbol->source);
 		function->line = symbol->line;
 		free(name);
 	}

@@ -18,13 +18,13 @@ static char *bare_name(const char *name)
 			break;
 	}
 	if (!end || end == name)
-		return upmu_copied(name);
+		return upmu_xstrdup(name);
 	/* Only a template's name has its result in front. */
 	for (start = end; end[-1] == '>' && start > name && (depth || start[-1] != ' '); start--)
 		depth += !!strchr(">)", start[-1]) - !!strchr("<(", start[-1]);
 	if (start == end)
 		start = name;
-	return upmu_must(strndup(start, end - start));
+	return upmu_xalloc_check(strndup(start, end - start));
 }
 
 bool glob_matches_name(const char *glob, const char *name)

@@ -58,7 +58,7 @@ int snapshot_read(struct snapshot *snapshot, int fd, const char *path)
 		return cli_fail("'%s' %s", path, fault);
 	running = header.state == PROF_LIVE && flock(fd, LOCK_EX | LOCK_NB) && errno == EWOULDBLOCK;
 	flock(fd, LOCK_UN);
-	snapshot->header = upmu_must(malloc(header.used));
+	snapshot->header = upmu_xalloc_check(malloc(header.used));
 	if (!read_start(fd, snapshot->header, header.used))
 		return cannot_read(path);
 	*snapshot->header = header;

@@ -26,14 +26,14 @@ char *demangled(const char *name)
 	int status;
 
 	if (strncmp(name, "_Z", 2) != 0)
-		return upmu_copied(name);
+		return upmu_xstrdup(name);
 	while (!demangle && tried < ARRAY_SIZE(libraries)) {
 		void *library = dlopen(libraries[tried++], RTLD_LAZY);
 
 		if (library)
 			demangle = dlsym(library, "__cxa_demangle");
 	}
-	return (demangle ? demangle(name, NULL, NULL, &status) : NULL) ?: upmu_copied(name);
+	return (demangle ? demangle(name, NULL, NULL, &status) : NULL) ?: upmu_xstrdup(name);
 }
 
 static int by_address(const void *left, const void *right)
@@ -52,7 +52,7 @@ static void read_symbols(struct binary *binary)
 	const char *source = "";
 	uint32_t count = 0;
 
-	binary->symbols = upmu_zeroed(total > 0 ? total : 0, sizeof(struct symbol));
+	binary->symbols = upmu_xcalloc(total > 0 ? total : 0, sizeof(struct symbol));
 	for (int i = 1; i < total; i++) {
 		GElf_Addr address;
 		GElf_Word section;
@@ -111,8 +111,8 @@ struct binary *binary_open(const char *path, const struct prof_module *expected)
 		return NULL;
 	/* Otherwise libdw would ask servers for debugging information. */
 	unsetenv("DEBUGINFOD_URLS");
-	binary = upmu_zeroed(1, sizeof(*binary));
-	binary->session = upmu_must(dwfl_begin(&callbacks));
+	binary = upmu_xcalloc(1, sizeof(*binary));
+	binary->session = upmu_xalloc_check(dwfl_begin(&callbacks));
 	binary->module = dwfl_report_elf(binary->session, path, path, fd, 0, true);
 	dwfl_report_end(binary->session, NULL, NULL);
 	if (!binary->module)
