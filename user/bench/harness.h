@@ -3,6 +3,7 @@
 #ifndef UPMU_BENCH_HARNESS_H
 #define UPMU_BENCH_HARNESS_H
 
+#include <regex.h>
 #include <upmu/bench.h>
 
 #include "util/alloc.h"

@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: MIT
-#include <ctype.h>
 #include <errno.h>
 #include <getopt.h>
-#include <inttypes.h>
 #include <math.h>
 #include <sched.h>
 #include <stdlib.h>
@@ -10,7 +8,9 @@
 
 #include <upmu.h>
 
+#include "schema.h"
 #include "util/alloc.h"
+#include "util/parse.h"
 #include "lib/error.h"
 #include "options.h"
 
@@ -86,41 +86,6 @@ static const struct option known[] = {
 	{ "benchmark_filter", required_argument, NULL, 'f' },
 	{ 0 }
 };
-
-int upmu_parse_whole(const char *option, const char *text, uint64_t least, uint64_t most,
-		     uint64_t *value)
-{
-	char *end;
-
-	*value = strtoull(text, &end, 10);
-	if (isdigit((unsigned char)*text) && !*end && *value >= least && *value <= most)
-		return 0;
-	return upmu_fail(EINVAL,
-			 "%s takes a whole number from %" PRIu64 " to %" PRIu64 ", not '%s'",
-			 option, least, most, text);
-}
-
-int upmu_parse_percent(const char *option, const char *text, double *fraction)
-{
-	char *end;
-
-	*fraction = strtod(text, &end) / 100;
-	if (end != text && (!*end || !strcmp(end, "%")) && isfinite(*fraction) && *fraction >= 0)
-		return 0;
-	return upmu_fail(EINVAL, "%s takes a percentage such as 2.5%%, not '%s'", option, text);
-}
-
-int upmu_parse_filter(const char *pattern, regex_t *filter)
-{
-	int error = regcomp(filter, pattern ? pattern : "^", REG_EXTENDED | REG_NOSUB);
-	char why[128];
-
-	if (!error)
-		return 0;
-	regerror(error, filter, why, sizeof(why));
-	return upmu_fail(EINVAL, "--filter takes an extended regular expression, not '%s' (%s)",
-			 pattern, why);
-}
 
 static int parse_time(const char *option, const char *text, double *ns)
 {

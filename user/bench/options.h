@@ -3,12 +3,8 @@
 #ifndef UPMU_BENCH_OPTIONS_H
 #define UPMU_BENCH_OPTIONS_H
 
-#include <regex.h>
 #include <stdbool.h>
 #include <stdint.h>
-
-/* Options that come before the command line's; it is how "upmu compare --run" passes its own. */
-#define OPTIONS_VARIABLE "UPMU_BENCH_OPTIONS"
 
 #define UNIT_AUTO (-1)
 #define PIN_AUTO (-1)
@@ -47,13 +43,7 @@ struct upmu_bench_options {
 extern const char *const upmu_reset_names[];
 extern const char upmu_bench_help[];
 
-/* All of these fail with a sentence for upmu_error(). */
+/* Fails with a sentence for upmu_error(). */
 int upmu_bench_options_parse(struct upmu_bench_options *options, int argc, char **argv);
-int upmu_parse_whole(const char *option, const char *text, uint64_t least, uint64_t most,
-		     uint64_t *value);
-/* "5%" or "5" gives 0.05. */
-int upmu_parse_percent(const char *option, const char *text, double *fraction);
-/* A NULL pattern matches everything. After success, regfree() is the caller's. */
-int upmu_parse_filter(const char *pattern, regex_t *filter);
 
 #endif

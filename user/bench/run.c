@@ -7,6 +7,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "util/parse.h"
 #include "lib/error.h"
 #include "lib/macros.h"
 #include "bench/report/report.h"

@@ -6,4 +6,7 @@
 #define RESULTS_FORMAT "upmu-bench"
 #define RESULTS_VERSION 1
 
+/* Options that come before the command line's; it is how "upmu compare --run" passes its own. */
+#define OPTIONS_VARIABLE "UPMU_BENCH_OPTIONS"
+
 #endif

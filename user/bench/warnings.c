@@ -28,6 +28,16 @@ void upmu_warn(struct upmu_run *run, const struct upmu_bench *b, const char *cod
 	va_end(args);
 }
 
+static struct upmu_word format_flags(uint32_t flags)
+{
+	struct upmu_word names = { "" };
+
+	for (; flags; flags &= flags - 1)
+		names = upmu_word("%s%s%s", names.text, *names.text ? ", " : "",
+				  upmu_point_flag_name(flags & -flags));
+	return names;
+}
+
 /* Why an event is missing, with another word in place of its name. The caller frees it. */
 static char *cause(const struct upmu_metric *metric, const char *word)
 {
@@ -144,7 +154,7 @@ static void warn_of_bench(struct upmu_run *run, const struct upmu_bench *b, doub
 		upmu_warn(
 			run, b, "flagged",
 			"%s cannot be trusted, as nearly every sample was flagged (%s); use a quiet core that counts, or shorter iterations",
-			run->metric[m].key, upmu_format_flags(b->summary[m].flags).text);
+			run->metric[m].key, format_flags(b->summary[m].flags).text);
 	}
 }
 

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "bench/options.h"
+#include "util/parse.h"
 #include "cli.h"
 #include "asm/program.h"
 #include "asm/report.h"

@@ -8,7 +8,7 @@
 #include <upmu.h>
 
 #include "util/alloc.h"
-#include "bench/options.h"
+#include "util/parse.h"
 #include "util/text.h"
 #include "cli.h"
 

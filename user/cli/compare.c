@@ -7,7 +7,7 @@
 
 #include <upmu.h>
 
-#include "bench/options.h"
+#include "util/parse.h"
 #include "util/text.h"
 #include "cli.h"
 #include "compare/compare.h"

@@ -6,7 +6,7 @@
 #include <string.h>
 #include <strings.h>
 
-#include "bench/options.h"
+#include "util/parse.h"
 #include "compare.h"
 #include "lib/error.h"
 #include "lib/event.h"

@@ -15,8 +15,9 @@
 
 #include <upmu.h>
 
+#include "bench/schema.h"
 #include "util/cpuinfo.h"
-#include "bench/options.h"
+#include "util/parse.h"
 #include "compare.h"
 #include "lib/error.h"
 

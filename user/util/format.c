@@ -6,7 +6,6 @@
 #include <upmu.h>
 
 #include "format.h"
-#include "bench/series.h"
 
 struct upmu_word upmu_word(const char *format, ...)
 {
@@ -64,14 +63,4 @@ struct upmu_word upmu_format_rate(double per_second, const char *unit)
 		per_second /= 1000;
 	return upmu_word("%.*f %s%s/s", decimals(per_second, 3), per_second, prefixes[prefix],
 			 unit);
-}
-
-struct upmu_word upmu_format_flags(uint32_t flags)
-{
-	struct upmu_word names = { "" };
-
-	for (; flags; flags &= flags - 1)
-		names = upmu_word("%s%s%s", names.text, *names.text ? ", " : "",
-				  upmu_point_flag_name(flags & -flags));
-	return names;
 }

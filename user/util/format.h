@@ -3,8 +3,6 @@
 #ifndef UPMU_UTIL_FORMAT_H
 #define UPMU_UTIL_FORMAT_H
 
-#include <stdint.h>
-
 /* Returned by value, so that a call can stand among printf()'s arguments. */
 struct upmu_word {
 	char text[128];
@@ -19,7 +17,5 @@ struct upmu_word upmu_format_time(double ns, int unit);
 struct upmu_word upmu_format_count(double count);
 /* With a decimal prefix: "1.25 GB/s". */
 struct upmu_word upmu_format_rate(double per_second, const char *unit);
-/* The flags of a point, by name. */
-struct upmu_word upmu_format_flags(uint32_t flags);
 
 #endif
