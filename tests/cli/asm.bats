@@ -3,7 +3,7 @@
 # upmu asm, with a real assembler. Figures are the business of tests/perf/asm.sh and the guests.
 # shellcheck disable=SC2016,SC2094,SC2154
 
-bats_require_minimum_version 1.5.0
+load common
 
 setup() {
 	upmu=${UPMU_BUILD:-$PWD/build}/bin/upmu
@@ -19,7 +19,7 @@ for_cpu() {
 holds() {
 	run -0 --separate-stderr "$upmu" asm --json --max-time 0.01 "${@:2}"
 	[[ -z $stderr ]]
-	jq -e "$1" <<<"$output"
+	jq_true "$1" <<<"$output"
 }
 
 # refused STATUS WORDS ARG...: one line on standard error, and no result.
@@ -147,7 +147,7 @@ refused() {
 
 @test "an estimate from runs too short for the clock is never steady" {
 	for _ in 1 2 3 4; do
-		"$upmu" asm --json --unroll 1 --loops 1 --max-time 0.02 nop | jq -e '(.estimated and .steady) | not'
+		"$upmu" asm --json --unroll 1 --loops 1 --max-time 0.02 nop | jq_true '(.estimated and .steady) | not'
 	done
 }
 

@@ -3,7 +3,7 @@
 # The harness, as a benchmark program's user meets it. Exact counts are the business of the guests.
 # shellcheck disable=SC2016,SC2030,SC2031,SC2154
 
-bats_require_minimum_version 1.5.0
+load common
 
 HOSTILE='=1+1,"<img src=x onerror=alert(1)></title></svg>&amp; é'
 
@@ -20,7 +20,7 @@ setup() {
 # holds FILTER ARG...: jq's FILTER is true of the JSON, in which $b is the first benchmark.
 holds() {
 	run -0 --separate-stderr "$sample" --json "${@:2}"
-	jq -e ".benchmarks[0] as \$b | $1" <<<"$output"
+	jq_true ".benchmarks[0] as \$b | $1" <<<"$output"
 }
 
 # refused STATUS WORDS ARG...: one line on standard error, and no result.
@@ -93,7 +93,7 @@ trace() {
 @test "--unit sets the unit of every format" {
 	run -0 --separate-stderr "$sample" -f '^sleeps$' --unit s --json s.json --csv s.csv
 	[[ ${lines[1]} =~ ^sleeps\ +0\.[0-9]+\ s ]]
-	jq -e '.benchmarks[0] | .time_unit == "s" and .real_time > 0.002 and .real_time < 2 and
+	jq_true '.benchmarks[0] | .time_unit == "s" and .real_time > 0.002 and .real_time < 2 and
 		.metrics.real_time.unit == "s" and .metrics.real_time.min < 2' s.json
 	grep -Eq '^sleeps,ok,[0-9]+,[0-9]+,[0-9]+,s,(0\.|flagged)' s.csv
 }
@@ -147,8 +147,8 @@ trace() {
 	hog=$!
 	"$sample" -f '^work/0$' --cpu "$cpu" --sample-time 30ms --samples 2 --json long.json --csv long.csv >table
 	kill $hog
-	jq -e '.benchmarks[0].metrics.real_time | .status == "flagged" and (.flags | index("preempted"))' long.json
-	jq -e '[.warnings[].code] | index("noisy") and index("flagged")' long.json
+	jq_true '.benchmarks[0].metrics.real_time | .status == "flagged" and (.flags | index("preempted"))' long.json
+	jq_true '[.warnings[].code] | index("noisy") and index("flagged")' long.json
 	grep -q '^work/0 .*s! ' table
 	grep -q '^work/0,ok,.*,ns,flagged,' long.csv
 }
@@ -165,7 +165,7 @@ trace() {
 	holds '.skipped == [{name: "skips", failed: false, reason: "no <such> device"}] and $b.name == "work/0"' \
 		-f '^(skips|work/0)$'
 	run -1 --separate-stderr "$sample" -f '^(bad_|work/0$)' --json
-	jq -e '(.benchmarks | length) == 1 and ([.skipped[] | select(.failed)] | length) == 4' <<<"$output"
+	jq_true '(.benchmarks | length) == 1 and ([.skipped[] | select(.failed)] | length) == 4' <<<"$output"
 	[[ $stderr == *'bad_break: it left UPMU_LOOP early'*'bad_loopless: it returned before'* ]]
 	[[ $stderr == *'bad_twice: it has a second'*'bad_resume: it resumed without'* ]]
 }
@@ -205,13 +205,13 @@ trace() {
 	ln -s real.json link.json
 	"$sample" -f moves --json link.json --csv here.csv
 	[[ -L link.json && -s real.json && -s here.csv && -z $(ls sub) ]]
-	"$sample" -f moves --json /dev/fd/1 | jq -e '.benchmarks[0].name == "moves"'
+	"$sample" -f moves --json /dev/fd/1 | jq_true '.benchmarks[0].name == "moves"'
 }
 
 @test "a file can have the longest name" {
 	name=$(printf %0255d 0)
 	"$sample" -f moves --json "$name"
-	jq -e '.benchmarks[0].name == "moves"' "$name"
+	jq_true '.benchmarks[0].name == "moves"' "$name"
 }
 
 @test "progress shows on a terminal" {
@@ -223,7 +223,7 @@ trace() {
 	export NAME=$HOSTILE$'\n\e[2J\xff'
 	run -0 --separate-stderr "$sample" -f 'img.*/1$' --json n.json --csv n.csv
 	[[ $output != *$'\e'* ]]
-	jq -e --arg name "$HOSTILE"$'\n\e[2J\xef\xbf\xbd/1' '.benchmarks[0].name == $name' n.json
+	jq_true --arg name "$HOSTILE"$'\n\e[2J\xef\xbf\xbd/1' '.benchmarks[0].name == $name' n.json
 	python3 -c 'import csv, json
 head, row = csv.reader(open("n.csv", newline="", encoding="utf-8"))
 assert len(head) == len(row) and row[0] == "\x27" + json.load(open("n.json", "rb"))["benchmarks"][0]["name"]'
@@ -241,7 +241,7 @@ assert len(head) == len(row) and row[0] == "\x27" + json.load(open("n.json", "rb
 			inside: all("svg text, svg circle, rect.data").every(inside), notes: all("#warnings")[0].innerText,
 			wide: document.documentElement.scrollWidth > window.innerWidth }' >seen.json
 	cat seen.json
-	jq -e --arg name "$HOSTILE" '.foreign == 0 and (.names | index($name + "/64")) and (.captions | index($name)) and
+	jq_true --arg name "$HOSTILE" '.foreign == 0 and (.names | index($name + "/64")) and (.captions | index($name)) and
 		.dots == 16 and (.bars | length == 8 and min > 0) and .inside and (.wide | not) and
 		(.notes | contains("no <such> device"))' seen.json
 	run ! grep -qiw 'nan\|inf' page.html
@@ -278,6 +278,6 @@ assert len(head) == len(row) and row[0] == "\x27" + json.load(open("n.json", "rb
 	local example
 	for example in sort:/16 memcpy:/64 branches:/50 chase:/4096; do
 		"$build/examples/${example%:*}" -f "${example#*:}$" --json example.json
-		jq -e '.benchmarks != [] and .skipped == []' example.json
+		jq_true '.benchmarks != [] and .skipped == []' example.json
 	done
 }

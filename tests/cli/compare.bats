@@ -3,7 +3,7 @@
 # upmu compare. How often it is wrong on real programs is the business of tests/perf/compare.sh.
 # shellcheck disable=SC2016,SC2154
 
-bats_require_minimum_version 1.5.0
+load common
 
 setup() {
 	# ASan's stand-in stack takes page faults of its own.
@@ -32,7 +32,7 @@ runs() {
 holds() {
 	run "-$1" --separate-stderr "$upmu" compare --json "${@:3}"
 	echo "$output"
-	jq -e "def row(\$m): first(.rows[] | select(.metric == \$m)); def near(\$x): (. - \$x | fabs) < 1e-6; $2" <<<"$output"
+	jq_true "def row(\$m): first(.rows[] | select(.metric == \$m)); def near(\$x): (. - \$x | fabs) < 1e-6; $2" <<<"$output"
 }
 
 # refused STATUS WORDS ARG...: one line on standard error, and no result.
@@ -220,7 +220,7 @@ program() {
 @test "--run needs no standard input" {
 	program a 1000
 	sh -c '"$0" compare --json --run a a <&- >result.json' "$upmu"
-	jq -e '.old.runs == 30' result.json
+	jq_true '.old.runs == 30' result.json
 }
 
 @test "--run adds pairs while the interval does not decide, up to the limit" {

@@ -3,7 +3,7 @@
 # The commands that control the module, on a machine where it is not loaded.
 # shellcheck disable=SC2154 # run sets stderr and stderr_lines
 
-bats_require_minimum_version 1.5.0
+load common
 
 upmu() {
 	"${UPMU_BUILD:-$PWD/build}/bin/upmu" "$@"
@@ -80,7 +80,7 @@ without_module() {
 	[[ $output == *'cure: '* && $output != *$'\e'* ]]
 	[ "$stderr" = '' ]
 	run -1 --separate-stderr upmu doctor --json
-	jq -e '.problems == ([.findings[] | select(.level == "problem")] | length)
+	jq_true '.problems == ([.findings[] | select(.level == "problem")] | length)
 		and (.findings | any(.check == "module" and .level == "problem"))' <<<"$output"
 }
 

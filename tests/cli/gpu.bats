@@ -3,7 +3,7 @@
 # The CUDA example, and so the timer and the harness's column, with drivers that have no GPU.
 # shellcheck disable=SC2154
 
-bats_require_minimum_version 1.5.0
+load common
 
 setup() {
 	build=${UPMU_BUILD:-$PWD/build}
@@ -16,7 +16,7 @@ example() {
 
 @test "the GPU column has the stand-in's 250 us for each launch" {
 	run -0 --separate-stderr example "$build/tests/gpu" --json
-	jq -e '.context.gpu == "Stand-in GPU 0" and [.benchmarks[].gpu_time] == [250000]' <<<"$output"
+	jq_true '.context.gpu == "Stand-in GPU 0" and [.benchmarks[].gpu_time] == [250000]' <<<"$output"
 	run -0 --separate-stderr example "$build/tests/gpu"
 	[[ ${lines[0]} == *" cpu "*" gpu "* && ${lines[1]} == *"250.0 us"* ]]
 }

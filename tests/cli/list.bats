@@ -3,7 +3,7 @@
 # upmu list, in what holds on any machine. The guests check its verdicts.
 # shellcheck disable=SC2154
 
-bats_require_minimum_version 1.5.0
+load common
 
 setup() {
 	upmu=${UPMU_BUILD:-$PWD/build}/bin/upmu
@@ -18,17 +18,17 @@ setup() {
 }
 
 @test "list: generic events are always shown, and others only if they may count" {
-	"$upmu" list --json | jq -e '.events |
+	"$upmu" list --json | jq_true '.events |
 		(map(select(.group == "hardware")) | length == 10) and
 		any(.name == "page-faults" and .countable == "yes") and
 		all(.countable != "no" or .group == "hardware" or .group == "software")'
 }
 
 @test "list: a word picks by name, group or spelling" {
-	"$upmu" list --json 'L1 dcache load' | jq -e 'any(.events[]; .name == "L1-dcache-load-misses")'
-	"$upmu" list --json software | jq -e '[.events[].group] | index("software") == 0'
+	"$upmu" list --json 'L1 dcache load' | jq_true 'any(.events[]; .name == "L1-dcache-load-misses")'
+	"$upmu" list --json software | jq_true '[.events[].group] | index("software") == 0'
 	"$upmu" list --json PERF_COUNT_HW_BRANCH_MISSES |
-		jq -e '.events | length == 1 and .[0].name == "branch-misses" and .[0].on[0].config == "0x5"'
+		jq_true '.events | length == 1 and .[0].name == "branch-misses" and .[0].on[0].config == "0x5"'
 }
 
 @test "list: no match is a failure, with a suggestion" {

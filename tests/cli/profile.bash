@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: MIT
 # For the profiler's bats tests: "load profile". Programs to be profiled are in profile/.
 
-bats_require_minimum_version 1.5.0
+load common
 
 BUILD=${UPMU_BUILD:-$BATS_TEST_DIRNAME/../../build}
 SOURCES=$BATS_TEST_DIRNAME/profile
@@ -41,7 +41,7 @@ is() {
 # holds FILTER [OPTION]...: the jq filter is true of the report. f(NAME) is a function's row.
 holds() {
 	upmu report --json "${@:2}" >report.json
-	jq -e "def f(n): .functions[] | select(.function == n);
+	jq_true "def f(n): .functions[] | select(.function == n);
 		del(.notes[]? | select(test(\"tick rate\"))) | $1" report.json >/dev/null || {
 		head -c 4000 report.json >&2
 		return 1
