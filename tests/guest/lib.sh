@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: MIT
 # shellcheck shell=dash
-# What a guest test can call. docs/lab.md describes the test files and their header lines.
+# What a guest test can call. docs/internals/lab.md describes the test files and their header lines.
 #
 # A test is a function named test_*. It runs as root under "set -e", in an empty folder that anyone
 # may write to, with /upmu.ko not loaded. Files that the header asked for are in $FILES. "set -e"

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * The profile file, as docs/profile-format.md describes it: a header and then blocks. Profiled
+ * The profile file, as docs/reference/formats.md describes it: a header and then blocks. Profiled
  * processes map it and count in place. Every reference is an offset from the start of the file.
  */
 #ifndef UPMU_PROFILE_FORMAT_FORMAT_H
