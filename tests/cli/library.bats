@@ -2,6 +2,8 @@
 # SPDX-License-Identifier: MIT
 # The public headers and the libraries, as a user's compiler and linker see them.
 
+load common
+
 setup() {
 	top=$BATS_TEST_DIRNAME/../..
 	build=${UPMU_BUILD:-$PWD/build}

@@ -6,6 +6,7 @@
 #include <jansson.h>
 #include <regex.h>
 #include <stdbool.h>
+#include <stdint.h>
 
 #include "util/alloc.h"
 #include "util/format.h"
