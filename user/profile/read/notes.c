@@ -5,7 +5,40 @@
 
 #include <upmu.h>
 
+#include "lib/macros.h"
 #include "decode.h"
+
+#define QUOTE(number) #number
+#define DIGITS(macro) QUOTE(macro)
+
+/* Each applies if the header has all of its flags. */
+static const struct {
+	uint32_t flags;
+	const char *text;
+} flag_notes[] = {
+	{ PROF_FULL, "the file or its disk filled up; raise --max-size, or record fewer functions "
+		     "with --only or --skip" },
+	{ PROF_UNRECORDED, "some threads were lost, for lack of room in the file or of memory; "
+			   "raise --max-size or 'ulimit -v'" },
+	{ PROF_UNATTENDED | PROF_FILTERED,
+	  "--only and --skip did not apply to code that first ran after 'upmu profile' had ended" },
+	{ PROF_FILTERED, "functions that --only and --skip left out count as their callers" },
+	{ PROF_UNSTEADY, "this machine's tick rate may vary, and times with it" },
+};
+
+/* Each follows the sum over all trees of a 64-bit field, unless that is 0. */
+static const struct {
+	size_t field;
+	const char *text;
+} count_notes[] = {
+	{ offsetof(struct prof_tree, folded),
+	  "calls found no room, and were folded into their callers" },
+	{ offsetof(struct prof_tree, too_deep),
+	  "calls below a depth of " DIGITS(PROF_MAX_DEPTH) " were folded into their callers" },
+	{ offsetof(struct prof_tree, abandoned),
+	  "calls were left by a jump that was noticed only later, so calls just after it may have "
+	  "the wrong caller; see upmu-profile(1)" },
+};
 
 static void note_ending(struct profile *profile, const struct prof_header *header, bool running)
 {
@@ -25,51 +58,30 @@ static void note_ending(struct profile *profile, const struct prof_header *heade
 
 static void note_flags(struct profile *profile, uint32_t flags)
 {
-	if (flags & PROF_FULL)
-		profile_note(profile, "the file or its disk filled up; raise --max-size, or record "
-				      "fewer functions with --only or --skip");
-	if (flags & PROF_UNRECORDED)
-		profile_note(profile, "some threads were lost, for lack of room in the file or of "
-				      "memory; raise --max-size or 'ulimit -v'");
-	if ((flags & PROF_UNATTENDED) && (flags & PROF_FILTERED))
-		profile_note(profile,
-			     "--only and --skip did not apply to code that first ran after "
-			     "'upmu profile' had ended");
-	if (flags & PROF_FILTERED)
-		profile_note(profile, "functions that --only and --skip left out count as their "
-				      "callers");
-	if (flags & PROF_UNSTEADY)
-		profile_note(profile, "this machine's tick rate may vary, and times with it");
+	for (size_t i = 0; i < ARRAY_SIZE(flag_notes); i++) {
+		if ((flags & flag_notes[i].flags) == flag_notes[i].flags)
+			profile_note(profile, "%s", flag_notes[i].text);
+	}
 }
 
 static void note_trees(struct profile *profile, const struct blocks *blocks)
 {
-	uint64_t folded = 0, too_deep = 0, abandoned = 0, shared = 0;
+	uint64_t sums[ARRAY_SIZE(count_notes)] = { 0 }, shared = 0;
 	uint32_t sample_flags = 0;
 
 	for (uint32_t i = 0; i < blocks->of[PROF_TREE].count; i++) {
 		const struct prof_tree *tree = block_at(blocks, PROF_TREE, i);
 
-		folded += tree->folded;
-		too_deep += tree->too_deep;
-		abandoned += tree->abandoned;
-		shared += tree->threads > 1 ? tree->threads : 0;
+		for (size_t n = 0; n < ARRAY_SIZE(count_notes); n++)
+			sums[n] += *(const uint64_t *)((const char *)tree + count_notes[n].field);
+		if (tree->threads > 1)
+			shared += tree->threads;
 		sample_flags |= tree->sample_flags;
 	}
-	if (folded)
-		profile_note(profile,
-			     "%" PRIu64 " calls found no room, and were folded into their callers",
-			     folded);
-	if (too_deep)
-		profile_note(profile,
-			     "%" PRIu64 " calls below a depth of %d were folded into their callers",
-			     too_deep, PROF_MAX_DEPTH);
-	if (abandoned)
-		profile_note(profile,
-			     "%" PRIu64
-			     " calls were left by a jump that was noticed only later, so "
-			     "calls just after it may have the wrong caller; see upmu-profile(1)",
-			     abandoned);
+	for (size_t n = 0; n < ARRAY_SIZE(count_notes); n++) {
+		if (sums[n])
+			profile_note(profile, "%" PRIu64 " %s", sums[n], count_notes[n].text);
+	}
 	if (shared)
 		profile_note(profile,
 			     "%" PRIu64 " threads after a process's first %d were folded into "
