@@ -12,15 +12,17 @@ for (const [depth, name, total, self, count] of JSON.parse(flame.dataset.calls))
 	const parent = stack[depth - 1];
 
 	stack[depth] = { name: names[name], depth, total, self, count, parent, children: [] };
-	parent?.children.push(stack[depth]);
-	if (parent && !(costliest.get(names[name])?.total >= total))
+	if (!parent)
+		continue;
+	parent.children.push(stack[depth]);
+	if (!costliest.has(names[name]) || costliest.get(names[name]).total < total)
 		costliest.set(names[name], stack[depth]);
 }
 const root = stack[0];
 let zoomed = root;
 
 function time(ns) {
-	const [size, unit] = [[1e9, 's'], [1e6, 'ms'], [1e3, 'us']].find(([s]) => ns >= s) ?? [];
+	const [size, unit] = [[1e9, 's'], [1e6, 'ms'], [1e3, 'us']].find(([s]) => ns >= s) || [];
 
 	return unit ? `${(ns / size).toFixed(2)} ${unit}` : `${ns} ns`;
 }
