@@ -27,7 +27,11 @@ static int decimals(double value, int digits)
 
 int upmu_format_unit(double ns)
 {
-	return ns < 1e3 ? UPMU_NS : ns < 1e6 ? UPMU_US : ns < 1e9 ? UPMU_MS : UPMU_S;
+	if (ns < 1e3)
+		return UPMU_NS;
+	if (ns < 1e6)
+		return UPMU_US;
+	return ns < 1e9 ? UPMU_MS : UPMU_S;
 }
 
 struct upmu_word upmu_format_time(double ns, int unit)
@@ -43,13 +47,29 @@ struct upmu_word upmu_format_time(double ns, int unit)
 			 upmu_unit_name(unit));
 }
 
+struct upmu_word upmu_format_time_fixed(double ns, int unit)
+{
+	int places = unit == UPMU_S ? 6 : 3;
+
+	if (!isfinite(ns))
+		return upmu_word("-");
+	if (unit < 0) {
+		unit = upmu_format_unit(round(fabs(ns)));
+		places = 2;
+	}
+	return upmu_word("%.*f %s", unit == UPMU_NS ? 0 : places, upmu_ns_to(ns, unit),
+			 upmu_unit_name(unit));
+}
+
 struct upmu_word upmu_format_count(double count)
 {
 	if (!isfinite(count))
 		return upmu_word("-");
 	if (count == round(count))
 		return upmu_word("%.0f", count);
-	return upmu_word("%.*f", count < 1 ? decimals(count, 2) : count < 1000 ? 2 : 1, count);
+	if (count < 1)
+		return upmu_word("%.*f", decimals(count, 2), count);
+	return upmu_word("%.*f", count < 1000 ? 2 : 1, count);
 }
 
 struct upmu_word upmu_format_rate(double per_second, const char *unit)

@@ -13,6 +13,8 @@ struct upmu_word upmu_word(const char *format, ...) __attribute__((format(printf
 int upmu_format_unit(double ns);
 /* Four digits and the unit; a negative unit is chosen to suit. */
 struct upmu_word upmu_format_time(double ns, int unit);
+/* The same with decimals that depend on the unit alone, so that a column's points line up. */
+struct upmu_word upmu_format_time_fixed(double ns, int unit);
 /* A whole number has no decimals, and any other always shows that it is not whole. */
 struct upmu_word upmu_format_count(double count);
 /* With a decimal prefix: "1.25 GB/s". */

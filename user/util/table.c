@@ -1,31 +1,38 @@
 // SPDX-License-Identifier: MIT
 #include <stdlib.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 #include "alloc.h"
 #include "table.h"
 #include "text.h"
 
-static struct upmu_cell *add(struct upmu_table *table, const char *text, size_t column)
+/* With less room than this, a cut text would say nothing. */
+#define LEAST_ROOM 16
+
+static struct upmu_cell *add_cell(struct upmu_table *table, const char *text, size_t column)
 {
 	struct upmu_cell *cell = APPEND(table->cell, table->cells);
+	int width = upmu_text_width(text);
 
 	cell->text = upmu_xstrdup(text);
 	cell->column = column;
-	cell->left = !column;
-	if (column >= table->columns)
-		table->columns = column + 1;
+	cell->left = table->left || !column;
+	if (column == table->columns)
+		*APPEND(table->width, table->columns) = 0;
+	if (width > table->width[column] && (!table->widest || width <= table->widest))
+		table->width[column] = width;
 	return cell;
 }
 
 struct upmu_cell *upmu_table_row(struct upmu_table *table, const char *text)
 {
-	return add(table, text, 0);
+	return add_cell(table, text, 0);
 }
 
 struct upmu_cell *upmu_table_add(struct upmu_table *table, const char *text)
 {
-	return add(table, text, table->cell[table->cells - 1].column + 1);
+	return add_cell(table, text, table->cell[table->cells - 1].column + 1);
 }
 
 static bool ends_row(const struct upmu_table *table, size_t i)
@@ -33,48 +40,47 @@ static bool ends_row(const struct upmu_table *table, size_t i)
 	return i + 1 == table->cells || !table->cell[i + 1].column;
 }
 
-static void print_cell(FILE *out, const char *text, const char *colour)
+static void print_cell(FILE *out, const char *text, const char *colour, int room)
 {
+	char *cut = NULL;
+
+	if (room >= LEAST_ROOM && upmu_text_width(text) > room)
+		text = cut = upmu_xasprintf("%.*s...", room - 3, text);
 	if (colour)
 		fprintf(out, "\033[%sm", colour);
 	upmu_put_terminal(out, text);
 	if (colour)
 		fputs("\033[m", out);
+	free(cut);
 }
 
 void upmu_table_print(FILE *out, const struct upmu_table *table)
 {
-	int *width = upmu_xcalloc(table->columns, sizeof(*width)), owed = 0;
-	bool coloured = isatty(fileno(out)) && !getenv("NO_COLOR"), heading = true;
+	bool coloured = !table->plain && isatty(fileno(out)) && !getenv("NO_COLOR"), heading = true;
+	int printed = 0, owed = 0;
 
-	for (size_t i = 0; i < table->cells; i++) {
-		int own = upmu_text_width(table->cell[i].text);
-
-		if (own > width[table->cell[i].column])
-			width[table->cell[i].column] = own;
-	}
 	for (size_t i = 0; i < table->cells; i++) {
 		const struct upmu_cell *cell = &table->cell[i];
-		int spare = width[cell->column] - upmu_text_width(cell->text);
+		const char *colour = heading ? "1" : cell->colour;
+		int width = upmu_text_width(cell->text);
+		int spare = MAX(table->width[cell->column] - width, 0);
 
 		/* Spaces wait for the next text, so that no line ends in them. */
 		owed += cell->left ? 0 : spare;
 		if (*cell->text) {
-			fprintf(out, "%*s", owed, "");
-			print_cell(out, cell->text,
-				   !coloured ? NULL :
-				   heading   ? "1" :
-					       cell->colour);
+			printed += fprintf(out, "%*s", owed, "");
+			print_cell(out, cell->text, coloured ? colour : NULL,
+				   ends_row(table, i) ? table->line - printed : 0);
+			printed += width;
 			owed = 0;
 		}
 		owed += 2 + (cell->left ? spare : 0);
 		if (ends_row(table, i)) {
 			fputc('\n', out);
 			heading = false;
-			owed = 0;
+			printed = owed = 0;
 		}
 	}
-	free(width);
 }
 
 void upmu_table_html(FILE *out, const struct upmu_table *table)
@@ -97,10 +103,16 @@ void upmu_table_html(FILE *out, const struct upmu_table *table)
 	fputs("</table>\n", out);
 }
 
+void upmu_table_clear(struct upmu_table *table)
+{
+	while (table->cells)
+		free(table->cell[--table->cells].text);
+}
+
 void upmu_table_free(struct upmu_table *table)
 {
-	for (size_t i = 0; i < table->cells; i++)
-		free(table->cell[i].text);
+	upmu_table_clear(table);
 	free(table->cell);
+	free(table->width);
 	*table = (struct upmu_table){ 0 };
 }

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: MIT
+#include <math.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <stdlib.h>
@@ -67,6 +68,11 @@ json_t *upmu_json_text(const char *text)
 
 	free(valid);
 	return string;
+}
+
+json_t *upmu_json_real(double value)
+{
+	return isfinite(value) ? json_real(value) : json_null();
 }
 
 const char *upmu_json_string(const json_t *object, const char *key)

@@ -10,6 +10,8 @@
 char *upmu_text_utf8(const char *text);
 /* json_string() for any bytes. */
 json_t *upmu_json_text(const char *text);
+/* json_real(), or null for what JSON has no number for. */
+json_t *upmu_json_real(double value);
 /* NULL unless the key is there and holds a string. */
 const char *upmu_json_string(const json_t *object, const char *key);
 /* Takes over value. Exits if memory ran out, here or in making either argument. */
