@@ -85,6 +85,7 @@ static int take_lease(const struct request *request)
 static int start_command(const struct request *request, const struct passwd *user, pid_t parent)
 {
 	const struct upmu_cpus *cpus = request->control.cpus;
+	int status;
 
 	if (cpus && state_pin(0, cpus))
 		return cli_fail("cannot run on the CPUs of -C (%s); choose some that this "
@@ -96,7 +97,9 @@ static int start_command(const struct request *request, const struct passwd *use
 	prctl(PR_SET_PDEATHSIG, SIGKILL);
 	if (getppid() != parent)
 		return CLI_FAILED;
-	return launch_exec(request->command);
+	status = upmu_launch_exec(request->command);
+	cli_library_failed();
+	return status;
 }
 
 static int run_leased(const struct request *request)
@@ -109,11 +112,11 @@ static int run_leased(const struct request *request)
 	if (request->user && !user)
 		return cli_fail("there is no user '%s'; choose one from 'getent passwd'",
 				request->user);
-	if (launch_fork(&launch) != CLI_OK)
-		return CLI_FAILED;
+	if (upmu_launch_fork(&launch))
+		return cli_library_failed();
 	if (!launch.pid)
 		_exit(start_command(request, user, parent));
-	status = launch_status(launch_wait(&launch));
+	status = upmu_launch_status(upmu_launch_wait(&launch));
 	/* So that whatever comes next finds the counters free. */
 	upmu_control_audit(NULL, NULL);
 	return status;

@@ -4,8 +4,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "cli/cli.h"
 #include "launch.h"
+#include "lib/error.h"
 #include "lib/macros.h"
 
 enum {
@@ -16,7 +16,7 @@ enum {
 
 static const int forwarded[] = { SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGALRM };
 
-int launch_fork(struct launch *launch)
+int upmu_launch_fork(struct launch *launch)
 {
 	sighandler_t old_handler;
 	sigset_t old_mask;
@@ -31,27 +31,28 @@ int launch_fork(struct launch *launch)
 
 	launch->pid = fork();
 	if (launch->pid < 0)
-		return cli_fail("cannot start a process (%s); check 'ulimit -u' and free memory",
-				strerror(errno));
+		return upmu_fail(errno,
+				 "cannot start a process (%s); check 'ulimit -u' and free memory",
+				 strerror(errno));
 	if (!launch->pid) {
 		signal(SIGCHLD, old_handler);
 		sigprocmask(SIG_SETMASK, &old_mask, NULL);
 	}
-	return CLI_OK;
+	return 0;
 }
 
-int launch_exec(char *const *command)
+int upmu_launch_exec(char *const *command)
 {
 	int error;
 
 	execvp(*command, command);
 	error = errno;
-	cli_fail("cannot run '%s' (%s); check its %s", *command, strerror(error),
-		 error == ENOENT ? "name and PATH" : "permissions and format");
+	upmu_fail(error, "cannot run '%s' (%s); check its %s", *command, strerror(error),
+		  error == ENOENT ? "name and PATH" : "permissions and format");
 	return error == ENOENT ? NOT_FOUND : CANNOT_RUN;
 }
 
-int launch_wait(const struct launch *launch)
+int upmu_launch_wait(const struct launch *launch)
 {
 	siginfo_t info;
 	int status = 0;
@@ -67,7 +68,7 @@ int launch_wait(const struct launch *launch)
 	return status;
 }
 
-int launch_status(int ending)
+int upmu_launch_status(int ending)
 {
 	return WIFSIGNALED(ending) ? SIGNALLED + WTERMSIG(ending) : WEXITSTATUS(ending);
 }

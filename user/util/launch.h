@@ -10,12 +10,12 @@ struct launch {
 	sigset_t signals; /* blocked in the parent from the fork on */
 };
 
-/* Returns an exit status in both processes, after a message if the fork failed. */
-int launch_fork(struct launch *launch);
-/* Returns only on failure, after a message, with the status that a shell would give. */
-int launch_exec(char *const *command);
-/* Returns what waitpid() gave, and launch_status() makes an exit status of that. */
-int launch_wait(const struct launch *launch);
-int launch_status(int ending);
+/* Returns 0 in both processes, or fork()'s error with a sentence. */
+int upmu_launch_fork(struct launch *launch);
+/* Returns only on failure, with a sentence and the status that a shell would give. */
+int upmu_launch_exec(char *const *command);
+/* Returns what waitpid() gave, and upmu_launch_status() makes an exit status of that. */
+int upmu_launch_wait(const struct launch *launch);
+int upmu_launch_status(int ending);
 
 #endif

@@ -123,12 +123,15 @@ static bool start(struct launch *launch, struct session *session, char **command
 	if (pipe2(ends, O_CLOEXEC))
 		ends[0] = ends[1] = -1;
 	session->file->begin = prof_now();
-	if (launch_fork(launch) == CLI_OK && !launch->pid) {
+	if (upmu_launch_fork(launch))
+		cli_library_failed();
+	if (!launch->pid) {
 		int status;
 
 		session->file->pid = getpid();
 		set_environment(session, runtime);
-		status = launch_exec(command);
+		status = upmu_launch_exec(command);
+		cli_library_failed();
 		_exit(write(ends[1], "!", 1) == 1 ? status : CLI_FAILED);
 	}
 	close(ends[1]);
@@ -162,14 +165,14 @@ static int supervise(const struct record_request *request, struct session *sessi
 	int status, ending;
 
 	if (!start(&launch, session, request->command, runtime))
-		return launch.pid > 0 ? launch_status(launch_wait(&launch)) : CLI_FAILED;
+		return launch.pid > 0 ? upmu_launch_status(upmu_launch_wait(&launch)) : CLI_FAILED;
 	status = session_publish(session);
 	status = attendant_start(session) ?: status;
-	ending = launch_wait(&launch);
+	ending = upmu_launch_wait(&launch);
 	status = status ?: session_finish(session, ending);
 	if (status == CLI_OK)
 		show_top(request);
-	return launch_status(ending) ?: status;
+	return upmu_launch_status(ending) ?: status;
 }
 
 int record_command(const struct record_request *request)
