@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include <errno.h>
+#include <fcntl.h>
 #include <libgen.h>
 #include <limits.h>
 #include <stdbool.h>
@@ -114,26 +115,36 @@ static int stem_length(const char *path)
 	return (int)(name - path + strnlen(name, NAME_MAX / 2));
 }
 
+/* That of the file to be replaced, or else what fopen() would give a new one. */
+static mode_t mode_for(const char *target)
+{
+	struct stat status;
+	mode_t mask;
+
+	if (!stat(target, &status))
+		return status.st_mode & 0777;
+	/* Reading the mask sets it. A file that another thread makes just now errs to private. */
+	mask = umask(077);
+	umask(mask);
+	return 0666 & ~mask;
+}
+
 int upmu_outfile_write(const char *path, upmu_writer *writer, const void *data)
 {
 	char target[PATH_MAX], temporary[PATH_MAX + 32];
-	struct stat status;
-	FILE *out;
-	int error;
+	int fd, error;
 
 	if (!strcmp(path, "-"))
 		return fill(stdout, path, writer, data);
 	if (in_place(path))
 		return fill(fopen(path, "ae"), path, writer, data);
 	resolve(path, target);
-	snprintf(temporary, sizeof(temporary), "%.*s.%d.tmp", stem_length(target), target,
-		 getpid());
-	out = fopen(temporary, "wxe");
-	if (!out)
+	snprintf(temporary, sizeof(temporary), "%.*s.tmp.XXXXXX", stem_length(target), target);
+	fd = mkostemp(temporary, O_CLOEXEC);
+	if (fd < 0)
 		return refuse(path, errno);
-	if (!stat(target, &status))
-		fchmod(fileno(out), status.st_mode & 0777);
-	error = fill(out, path, writer, data);
+	fchmod(fd, mode_for(target));
+	error = fill(upmu_xalloc_check(fdopen(fd, "w")), path, writer, data);
 	if (!error && rename(temporary, target))
 		error = refuse(path, errno);
 	if (error)
