@@ -135,7 +135,7 @@ static int parse_option(struct settings *settings, int option)
 	case 'e':
 		return set_once(&settings->events, "-e");
 	case 'C':
-		return parse_whole(&settings->cpu, "-C", 0, UPMU_MAX_CPUS - 1);
+		return parse_whole(&settings->cpu, "--cpu", 0, UPMU_MAX_CPUS - 1);
 	case OPT_INIT:
 		return set_once(&settings->init.text, "--init");
 	case OPT_INIT_CODE:

@@ -42,7 +42,7 @@ static int bad_value(void)
 static int take_events(struct request *request, const char *list)
 {
 	if (request->control.events)
-		return cli_usage("-e is given twice, but takes one list with commas");
+		return cli_usage("-e is given twice; put it all in one");
 	if (upmu_events_parse(&request->events, list) < 0)
 		return bad_value();
 	for (int i = 0; i < request->events.count; i++) {
@@ -83,7 +83,7 @@ static int check_online(const struct upmu_cpus *cpus)
 static int take_cpus(struct request *request, const char *list)
 {
 	if (request->control.cpus)
-		return cli_usage("-C is given twice, but takes one list such as 0,2-5");
+		return cli_usage("-C is given twice; put it all in one");
 	if (upmu_cpus_parse(&request->cpus, list) < 0)
 		return bad_value();
 	request->control.cpus = &request->cpus;
