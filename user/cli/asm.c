@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: MIT
-#include <getopt.h>
+#include <errno.h>
 #include <sched.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "util/parse.h"
+#include "lib/error.h"
 #include "cli.h"
 #include "asm/program.h"
 #include "asm/report.h"
@@ -44,38 +44,6 @@ static const char help[] =
 	"Example: upmu asm --init 'str x0, [x0]' 'ldr x0, [x0]'\n";
 #endif
 
-enum {
-	OPT_INIT = 256,
-	OPT_CODE,
-	OPT_INIT_CODE,
-	OPT_TABLE,
-	OPT_SYNTAX,
-	OPT_ASSEMBLER,
-	OPT_UNROLL,
-	OPT_LOOPS,
-	OPT_MAX_TIME,
-	OPT_TIMEOUT,
-	OPT_JSON
-};
-
-static const struct option long_options[] = {
-	{ "events", required_argument, NULL, 'e' },
-	{ "init", required_argument, NULL, OPT_INIT },
-	{ "code", required_argument, NULL, OPT_CODE },
-	{ "init-code", required_argument, NULL, OPT_INIT_CODE },
-	{ "table", no_argument, NULL, OPT_TABLE },
-	{ "syntax", required_argument, NULL, OPT_SYNTAX },
-	{ "assembler", required_argument, NULL, OPT_ASSEMBLER },
-	{ "cpu", required_argument, NULL, 'C' },
-	{ "unroll", required_argument, NULL, OPT_UNROLL },
-	{ "loops", required_argument, NULL, OPT_LOOPS },
-	{ "max-time", required_argument, NULL, OPT_MAX_TIME },
-	{ "timeout", required_argument, NULL, OPT_TIMEOUT },
-	{ "json", no_argument, NULL, OPT_JSON },
-	{ "help", no_argument, NULL, 'h' },
-	{ 0 }
-};
-
 /* Text to assemble, or a file of machine code. */
 struct input {
 	const char *text, *path;
@@ -90,78 +58,32 @@ struct settings {
 	bool table, json;
 };
 
-static int parse_whole(uint64_t *value, const char *option, uint64_t least, uint64_t most)
+static int take_seconds(const struct upmu_option *option, const char *text)
 {
-	if (upmu_parse_whole(option, optarg, least, most, value))
-		return cli_usage("%s", upmu_error());
-	return CLI_OK;
-}
-
-static int parse_seconds(double *seconds, const char *option)
-{
+	double *seconds = option->value;
 	char *end;
 
-	*seconds = strtod(optarg, &end);
+	*seconds = strtod(text, &end);
 	if (*end || !(*seconds > 0 && *seconds <= 1e6))
-		return cli_usage("%s takes a number of seconds above 0, not '%s'", option, optarg);
-	return CLI_OK;
+		return upmu_fail(EINVAL, "%s takes a number of seconds above 0, not '%s'",
+				 option->name, text);
+	return 0;
 }
 
-static int parse_syntax(enum asm_syntax *syntax)
+static int take_syntax(const struct upmu_option *option, const char *text)
 {
+	enum asm_syntax *syntax = option->value;
+
 	if (strcmp(ASM_ARCHITECTURE, "x86-64") != 0)
-		return cli_usage("--syntax is for x86-64; " ASM_ARCHITECTURE " has only one");
-	if (!strcasecmp(optarg, "intel"))
+		return upmu_fail(EINVAL,
+				 "--syntax is for x86-64; " ASM_ARCHITECTURE " has only one");
+	if (!strcasecmp(text, "intel"))
 		*syntax = ASM_SYNTAX_INTEL;
-	else if (!strcasecmp(optarg, "att") || !strcasecmp(optarg, "at&t"))
+	else if (!strcasecmp(text, "att") || !strcasecmp(text, "at&t"))
 		*syntax = ASM_SYNTAX_ATT;
 	else
-		return cli_usage("--syntax takes intel or att, not '%s'", optarg);
-	return CLI_OK;
-}
-
-/* A second one would silently take the place of the first. */
-static int set_once(const char **value, const char *option)
-{
-	if (*value)
-		return cli_usage("%s is given twice; put it all in one", option);
-	*value = optarg;
-	return CLI_OK;
-}
-
-static int parse_option(struct settings *settings, int option)
-{
-	switch (option) {
-	case 'e':
-		return set_once(&settings->events, "-e");
-	case 'C':
-		return parse_whole(&settings->cpu, "--cpu", 0, UPMU_MAX_CPUS - 1);
-	case OPT_INIT:
-		return set_once(&settings->init.text, "--init");
-	case OPT_INIT_CODE:
-		return set_once(&settings->init.path, "--init-code");
-	case OPT_CODE:
-		return set_once(&settings->snippet.path, "--code");
-	case OPT_SYNTAX:
-		return parse_syntax(&settings->assembler.syntax);
-	case OPT_ASSEMBLER:
-		settings->assembler.program = optarg;
-		return CLI_OK;
-	case OPT_UNROLL:
-		return parse_whole(&settings->unroll, "--unroll", 1, 1000000);
-	case OPT_LOOPS:
-		return parse_whole(&settings->loops, "--loops", 1, 1000000000);
-	case OPT_MAX_TIME:
-		return parse_seconds(&settings->max_time, "--max-time");
-	case OPT_TIMEOUT:
-		return parse_seconds(&settings->assembler.timeout, "--timeout");
-	case OPT_TABLE:
-		settings->table = true;
-		return CLI_OK;
-	default:
-		settings->json = true;
-		return CLI_OK;
-	}
+		return upmu_fail(EINVAL, "--syntax takes intel or att, not '%s'", text);
+	return 0;
 }
 
 static int check_settings(const struct settings *settings)
@@ -238,16 +160,28 @@ static int run_settings(const struct settings *settings)
 static int run(int argc, char **argv)
 {
 	struct settings settings = { .assembler = { .program = "as", .timeout = 3 } };
-	int option, status, cpu = sched_getcpu();
+	const struct upmu_option options[] = {
+		OPT_TEXT('e', "--events", &settings.events, .once = true),
+		OPT_TEXT(0, "--init", &settings.init.text, .once = true),
+		OPT_TEXT(0, "--code", &settings.snippet.path, .once = true),
+		OPT_TEXT(0, "--init-code", &settings.init.path, .once = true),
+		OPT_FLAG(0, "--table", &settings.table),
+		OPT_CALL(0, "--syntax", &settings.assembler.syntax, take_syntax),
+		OPT_TEXT(0, "--assembler", &settings.assembler.program),
+		OPT_WHOLE('C', "--cpu", &settings.cpu, 0, UPMU_MAX_CPUS - 1),
+		OPT_WHOLE(0, "--unroll", &settings.unroll, 1, 1000000),
+		OPT_WHOLE(0, "--loops", &settings.loops, 1, 1000000000),
+		OPT_CALL(0, "--max-time", &settings.max_time, take_seconds),
+		OPT_CALL(0, "--timeout", &settings.assembler.timeout, take_seconds),
+		OPT_FLAG(0, "--json", &settings.json),
+		OPT_END,
+	};
+	int status, cpu = sched_getcpu();
 
 	settings.cpu = cpu < 0 ? 0 : cpu;
-	while ((option = getopt_long(argc, argv, ":e:C:h", long_options, NULL)) != -1) {
-		if (option == 'h' || option == ':' || option == '?')
-			return cli_other_option(option, argv);
-		status = parse_option(&settings, option);
-		if (status)
-			return status;
-	}
+	status = cli_parse(options, argc, argv, OPTIONS_ANYWHERE);
+	if (status != CLI_GO_ON)
+		return status;
 	if (argc - optind > 1)
 		return cli_usage("the snippet must be one argument; put it in quotes");
 	settings.snippet.text = argv[optind];

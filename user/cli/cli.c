@@ -54,6 +54,18 @@ int cli_usage(const char *format, ...)
 	return CLI_USAGE;
 }
 
+int cli_parse(const struct upmu_option *options, int argc, char **argv,
+	      enum upmu_options_order order)
+{
+	int err = upmu_options_parse(options, argc, argv, order);
+
+	if (err == OPTIONS_HELP) {
+		fputs(cli_current->help, stdout);
+		return CLI_OK;
+	}
+	return err ? cli_usage("%s", upmu_error()) : CLI_GO_ON;
+}
+
 int cli_other_option(int option, char **argv)
 {
 	const char *word = argv[optind - 1];

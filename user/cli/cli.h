@@ -6,6 +6,8 @@
 #include <jansson.h>
 #include <stdint.h>
 
+#include "util/options.h"
+
 enum {
 	CLI_GO_ON = -1, /* not an exit status */
 	CLI_OK,
@@ -29,6 +31,9 @@ int cli_usage(const char *format, ...) __attribute__((format(printf, 1, 2)));
 /* cli_fail() with upmu_error(). */
 int cli_library_failed(void);
 
+/* upmu_options_parse(). Returns CLI_GO_ON, or an exit status after the help or a complaint. */
+int cli_parse(const struct upmu_option *options, int argc, char **argv,
+	      enum upmu_options_order order);
 /*
  * For the default case of a getopt_long() loop whose option string starts with ":" (after any
  * "+") and maps --help to 'h': prints the help or names the bad option, and returns the status.

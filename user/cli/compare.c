@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* upmu compare: did it change, and is that more than noise. */
 #include <errno.h>
-#include <getopt.h>
 #include <math.h>
 #include <stdlib.h>
 
@@ -38,57 +37,11 @@ static const char help[] =
 	"      --min-pairs N          the pairs before the first verdict (30, and no fewer)\n"
 	"      --max-pairs N          the pairs after which to give up (150)\n";
 
-enum {
-	OPT_FAIL_ABOVE = 256,
-	OPT_THRESHOLD,
-	OPT_JSON,
-	OPT_NOISE,
-	OPT_MIN_PAIRS,
-	OPT_MAX_PAIRS,
-};
-
-static const struct option known[] = { { "run", no_argument, NULL, 'r' },
-				       { "filter", required_argument, NULL, 'f' },
-				       { "events", required_argument, NULL, 'e' },
-				       { "fail-above", required_argument, NULL, OPT_FAIL_ABOVE },
-				       { "threshold", required_argument, NULL, OPT_THRESHOLD },
-				       { "json", no_argument, NULL, OPT_JSON },
-				       { "noise", required_argument, NULL, OPT_NOISE },
-				       { "min-pairs", required_argument, NULL, OPT_MIN_PAIRS },
-				       { "max-pairs", required_argument, NULL, OPT_MAX_PAIRS },
-				       { "help", no_argument, NULL, 'h' },
-				       { 0 } };
-
-static int apply(struct compare_options *o, int option)
+static int take_gate(const struct upmu_option *option, const char *text)
 {
-	switch (option) {
-	case 'r':
-		o->run = true;
-		return 0;
-	case 'f':
-		o->pattern = optarg;
-		return 0;
-	case 'e':
-		if (o->events)
-			return upmu_fail(EINVAL, "-e is given twice; put it all in one");
-		o->events = optarg;
-		return 0;
-	case OPT_FAIL_ABOVE:
-		return compare_gate_parse(APPEND(o->gate, o->gates), optarg);
-	case OPT_THRESHOLD:
-		return upmu_parse_percent("--threshold", optarg, &o->threshold);
-	case OPT_NOISE:
-		return upmu_parse_percent("--noise", optarg, &o->noise);
-	case OPT_MIN_PAIRS:
-		return upmu_parse_whole("--min-pairs", optarg, LEAST_PAIRS, MOST_PAIRS,
-					&o->min_pairs);
-	case OPT_MAX_PAIRS:
-		return upmu_parse_whole("--max-pairs", optarg, LEAST_PAIRS, MOST_PAIRS,
-					&o->max_pairs);
-	default:
-		o->json = true;
-		return 0;
-	}
+	struct compare_options *o = option->value;
+
+	return compare_gate_parse(APPEND(o->gate, o->gates), text);
 }
 
 static int check(struct compare_options *o, int operands)
@@ -112,15 +65,21 @@ static int check(struct compare_options *o, int operands)
 /* Returns an exit status, or CLI_GO_ON. */
 static int parse(struct compare_options *o, int argc, char **argv)
 {
-	int option;
+	const struct upmu_option options[] = {
+		OPT_FLAG('r', "--run", &o->run),
+		OPT_TEXT('f', "--filter", &o->pattern),
+		OPT_TEXT('e', "--events", &o->events, .once = true),
+		OPT_CALL(0, "--fail-above", o, take_gate),
+		OPT_PERCENT(0, "--threshold", &o->threshold),
+		OPT_FLAG(0, "--json", &o->json),
+		OPT_PERCENT(0, "--noise", &o->noise),
+		OPT_WHOLE(0, "--min-pairs", &o->min_pairs, LEAST_PAIRS, MOST_PAIRS),
+		OPT_WHOLE(0, "--max-pairs", &o->max_pairs, LEAST_PAIRS, MOST_PAIRS),
+		OPT_END,
+	};
+	int status = cli_parse(options, argc, argv, OPTIONS_ANYWHERE);
 
-	while ((option = getopt_long(argc, argv, ":rf:e:h", known, NULL)) >= 0) {
-		if (option == 'h' || option == ':' || option == '?')
-			return cli_other_option(option, argv);
-		if (apply(o, option))
-			return cli_usage("%s", upmu_error());
-	}
-	return check(o, argc - optind);
+	return status == CLI_GO_ON ? check(o, argc - optind) : status;
 }
 
 static int collect(struct comparison *c)

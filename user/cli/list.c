@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: MIT
-#include <getopt.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/ioctl.h>
@@ -118,24 +117,17 @@ static int show(const struct catalogue_query *query, bool json)
 
 static int run(int argc, char **argv)
 {
-	static const struct option options[] = {
-		{ "all", no_argument, NULL, 'a' },
-		{ "json", no_argument, NULL, 'j' },
-		{ "help", no_argument, NULL, 'h' },
-		{ 0 },
-	};
 	struct catalogue_query query = { .topology = upmu_topology(), .probe = countable_ask_perf };
 	bool json = false;
-	int option;
+	const struct upmu_option options[] = {
+		OPT_FLAG('a', "--all", &query.all),
+		OPT_FLAG(0, "--json", &json),
+		OPT_END,
+	};
+	int status = cli_parse(options, argc, argv, OPTIONS_ANYWHERE);
 
-	while ((option = getopt_long(argc, argv, ":ah", options, NULL)) != -1) {
-		if (option == 'a')
-			query.all = true;
-		else if (option == 'j')
-			json = true;
-		else
-			return cli_other_option(option, argv);
-	}
+	if (status != CLI_GO_ON)
+		return status;
 	if (argc - optind > 1)
 		return cli_usage("list takes one word, so quote a name that has spaces");
 	query.word = argv[optind];

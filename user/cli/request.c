@@ -1,36 +1,9 @@
 // SPDX-License-Identifier: MIT
-#include <getopt.h>
-
 #include <upmu.h>
 
 #include "cli.h"
-#include "lib/macros.h"
 #include "lib/sysfs.h"
 #include "request.h"
-
-enum {
-	OPTION_JSON = 256,
-	OPTION_STOP_WATCHDOG,
-	OPTION_FORCE,
-	OPTION_WATCH,
-	OPTION_USER
-};
-
-static const struct {
-	unsigned int needs;
-	struct option option;
-} known_options[] = {
-	{ 0, { "help", no_argument, NULL, 'h' } },
-	{ 0, { "json", no_argument, NULL, OPTION_JSON } },
-	{ TAKES_EVENTS, { "events", required_argument, NULL, 'e' } },
-	{ TAKES_EVENTS, { "stop-watchdog", no_argument, NULL, OPTION_STOP_WATCHDOG } },
-	{ TAKES_CPUS, { "cpus", required_argument, NULL, 'C' } },
-	{ TAKES_FORCE, { "force", no_argument, NULL, OPTION_FORCE } },
-	{ TAKES_WATCH, { "watch", no_argument, NULL, OPTION_WATCH } },
-	{ TAKES_COMMAND, { "user", required_argument, NULL, OPTION_USER } },
-};
-
-#define NR_OPTIONS ARRAY_SIZE(known_options)
 
 /* The library's sentence has its own cure. */
 static int bad_value(void)
@@ -41,8 +14,6 @@ static int bad_value(void)
 
 static int take_events(struct request *request, const char *list)
 {
-	if (request->control.events)
-		return cli_usage("-e is given twice; put it all in one");
 	if (upmu_events_parse(&request->events, list) < 0)
 		return bad_value();
 	for (int i = 0; i < request->events.count; i++) {
@@ -82,60 +53,35 @@ static int check_online(const struct upmu_cpus *cpus)
 
 static int take_cpus(struct request *request, const char *list)
 {
-	if (request->control.cpus)
-		return cli_usage("-C is given twice; put it all in one");
 	if (upmu_cpus_parse(&request->cpus, list) < 0)
 		return bad_value();
 	request->control.cpus = &request->cpus;
 	return check_online(&request->cpus);
 }
 
-static int take_option(struct request *request, int option, char **argv)
-{
-	switch (option) {
-	case 'e':
-		return take_events(request, optarg);
-	case 'C':
-		return take_cpus(request, optarg);
-	case OPTION_JSON:
-		request->json = true;
-		return CLI_GO_ON;
-	case OPTION_STOP_WATCHDOG:
-		request->control.stop_watchdog = true;
-		return CLI_GO_ON;
-	case OPTION_FORCE:
-		request->force = true;
-		return CLI_GO_ON;
-	case OPTION_WATCH:
-		request->watch = true;
-		return CLI_GO_ON;
-	case OPTION_USER:
-		request->user = optarg;
-		return CLI_GO_ON;
-	default:
-		return cli_other_option(option, argv);
-	}
-}
-
 int request_run(int argc, char **argv, unsigned int takes, int (*act)(const struct request *))
 {
-	struct option options[NR_OPTIONS + 1] = { 0 }, *next = options;
 	struct request request = { 0 };
-	char letters[16];
-	int option;
+	const char *events = NULL, *cpus = NULL;
+	const struct upmu_option options[] = {
+		OPT_FLAG(0, "--json", &request.json),
+		OPT_TEXT('e', "--events", &events, .once = true, .absent = !(takes & TAKES_EVENTS)),
+		OPT_FLAG(0, "--stop-watchdog", &request.control.stop_watchdog,
+			 .absent = !(takes & TAKES_EVENTS)),
+		OPT_TEXT('C', "--cpus", &cpus, .once = true, .absent = !(takes & TAKES_CPUS)),
+		OPT_FLAG(0, "--force", &request.force, .absent = !(takes & TAKES_FORCE)),
+		OPT_FLAG(0, "--watch", &request.watch, .absent = !(takes & TAKES_WATCH)),
+		OPT_TEXT(0, "--user", &request.user, .absent = !(takes & TAKES_COMMAND)),
+		OPT_END,
+	};
+	int status = cli_parse(options, argc, argv, OPTIONS_FIRST);
 
-	for (size_t i = 0; i < NR_OPTIONS; i++) {
-		if (!(known_options[i].needs & ~takes))
-			*next++ = known_options[i].option;
-	}
-	snprintf(letters, sizeof(letters), "+:h%s%s", takes & TAKES_EVENTS ? "e:" : "",
-		 takes & TAKES_CPUS ? "C:" : "");
-	while ((option = getopt_long(argc, argv, letters, options, NULL)) != -1) {
-		int status = take_option(&request, option, argv);
-
-		if (status != CLI_GO_ON)
-			return status;
-	}
+	if (status == CLI_GO_ON && events)
+		status = take_events(&request, events);
+	if (status == CLI_GO_ON && cpus)
+		status = take_cpus(&request, cpus);
+	if (status != CLI_GO_ON)
+		return status;
 	request.command = argv + optind;
 	if (takes & TAKES_COMMAND && optind == argc)
 		return cli_usage("the command to run is missing");
