@@ -26,7 +26,7 @@
 /* Flags of the header. */
 #define PROF_FILTERED 0x1 /* --only or --skip was given */
 #define PROF_FULL 0x2 /* a block was refused */
-#define PROF_UNATTENDED 0x4 /* a question went unanswered, since the tool had gone */
+#define PROF_NO_SERVER 0x4 /* a question went unanswered, since the tool had gone */
 #define PROF_UNSTEADY 0x8 /* the tick rate may vary */
 #define PROF_UNRECORDED 0x10 /* a thread could not be given a tree */
 
@@ -48,7 +48,7 @@ struct prof_header {
 	uint32_t modules, last_module;
 	uint32_t questions, doorbell;
 	uint32_t spare[21];
-	uint64_t attendant[8]; /* a robust mutex that the tool holds while it answers questions */
+	uint64_t server_lock[8]; /* a robust mutex, held for as long as the symbol server runs */
 };
 
 enum prof_type {
@@ -108,7 +108,7 @@ struct prof_process {
 struct prof_tree {
 	struct prof_block block;
 	uint32_t process, tid;
-	uint64_t debt; /* the thread's clock is the time less this */
+	uint64_t overhead; /* the thread's clock is the time less this */
 	uint64_t last; /* that clock, when a call last ended */
 	uint64_t folded; /* calls with no node, since the file was full */
 	uint64_t too_deep; /* calls below PROF_MAX_DEPTH */

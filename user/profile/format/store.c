@@ -14,7 +14,7 @@
 #define MADV_POPULATE_WRITE 23
 #endif
 
-_Static_assert(sizeof(pthread_mutex_t) <= sizeof(((struct prof_header *)0)->attendant),
+_Static_assert(sizeof(pthread_mutex_t) <= sizeof(((struct prof_header *)0)->server_lock),
 	       "the header has room for the mutex");
 
 /* The file is sparse, so a plain store on a full disk would raise SIGBUS. This reports it. */
@@ -74,17 +74,17 @@ void upmu_prof_wake(uint32_t *word)
 	syscall(SYS_futex, word, FUTEX_WAKE, INT_MAX);
 }
 
-static bool attended(struct prof_header *file)
+static bool server_is_running(struct prof_header *file)
 {
-	pthread_mutex_t *mutex = (pthread_mutex_t *)file->attendant;
+	pthread_mutex_t *mutex = (pthread_mutex_t *)file->server_lock;
 	int result;
 
-	if (file->flags & PROF_UNATTENDED)
+	if (file->flags & PROF_NO_SERVER)
 		return false;
 	result = pthread_mutex_trylock(mutex);
 	if (result == EBUSY)
 		return true;
-	prof_raise(file, PROF_UNATTENDED);
+	prof_raise(file, PROF_NO_SERVER);
 	if (!result || result == EOWNERDEAD)
 		pthread_mutex_unlock(mutex);
 	return false;
@@ -92,14 +92,14 @@ static bool attended(struct prof_header *file)
 
 enum prof_answer upmu_prof_ask(struct prof_header *file, struct prof_question *question)
 {
-	if (!attended(file))
+	if (!server_is_running(file))
 		return PROF_UNKNOWN;
 	question->answer = PROF_PENDING;
 	upmu_prof_link(file, &file->questions, question, &question->next);
 	__atomic_fetch_add(&file->doorbell, 1, __ATOMIC_RELEASE);
 	upmu_prof_wake(&file->doorbell);
 	while (__atomic_load_n(&question->answer, __ATOMIC_ACQUIRE) == PROF_PENDING) {
-		if (!attended(file))
+		if (!server_is_running(file))
 			return PROF_UNKNOWN;
 		upmu_prof_wait(&question->answer, PROF_PENDING, true);
 	}

@@ -41,7 +41,7 @@ static begin_catch *find_real(uintptr_t catcher)
 CALLER_SP_USER void *caught(void *exception, uintptr_t sp, uintptr_t catcher)
 {
 	if (upmu_prof_self)
-		upmu_prof_detour(0, 0, sp, catcher, OP_CATCH);
+		upmu_prof_slow_path(0, 0, sp, catcher, OP_CATCH);
 	return find_real(catcher)(exception);
 }
 

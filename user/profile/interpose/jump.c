@@ -25,9 +25,9 @@ int own_swapcontext(void *from, const void *to)
 		return REAL(swapcontext)(from, to);
 	saved.mark = NULL;
 	saved.count = 0;
-	upmu_prof_detour((uintptr_t)&saved, 0, (uintptr_t)&saved, 0, OP_SUSPEND);
+	upmu_prof_slow_path((uintptr_t)&saved, 0, (uintptr_t)&saved, 0, OP_SUSPEND);
 	result = REAL(swapcontext)(from, to);
-	upmu_prof_detour((uintptr_t)&saved, 0, (uintptr_t)&saved, 0, OP_RESUME);
+	upmu_prof_slow_path((uintptr_t)&saved, 0, (uintptr_t)&saved, 0, OP_RESUME);
 	return result;
 }
 

@@ -92,7 +92,7 @@ static void find_end(struct tree *tree, const struct snapshot *snapshot)
 	if (!end && snapshot->now && (pid_t)process->pid > 0 &&
 	    (!kill(process->pid, 0) || errno == EPERM))
 		end = snapshot->now;
-	tree->end = end ? later(tree->block->last, end - tree->block->debt) : tree->block->last;
+	tree->end = end ? later(tree->block->last, end - tree->block->overhead) : tree->block->last;
 	tree->end_unseen = !end;
 }
 
@@ -304,7 +304,7 @@ const char *profile_decode(struct profile *profile, const struct snapshot *snaps
 		/* Descendants may outlive the command. */
 		for (uint32_t i = 0; end && i < profile->nr_threads; i++) {
 			if (d.trees[i].end)
-				end = later(end, d.trees[i].end + d.trees[i].block->debt);
+				end = later(end, d.trees[i].end + d.trees[i].block->overhead);
 		}
 		profile->elapsed = end ? (double)(end - header->begin) * d.ns : 0;
 		profile->filtered = header->flags & PROF_FILTERED;

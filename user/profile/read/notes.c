@@ -20,7 +20,7 @@ static const struct {
 		     "with --only or --skip" },
 	{ PROF_UNRECORDED, "some threads were lost, for lack of room in the file or of memory; "
 			   "raise --max-size or 'ulimit -v'" },
-	{ PROF_UNATTENDED | PROF_FILTERED,
+	{ PROF_NO_SERVER | PROF_FILTERED,
 	  "--only and --skip did not apply to code that first ran after 'upmu profile' had ended" },
 	{ PROF_FILTERED, "functions that --only and --skip left out count as their callers" },
 	{ PROF_UNSTEADY, "this machine's tick rate may vary, and times with it" },

@@ -130,7 +130,7 @@ int attendant_start(struct session *s)
 	s->attending = !error;
 	if (!error)
 		return CLI_OK;
-	prof_raise(s->file, PROF_UNATTENDED);
+	prof_raise(s->file, PROF_NO_SERVER);
 	return cli_fail("cannot start a thread (%s); check 'ulimit -u' and free memory",
 			strerror(error));
 }

@@ -67,8 +67,8 @@ static void hold_attendant_lock(struct prof_header *file)
 	pthread_mutexattr_init(&kind);
 	pthread_mutexattr_setpshared(&kind, PTHREAD_PROCESS_SHARED);
 	pthread_mutexattr_setrobust(&kind, PTHREAD_MUTEX_ROBUST);
-	pthread_mutex_init((pthread_mutex_t *)file->attendant, &kind);
-	pthread_mutex_lock((pthread_mutex_t *)file->attendant);
+	pthread_mutex_init((pthread_mutex_t *)file->server_lock, &kind);
+	pthread_mutex_lock((pthread_mutex_t *)file->server_lock);
 }
 
 /* The file has its full size from the start, and takes room on the disk only as it is used. */
@@ -231,7 +231,7 @@ void session_close(struct session *s)
 {
 	attendant_stop(s);
 	if (s->file) {
-		pthread_mutex_unlock((pthread_mutex_t *)s->file->attendant);
+		pthread_mutex_unlock((pthread_mutex_t *)s->file->server_lock);
 		munmap(s->file, s->capacity);
 	}
 	if (s->draft && s->fd >= 0) {

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Measures what the hooks cost, by calling them. Runs once in a program, sheltered. */
+/* Measures what the hooks cost, by calling them. Runs once in a program, with signals blocked. */
 
 #include "runtime.h"
 

@@ -24,13 +24,13 @@ static inline void release(struct thread *t)
 	t->busy = 0;
 }
 
-/* The debt is read first: a handler that raises it is far likelier to run after the slow read. */
+/* The overhead is read first: a handler that raises it is far likelier to run after the slow read. */
 static inline uint64_t thread_clock(const struct prof_tree *tree)
 {
-	uint64_t debt = tree->debt;
+	uint64_t overhead = tree->overhead;
 
 	barrier();
-	return prof_now() - debt;
+	return prof_now() - overhead;
 }
 
 CALLER_SP_USER void enter(uintptr_t function, uintptr_t site, uintptr_t sp, uintptr_t key)
@@ -42,7 +42,7 @@ CALLER_SP_USER void enter(uintptr_t function, uintptr_t site, uintptr_t sp, uint
 	uint32_t offset;
 
 	if (!claim(t, sp))
-		goto detour;
+		goto slow_path;
 	top = t->top;
 	height = stack_height(t, sp);
 	if (unlikely(top >= t->limit || (height >= top->height && site != top->site)))
@@ -55,7 +55,7 @@ CALLER_SP_USER void enter(uintptr_t function, uintptr_t site, uintptr_t sp, uint
 	if (unlikely(node->flags & PROF_NODE_SKIPPED)) {
 		push_frame(t, top,
 			   (struct frame){ function, height, site, top->node, FRAME_UNTIMED });
-		t->tree->debt += t->skipped;
+		t->tree->overhead += t->skipped;
 	} else {
 		push_frame(t, top, (struct frame){ function, height, site, offset, FRAME_TIMED });
 		node->start = thread_clock(t->tree);
@@ -64,9 +64,9 @@ CALLER_SP_USER void enter(uintptr_t function, uintptr_t site, uintptr_t sp, uint
 	return;
 unusual:
 	release(t);
-detour:
+slow_path:
 	if (!upmu_prof_inert)
-		upmu_prof_detour(function, site, sp, key, OP_ENTER);
+		upmu_prof_slow_path(function, site, sp, key, OP_ENTER);
 }
 
 CALLER_SP_USER void leave(uintptr_t function, uintptr_t sp)
@@ -75,7 +75,7 @@ CALLER_SP_USER void leave(uintptr_t function, uintptr_t sp)
 	struct frame *top;
 
 	if (!claim(t, sp))
-		goto detour;
+		goto slow_path;
 	top = t->top;
 	if (unlikely(top->function != function))
 		goto unusual;
@@ -85,16 +85,16 @@ CALLER_SP_USER void leave(uintptr_t function, uintptr_t sp)
 
 		end_call(node_at(t, top->node), now);
 		tree->last = now;
-		tree->debt += t->cost;
+		tree->overhead += t->cost;
 	}
 	t->top = top - 1;
 	release(t);
 	return;
 unusual:
 	release(t);
-detour:
+slow_path:
 	if (!upmu_prof_inert)
-		upmu_prof_detour(function, 0, sp, 0, OP_EXIT);
+		upmu_prof_slow_path(function, 0, sp, 0, OP_EXIT);
 }
 
 __attribute__((aligned(64))) void upmu_prof_enter(void *function, void *site)

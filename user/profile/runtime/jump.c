@@ -32,5 +32,5 @@ static __attribute__((noinline)) uintptr_t secret(void)
 void upmu_prof_jump(const void *jmpbuf)
 {
 	if (upmu_prof_self)
-		upmu_prof_detour(0, 0, scrambled_sp(jmpbuf) ^ secret(), 0, OP_JUMP);
+		upmu_prof_slow_path(0, 0, scrambled_sp(jmpbuf) ^ secret(), 0, OP_JUMP);
 }

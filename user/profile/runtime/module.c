@@ -110,11 +110,11 @@ bool upmu_prof_left_by_catch(struct thread *t, uintptr_t key, uintptr_t catcher)
 {
 	__typeof__(&t->catches[0]) known = &t->catches[(key * 31 + catcher) % CACHED_CATCHES];
 	const struct mapping *mapping;
-	struct shelter shelter;
+	struct saved_signals signals;
 
 	if (known->key == key && known->catcher == catcher)
 		return known->left;
-	upmu_prof_shelter(&shelter);
+	upmu_prof_block_signals(&signals);
 	mapping = upmu_prof_mapping(t, key);
 	known->key = key;
 	known->catcher = catcher;
@@ -122,6 +122,6 @@ bool upmu_prof_left_by_catch(struct thread *t, uintptr_t key, uintptr_t catcher)
 	known->left = mapping && mapping->module &&
 		      ask(t, PROF_ASK_LEFT, mapping->module, key - 1 - mapping->bias,
 			  catcher - 1 - mapping->bias) == PROF_YES;
-	upmu_prof_unshelter(&shelter, t);
+	upmu_prof_restore_signals(&signals, t);
 	return known->left;
 }

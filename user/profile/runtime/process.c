@@ -22,25 +22,25 @@ static struct process *process;
 static uint64_t last_epoch;
 
 /* Hooks that the runtime's own calls reach, as in an instrumented malloc(), are not counted. */
-void upmu_prof_shelter(struct shelter *shelter)
+void upmu_prof_block_signals(struct saved_signals *signals)
 {
 	sigset_t all;
 
 	sigfillset(&all);
-	shelter->error = errno;
-	pthread_sigmask(SIG_BLOCK, &all, &shelter->mask);
-	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &shelter->cancel);
+	signals->error = errno;
+	pthread_sigmask(SIG_BLOCK, &all, &signals->mask);
+	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &signals->cancel);
 	upmu_prof_deaf++;
 	upmu_prof_self = NULL;
 }
 
-void upmu_prof_unshelter(const struct shelter *shelter, struct thread *t)
+void upmu_prof_restore_signals(const struct saved_signals *signals, struct thread *t)
 {
 	upmu_prof_self = t;
 	upmu_prof_deaf--;
-	pthread_setcancelstate(shelter->cancel, NULL);
-	pthread_sigmask(SIG_SETMASK, &shelter->mask, NULL);
-	errno = shelter->error;
+	pthread_setcancelstate(signals->cancel, NULL);
+	pthread_sigmask(SIG_SETMASK, &signals->mask, NULL);
+	errno = signals->error;
 }
 
 /* The tool gives the file its name only once the command has started. */
@@ -182,6 +182,6 @@ __attribute__((destructor)) static void stop(void)
 {
 	if (!profile || !process->block)
 		return;
-	upmu_prof_detour(0, 0, CALLER_SP, 0, OP_SYNC);
+	upmu_prof_slow_path(0, 0, CALLER_SP, 0, OP_SYNC);
 	end_process(process->block);
 }

@@ -1,12 +1,12 @@
 /* SPDX-License-Identifier: MIT */
 /*
  * The profiler's runtime. Each thread has a shadow stack of frames in private memory, and a tree
- * of nodes in the file. hooks.c handles a known call with the clock alone; all else is a detour.
+ * of nodes in the file. hooks.c handles a known call with the clock alone; all else takes the slow path.
  *
  * A signal handler may run hooks at any instruction of another hook. So a hook marks its thread
  * busy, and a handler that finds the mark builds a bridge: it goes on above the frame that may be
  * half written, under a node of its own, and puts all back when it returns. Whatever does more than
- * add or change a frame and a node runs sheltered, with signals blocked.
+ * add or change a frame and a node runs with signals blocked.
  */
 #ifndef UPMU_PROFILE_RUNTIME_RUNTIME_H
 #define UPMU_PROFILE_RUNTIME_RUNTIME_H
@@ -88,7 +88,7 @@ struct suspension {
 };
 
 struct level {
-	uint64_t now; /* the thread's clock, which stands still during a detour */
+	uint64_t now; /* the thread's clock, which stands still in the slow path */
 	int64_t counts[PROF_MAX_EVENTS];
 	struct upmu_sample sample;
 	uintptr_t busy; /* what the hook that this level interrupted had set */
@@ -152,14 +152,14 @@ struct thread {
 	struct frame frames[PROF_MAX_DEPTH + 4 * MAX_LEVELS];
 };
 
-struct shelter {
+struct saved_signals {
 	sigset_t mask;
 	int error, cancel;
 };
 
 #define THREAD_LOCAL __thread __attribute__((tls_model("initial-exec")))
 
-/* NULL until the thread's first hook, and while it is sheltered. */
+/* NULL until the thread's first hook, and while it has signals blocked. */
 extern THREAD_LOCAL struct thread *upmu_prof_self;
 /* Why a thread with no upmu_prof_self must not get one; 0 if it may. */
 extern THREAD_LOCAL int upmu_prof_deaf;
@@ -232,9 +232,9 @@ void upmu_prof_zone_end(struct upmu_zone *zone);
 /* bind.c: dynamic is the object's PT_DYNAMIC segment */
 void upmu_prof_bind_hooks(const struct mapping *mapping, const void *dynamic);
 
-/* detour.c */
-void upmu_prof_detour(uintptr_t function, uintptr_t site, uintptr_t sp, uintptr_t key,
-		      enum operation op);
+/* slow.c */
+void upmu_prof_slow_path(uintptr_t function, uintptr_t site, uintptr_t sp, uintptr_t key,
+			 enum operation op);
 void upmu_prof_set_gate(struct thread *t);
 bool upmu_prof_on_signal_stack(struct thread *t);
 
@@ -250,19 +250,19 @@ void upmu_prof_forget_unloaded(struct thread *t);
 
 /* module.c: false unless the thread already knows all that upmu_prof_identify() would ask */
 bool upmu_prof_recognize(struct thread *t, const struct call *call, struct prof_node *node);
-/* Call this one sheltered. */
+/* Call this one with signals blocked. */
 void upmu_prof_identify(struct thread *t, const struct call *call, struct prof_node *node);
 bool upmu_prof_left_by_catch(struct thread *t, uintptr_t key, uintptr_t catcher);
 
 /* mapping.c: NULL if address is in no loaded object */
 const struct mapping *upmu_prof_mapping(struct thread *t, uintptr_t address);
-/* Needs no shelter, though a handler may change the result. NULL too if it is not at hand. */
+/* Needs no blocked signals, though a handler may change the result. NULL too if it is not at hand. */
 const struct mapping *upmu_prof_cached_mapping(const struct thread *t, uintptr_t address);
 bool upmu_prof_is_permanent(struct thread *t, uintptr_t address);
 
 /* process.c */
-void upmu_prof_shelter(struct shelter *shelter);
-void upmu_prof_unshelter(const struct shelter *shelter, struct thread *t);
+void upmu_prof_block_signals(struct saved_signals *signals);
+void upmu_prof_restore_signals(const struct saved_signals *signals, struct thread *t);
 /* NULL unless this process is being profiled. */
 struct process *upmu_prof_process(struct prof_header **file);
 void upmu_prof_unloaded(void);

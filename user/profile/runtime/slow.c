@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 /*
  * Every hook but the usual one. The clock and the counters are stopped on the way in and started
- * on the way out, so what a detour does in between costs the program nothing, whatever it is.
+ * on the way out, so what the slow path does in between costs the program nothing, whatever it is.
  */
 #include <errno.h>
 #include <string.h>
@@ -40,14 +40,14 @@ static bool interrupts_hook(struct thread *t, enum operation op, uintptr_t sp)
 static bool build_bridge(struct thread *t, uint64_t entry)
 {
 	struct frame *top = t->top;
-	struct shelter shelter;
+	struct saved_signals signals;
 	uint32_t caller = top->node, node;
 
 	if (t->depth + 1 == MAX_LEVELS || top > t->limit) {
 		t->tree->too_deep++;
 		return false;
 	}
-	upmu_prof_shelter(&shelter);
+	upmu_prof_block_signals(&signals);
 	t->bridges++;
 	if (top->kind == FRAME_TIMED && !node_at(t, caller)->start && node_at(t, caller)->parent)
 		caller = node_at(t, caller)->parent;
@@ -56,7 +56,7 @@ static bool build_bridge(struct thread *t, uint64_t entry)
 		struct level *level = &t->level[++t->depth];
 
 		level->busy = t->busy;
-		level->paused = entry - t->tree->debt;
+		level->paused = entry - t->tree->overhead;
 		if (!top[1].node)
 			top[1].node = top->node;
 		push_frame(t, top + 1,
@@ -67,7 +67,7 @@ static bool build_bridge(struct thread *t, uint64_t entry)
 	} else {
 		t->tree->folded++;
 	}
-	upmu_prof_unshelter(&shelter, t);
+	upmu_prof_restore_signals(&signals, t);
 	return node;
 }
 
@@ -78,7 +78,7 @@ static void leave_bridge(struct thread *t)
 	struct frame *top = (struct frame *)t->top->site;
 	uintptr_t busy = level->busy;
 
-	t->tree->debt = prof_now() - level->paused;
+	t->tree->overhead = prof_now() - level->paused;
 	barrier();
 	t->depth--;
 	upmu_prof_set_gate(t);
@@ -116,7 +116,7 @@ static void measured(struct thread *t, enum operation op, const struct call *cal
 
 	if (t->counters)
 		stop_counters(t, level, op);
-	level->now = entry - t->tree->debt - (op == OP_EXIT ? t->inner : 0);
+	level->now = entry - t->tree->overhead - (op == OP_EXIT ? t->inner : 0);
 	if (t->epoch != t->process->epoch)
 		upmu_prof_forget_unloaded(t);
 	if (!t->calibrating || !t->counters)
@@ -131,13 +131,13 @@ static void measured(struct thread *t, enum operation op, const struct call *cal
 		memcpy(t->tree->counts, level->counts, t->counters * sizeof(*level->counts));
 	if (t->handle)
 		upmu_start(t->handle, &level->sample);
-	t->tree->debt = prof_now() - level->now + outer;
+	t->tree->overhead = prof_now() - level->now + outer;
 	barrier();
 	t->busy = 0;
 }
 
-void upmu_prof_detour(uintptr_t function, uintptr_t site, uintptr_t sp, uintptr_t key,
-		      enum operation op)
+void upmu_prof_slow_path(uintptr_t function, uintptr_t site, uintptr_t sp, uintptr_t key,
+			 enum operation op)
 {
 	const struct call call = { function, site, sp, key };
 	struct thread *t = upmu_prof_self;

@@ -91,12 +91,12 @@ static void open_counters(struct thread *t)
 /* Other keys' destructors may still call hooks, so the thread is kept until the last round. */
 static void finish(void *unused)
 {
-	struct shelter shelter;
+	struct saved_signals signals;
 	struct thread *t = upmu_prof_self;
 
 	/* In the last round libupmu has disowned the counters, so a read there would be flagged. */
 	if (t && (!t->farewells || t->top != t->frames))
-		upmu_prof_detour(0, 0, CALLER_SP, 0, OP_FINISH);
+		upmu_prof_slow_path(0, 0, CALLER_SP, 0, OP_FINISH);
 	t = upmu_prof_self;
 	if (!t)
 		return;
@@ -104,18 +104,18 @@ static void finish(void *unused)
 		pthread_setspecific(key, unused);
 		return;
 	}
-	upmu_prof_shelter(&shelter);
+	upmu_prof_block_signals(&signals);
 	prctl(PR_GET_NAME, t->tree->name);
 	t->tree->flags |= PROF_TREE_ENDED;
 	close_counters(t);
 	if (!give_to_pool(t))
 		munmap(t, sizeof(*t));
-	upmu_prof_unshelter(&shelter, NULL);
+	upmu_prof_restore_signals(&signals, NULL);
 }
 
 static void start_child(void)
 {
-	upmu_prof_detour(0, 0, CALLER_SP, 0, OP_SYNC);
+	upmu_prof_slow_path(0, 0, CALLER_SP, 0, OP_SYNC);
 }
 
 static THREAD_LOCAL struct thread *first_thread;
@@ -134,14 +134,14 @@ static void prepare_process(void)
 static void inherit(struct thread *t, struct thread *parent)
 {
 	t->stack_end = parent->stack_end;
-	t->level[0].now = prof_now() - t->tree->debt;
+	t->level[0].now = prof_now() - t->tree->overhead;
 	for (struct frame *frame = parent->frames + 1; frame <= parent->top; frame++) {
 		if (frame->kind == FRAME_TIMED && frame->function)
 			upmu_prof_reopen(t, &(struct call){ frame->function, frame->site,
 							    frame->height + parent->stack_end,
 							    node_at(parent, frame->node)->key });
 	}
-	t->tree->debt = prof_now() - t->level[0].now;
+	t->tree->overhead = prof_now() - t->level[0].now;
 }
 
 static void start(struct thread *t)
@@ -172,9 +172,9 @@ struct thread *upmu_prof_attach(void)
 	struct thread *parent = upmu_prof_self, *t = NULL;
 	struct prof_header *file;
 	struct process *process;
-	struct shelter shelter;
+	struct saved_signals signals;
 
-	upmu_prof_shelter(&shelter);
+	upmu_prof_block_signals(&signals);
 	if (parent)
 		close_counters(parent);
 	process = upmu_prof_process(&file);
@@ -194,6 +194,6 @@ struct thread *upmu_prof_attach(void)
 	/* A hook that a forking handler interrupted still has the old thread in hand. */
 	if (parent && !parent->busy && !parent->depth)
 		munmap(parent, sizeof(*parent));
-	upmu_prof_unshelter(&shelter, t);
+	upmu_prof_restore_signals(&signals, t);
 	return t;
 }

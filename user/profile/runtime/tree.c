@@ -62,7 +62,7 @@ static bool table_is_full(const struct thread *t)
 	return t->nodes >= t->mask / 2 && t->mask + 1 < MAX_BUCKETS;
 }
 
-/* A lookup that this interrupts may miss, and then takes the detour and looks again. */
+/* A lookup that this interrupts may miss, and then takes the slow path and looks again. */
 static void grow_table(struct thread *t)
 {
 	uint32_t size = t->mask + 1;
@@ -81,7 +81,7 @@ static void grow_table(struct thread *t)
 	}
 }
 
-/* Needs no shelter, and returns 0 if the block is full. */
+/* Needs no blocked signals, and returns 0 if the block is full. */
 static uint32_t add_in_block(struct thread *t, const struct prof_node *model)
 {
 	struct prof_node *node = take_node(t);
@@ -141,7 +141,7 @@ static uint32_t add_quickly(struct thread *t, struct prof_node model, const stru
 uint32_t upmu_prof_add_node(struct thread *t, uint32_t parent, const struct call *call)
 {
 	struct prof_node model = { .key = call->key & ~KEY_STALE, .parent = parent };
-	struct shelter shelter;
+	struct saved_signals signals;
 	uint32_t offset;
 
 	if (t->full)
@@ -149,17 +149,17 @@ uint32_t upmu_prof_add_node(struct thread *t, uint32_t parent, const struct call
 	offset = add_quickly(t, model, call);
 	if (offset)
 		return offset;
-	upmu_prof_shelter(&shelter);
+	upmu_prof_block_signals(&signals);
 	if (t->calibrating)
 		model.flags = PROF_NODE_HIDDEN;
 	else
 		upmu_prof_identify(t, call, &model);
 	offset = revive(t, &model) ?: add(t, &model);
-	upmu_prof_unshelter(&shelter, t);
+	upmu_prof_restore_signals(&signals, t);
 	return offset;
 }
 
-/* Sheltered. No code lies at a key this low. */
+/* Call it with signals blocked. No code lies at a key this low. */
 uint32_t upmu_prof_add_marker(struct thread *t, uint32_t parent, uint16_t flags)
 {
 	struct prof_node model = { .key = t->depth + 1, .parent = parent, .flags = flags };
@@ -169,9 +169,9 @@ uint32_t upmu_prof_add_marker(struct thread *t, uint32_t parent, uint16_t flags)
 
 void upmu_prof_forget_unloaded(struct thread *t)
 {
-	struct shelter shelter;
+	struct saved_signals signals;
 
-	upmu_prof_shelter(&shelter);
+	upmu_prof_block_signals(&signals);
 	t->epoch = t->process->epoch;
 	upmu_prof_set_gate(t);
 	for (int i = 0; i < CACHED_MODULES; i++) {
@@ -187,5 +187,5 @@ void upmu_prof_forget_unloaded(struct thread *t)
 				node->key |= KEY_STALE;
 		}
 	}
-	upmu_prof_unshelter(&shelter, t);
+	upmu_prof_restore_signals(&signals, t);
 }
