@@ -45,8 +45,8 @@ static int start_healthy(void **state __attribute__((unused)))
 			.cpu = cpu,
 			.outcome = LOOP_COUNTED,
 			.source = UPMU_SOURCE_MODULE,
-			.asked = 1 << LOOP_CYCLES | 1 << LOOP_INSTRUCTIONS,
-			.least = { LOOP_ROUNDS + cpu, 2 * LOOP_ROUNDS + cpu },
+			.asked = 1 << KNOWN_CYCLES | 1 << KNOWN_INSTRUCTIONS,
+			.least = { KNOWN_ROUNDS + cpu, 2 * KNOWN_ROUNDS + cpu },
 		};
 	}
 	strcpy(root, "/tmp/upmu-doctor.XXXXXX");
@@ -214,9 +214,9 @@ TEST(dead_cores_by_cause)
 TEST(the_known_loop_finds_dead_and_wrong_events)
 {
 	facts.hypervisor = true;
-	loops[0].least[LOOP_INSTRUCTIONS] = loops[1].least[LOOP_INSTRUCTIONS] = 0;
-	loops[2].least[LOOP_CYCLES] = LOOP_ROUNDS / 64;
-	loops[3].least[LOOP_INSTRUCTIONS] = 20ULL * LOOP_ROUNDS;
+	loops[0].least[KNOWN_INSTRUCTIONS] = loops[1].least[KNOWN_INSTRUCTIONS] = 0;
+	loops[2].least[KNOWN_CYCLES] = KNOWN_ROUNDS / 64;
+	loops[3].least[KNOWN_INSTRUCTIONS] = 20ULL * KNOWN_ROUNDS;
 	assert_int_equal(count(LEVEL_PROBLEM), 3);
 	expect(LEVEL_PROBLEM, "dead-event", "CPU 0-1: instructions is dead", "hypervisor");
 	expect(LEVEL_PROBLEM, "wrong-count", "CPU 2: cycles reads 1562", "");
@@ -231,7 +231,7 @@ TEST(a_loop_with_no_count_is_never_ok)
 	loops[0].outcome = LOOP_TIMED_OUT;
 	loops[1].outcome = LOOP_CRASHED;
 	loops[2].outcome = LOOP_OUT_OF_REACH;
-	loops[3].least[LOOP_CYCLES] = loops[3].least[LOOP_INSTRUCTIONS] = UPMU_INVALID;
+	loops[3].least[KNOWN_CYCLES] = loops[3].least[KNOWN_INSTRUCTIONS] = UPMU_INVALID;
 	assert_int_equal(count(LEVEL_PROBLEM), 4);
 	expect(LEVEL_PROBLEM, "loop", "CPU 0: the known loop got no turn", "ps ");
 	expect(LEVEL_NOTE, "loop", "CPU 2: not checked", "cpuset");

@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: MIT
 # The tool links upmu's libraries statically, since it also calls what they keep hidden.
-CLI_OBJECTS := $(call objects,$(addprefix user/,cli util compare asm \
+CLI_OBJECTS := $(call objects,$(addprefix user/,cli util compare asm selftest \
 	$(addprefix profile/,read symbols report record)))
 CLI_ARCHIVE := $(B)/obj/user/cli.a
 PACKAGES += jansson libelf libdw

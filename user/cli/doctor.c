@@ -52,8 +52,10 @@ static int doctor(const struct request *request)
 	facts_gather(&facts, request->control.cpus);
 	diagnose(&diagnosis, &facts);
 	facts_free(&facts);
-	for (int i = 0; i < diagnosis.count; i++)
-		problems += diagnosis.finding[i].level == LEVEL_PROBLEM;
+	for (int i = 0; i < diagnosis.count; i++) {
+		if (diagnosis.finding[i].level == LEVEL_PROBLEM)
+			problems++;
+	}
 	if (!request->json)
 		print_findings(&diagnosis);
 	else if (cli_print_json(json_pack("{si si so}", "version", 1, "problems", problems,

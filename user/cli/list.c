@@ -6,6 +6,7 @@
 
 #include <upmu.h>
 
+#include "util/table.h"
 #include "util/text.h"
 #include "cli/list/catalogue.h"
 #include "cli.h"
@@ -23,10 +24,6 @@ static const char help[] =
 	"A hardware event takes :u (user mode, the default), :k (kernel mode) or :uk.\n"
 	"Raw events are written r01c2 or cpu/event=0xc2,umask=1/.\n";
 
-struct columns {
-	int name, counts, line;
-};
-
 static const char *counts_of(const json_t *event, char *text, size_t size)
 {
 	const json_t *on;
@@ -41,56 +38,29 @@ static const char *counts_of(const json_t *event, char *text, size_t size)
 	return text;
 }
 
-static int wider(int width, const char *text, int limit)
+static void print_table(const json_t *events)
 {
-	int length = (int)strlen(text);
-
-	return length > width && length <= limit ? length : width;
-}
-
-/* Descriptions are cut only on a terminal. */
-static struct columns measure(const json_t *events)
-{
-	struct columns columns = { strlen("EVENT"), strlen("COUNTS"), 1 << 16 };
+	struct upmu_table table = { .left = true, .plain = true, .widest = WIDEST_NAME };
 	struct winsize terminal;
 	const json_t *event;
 	char text[256];
 	size_t i;
 
+	/* Descriptions are cut only on a terminal. */
+	if (!ioctl(STDOUT_FILENO, TIOCGWINSZ, &terminal))
+		table.line = terminal.ws_col;
+	upmu_table_row(&table, "EVENT");
+	upmu_table_add(&table, "GROUP");
+	upmu_table_add(&table, "COUNTS");
+	upmu_table_add(&table, "DESCRIPTION");
 	json_array_foreach(events, i, event) {
-		columns.name = wider(columns.name, upmu_json_string(event, "name"), WIDEST_NAME);
-		columns.counts =
-			wider(columns.counts, counts_of(event, text, sizeof(text)), sizeof(text));
+		upmu_table_row(&table, upmu_json_string(event, "name"));
+		upmu_table_add(&table, upmu_json_string(event, "group"));
+		upmu_table_add(&table, counts_of(event, text, sizeof(text)));
+		upmu_table_add(&table, upmu_json_string(event, "description"));
 	}
-	if (!ioctl(STDOUT_FILENO, TIOCGWINSZ, &terminal) && terminal.ws_col)
-		columns.line = terminal.ws_col;
-	return columns;
-}
-
-static void print_row(struct columns columns, const char *name, const char *group,
-		      const char *counts, const char *description)
-{
-	int room = columns.line -
-		   printf("%-*s  %-8s  %-*s  ", columns.name, name, group, columns.counts, counts);
-
-	if (room >= 16 && (int)strlen(description) > room)
-		printf("%.*s...\n", room - 3, description);
-	else
-		puts(description);
-}
-
-static void print_table(const json_t *events)
-{
-	struct columns columns = measure(events);
-	const json_t *event;
-	char text[256];
-	size_t i;
-
-	print_row(columns, "EVENT", "GROUP", "COUNTS", "DESCRIPTION");
-	json_array_foreach(events, i, event)
-		print_row(columns, upmu_json_string(event, "name"),
-			  upmu_json_string(event, "group"), counts_of(event, text, sizeof(text)),
-			  upmu_json_string(event, "description"));
+	upmu_table_print(stdout, &table);
+	upmu_table_free(&table);
 }
 
 static int show(const struct catalogue_query *query, bool json)
@@ -99,13 +69,13 @@ static int show(const struct catalogue_query *query, bool json)
 	const json_t *events = json_object_get(root, "events");
 	struct upmu_events parsed;
 
-	if (root && query->word && !json_array_size(events)) {
+	if (query->word && !json_array_size(events)) {
 		json_decref(root);
 		if (upmu_events_parse(&parsed, query->word))
 			return cli_library_failed();
 		return cli_usage("'%s' names several events, and list takes one word", query->word);
 	}
-	if (json || !root)
+	if (json)
 		return cli_print_json(root);
 	print_table(events);
 	fflush(stdout);

@@ -51,8 +51,6 @@ static int print_lease(const struct state *state)
 {
 	json_t *root = state_json(state);
 
-	if (!root)
-		return cli_print_json(NULL);
 	json_dumpf(root, stdout, JSON_COMPACT);
 	json_decref(root);
 	if (putchar('\n') == EOF || fflush(stdout))
@@ -87,7 +85,7 @@ static int start_command(const struct request *request, const struct passwd *use
 	const struct upmu_cpus *cpus = request->control.cpus;
 	int status;
 
-	if (cpus && state_pin(0, cpus))
+	if (cpus && upmu_cpus_pin(0, cpus))
 		return cli_fail("cannot run on the CPUs of -C (%s); choose some that this "
 				"process's cpuset has",
 				strerror(errno));

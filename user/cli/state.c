@@ -99,12 +99,6 @@ void state_audit(const struct upmu_cpus *cpus)
 	upmu_control_audit(upmu_cpus_count(cpus) ? cpus : NULL, NULL);
 }
 
-int state_pin(pid_t pid, const struct upmu_cpus *cpus)
-{
-	/* The kernel's mask is laid out alike on a little-endian machine. */
-	return (int)syscall(SYS_sched_setaffinity, pid, sizeof(cpus->bits), cpus->bits);
-}
-
 /* Returns whether every layout of the lease has event i at the same index. */
 static bool merge_counter(const struct state *state, int i, struct upmu_counter_info *merged)
 {

@@ -5,7 +5,6 @@
 
 #include <jansson.h>
 #include <stdio.h>
-#include <sys/types.h>
 
 #include "lib/netlink/control.h"
 
@@ -40,12 +39,11 @@ void state_free(struct state *state);
 void state_unshielded_cpus(struct upmu_cpus *cpus);
 /* With CAP_PERFMON, has the module read back its registers on cpus; NULL: the unshielded ones. */
 void state_audit(const struct upmu_cpus *cpus);
-/* sched_setaffinity(). */
-int state_pin(pid_t pid, const struct upmu_cpus *cpus);
 
 const struct state_cause *state_cause(enum upmu_cause cause);
 const char *state_family_name(enum upmu_pmu_family family);
 void state_print(FILE *out, const struct state *state);
+/* The caller drops the reference. */
 json_t *state_json(const struct state *state);
 /* UPMU_COUNTERS for the caller's lease. False if an index depends on the type of core. */
 bool state_format_counters(const struct state *state, char text[STATE_COUNTERS_SIZE]);

@@ -1,13 +1,15 @@
 // SPDX-License-Identifier: MIT
 #include <inttypes.h>
-#include <string.h>
 
 #include "util/alloc.h"
+#include "util/format.h"
+#include "util/table.h"
 #include "util/text.h"
 #include "lib/macros.h"
 #include "state.h"
 
 #define NAME_OF(names, value) ((size_t)(value) < ARRAY_SIZE(names) ? (names)[value] : "unknown")
+#define COLUMNS 7
 #define RETAKE "'sudo upmu disable' and 'sudo upmu enable', or start the lease again"
 
 const struct state_change state_changes[] = {
@@ -61,97 +63,55 @@ static const char *pmu_name(const struct state *state, unsigned int cpu)
 	return NULL;
 }
 
-static void register_name(char *text, size_t size, enum upmu_pmu_family family, uint32_t index)
+static void put_row(struct upmu_table *table, const char *const cell[COLUMNS])
 {
-	if (family == UPMU_FAMILY_PMUV3 && index == UPMU_INDEX_ARM_CYCLES)
-		snprintf(text, size, "PMCCNTR_EL0");
-	else if (family == UPMU_FAMILY_PMUV3)
-		snprintf(text, size, "PMEVCNTR%u_EL0", index);
-	else if (family == UPMU_FAMILY_APPLE)
-		snprintf(text, size, "PMC%u", index - UPMU_INDEX_APPLE);
-	else if (family == UPMU_FAMILY_AMD)
-		snprintf(text, size, "PERF_CTR%u", index);
-	else if (index >= UPMU_INDEX_INTEL_FIXED)
-		snprintf(text, size, "FIXED_CTR%u", index - UPMU_INDEX_INTEL_FIXED);
-	else
-		snprintf(text, size, "PMC%u", index);
+	upmu_table_row(table, cell[0]);
+	for (int i = 1; i < COLUMNS; i++)
+		upmu_table_add(table, cell[i] ? cell[i] : "-");
 }
 
-enum {
-	CPUS,
-	TYPE,
-	EVENT,
-	INDEX,
-	BITS,
-	REGISTER,
-	HOLDER,
-	COLUMNS
-};
-
-/* The table is walked twice: with no stream to measure the columns, then to print. */
-struct table {
-	FILE *out;
-	int width[COLUMNS];
-};
-
-static void put_row(struct table *table, const char *const cell[COLUMNS])
+static struct upmu_word describe_holder(const struct upmu_layout *layout)
 {
-	for (int i = 0; i < HOLDER; i++) {
-		const char *text = cell[i] ? cell[i] : "-";
+	struct upmu_word lease =
+		upmu_word("lease %u: pid %u, %u thread%s", layout->lease, layout->holder,
+			  layout->threads, layout->threads == 1 ? "" : "s");
 
-		if (table->out)
-			fprintf(table->out, "%-*s  ", table->width[i], text);
-		else if ((int)strlen(text) > table->width[i])
-			table->width[i] = (int)strlen(text);
-	}
-	if (table->out)
-		fprintf(table->out, "%s\n", cell[HOLDER]);
-}
-
-static void describe_holder(char *text, size_t size, const struct upmu_layout *layout)
-{
-	int used;
-
-	if (!layout->lease) {
-		snprintf(text, size, "machine-wide");
-		return;
-	}
-	used = snprintf(text, size, "lease %u: pid %u, %u thread%s", layout->lease, layout->holder,
-			layout->threads, layout->threads == 1 ? "" : "s");
+	if (!layout->lease)
+		return upmu_word("machine-wide");
 	if (layout->refused)
-		snprintf(text + used, size - used, ", %u more over the limit", layout->refused);
+		return upmu_word("%s, %u more over the limit", lease.text, layout->refused);
+	return lease;
 }
 
-static void put_layout(struct table *table, const struct state *state,
+static void put_layout(struct upmu_table *table, const struct state *state,
 		       const struct upmu_layout *layout)
 {
-	char cpus[CPU_LIST_SIZE], event[UPMU_MAX_NAME + 4], index[16], bits[16], name[32];
-	char holder[128];
-	const char *cell[COLUMNS] = { cpus, NULL, event, index, bits, name, holder };
+	char cpus[CPU_LIST_SIZE], event[UPMU_MAX_NAME + 4];
 	struct upmu_cpus counting = { 0 };
+	const char *type = NULL;
 
 	for (int i = 0; i < state->nr_cores; i++) {
 		const struct upmu_core_info *core = &state->core[i];
 
 		if (core->state == UPMU_STATE_HELD && upmu_cpus_has(&layout->cpus, core->cpu)) {
 			upmu_cpus_add(&counting, core->cpu);
-			cell[TYPE] = pmu_name(state, core->cpu);
+			type = pmu_name(state, core->cpu);
 		}
 	}
 	if (!upmu_cpus_count(&counting))
 		return;
 	upmu_cpus_format(&counting, cpus, sizeof(cpus));
-	describe_holder(holder, sizeof(holder), layout);
 	for (int i = 0; i < layout->count; i++) {
 		const struct upmu_counter_info *counter = &layout->counter[i];
 
 		snprintf(event, sizeof(event), "%s:%s", counter->name,
 			 upmu_filter_name(counter->filter));
-		snprintf(index, sizeof(index), counter->index < UPMU_INDEX_APPLE ? "%u" : "%#x",
-			 counter->index);
-		snprintf(bits, sizeof(bits), "%u", counter->width);
-		register_name(name, sizeof(name), state->info.family, counter->index);
-		put_row(table, cell);
+		put_row(table,
+			(const char *[]){
+				cpus, type, event, upmu_format_index(counter->index).text,
+				upmu_word("%u", counter->width).text,
+				upmu_format_register(state->info.family, counter->index).text,
+				describe_holder(layout).text });
 	}
 }
 
@@ -164,25 +124,24 @@ static bool shown_by_a_layout(const struct state *state, const struct upmu_core_
 	return false;
 }
 
-static void describe_core(char *text, size_t size, const struct upmu_core_info *core)
+static struct upmu_word describe_core(const struct upmu_core_info *core)
 {
 	if (core->state == UPMU_STATE_DEAD)
-		snprintf(text, size, "dead: %s", state_cause(core->cause)->text);
-	else if (core->state == UPMU_STATE_HELD)
-		snprintf(text, size, "a lease that only its members and root may see");
-	else
-		snprintf(text, size, "%s", NAME_OF(state_keys, core->state));
+		return upmu_word("dead: %s", state_cause(core->cause)->text);
+	if (core->state == UPMU_STATE_HELD)
+		return upmu_word("a lease that only its members and root may see");
+	return upmu_word("%s", NAME_OF(state_keys, core->state));
 }
 
 /* One row for each set of cores that are alike, and count nothing that the caller may see. */
-static void put_other_cores(struct table *table, const struct state *state)
+static void put_other_cores(struct upmu_table *table, const struct state *state)
 {
 	struct upmu_cpus done = { 0 };
 
 	for (int i = 0; i < state->nr_cores; i++) {
 		const struct upmu_core_info *core = &state->core[i];
 		const char *type = pmu_name(state, core->cpu);
-		char cpus[CPU_LIST_SIZE], holder[128];
+		char cpus[CPU_LIST_SIZE];
 		struct upmu_cpus alike = { 0 };
 
 		if (upmu_cpus_has(&done, core->cpu) || shown_by_a_layout(state, core))
@@ -196,30 +155,25 @@ static void put_other_cores(struct table *table, const struct state *state)
 			upmu_cpus_add(&done, c->cpu);
 		}
 		upmu_cpus_format(&alike, cpus, sizeof(cpus));
-		describe_core(holder, sizeof(holder), core);
-		put_row(table, (const char *[COLUMNS]){ cpus, type, [HOLDER] = holder });
+		put_row(table, (const char *[COLUMNS]){ cpus, type,
+							[COLUMNS - 1] = describe_core(core).text });
 	}
-}
-
-static void put_table(struct table *table, const struct state *state)
-{
-	put_row(table,
-		(const char *[]){ "CPUS", "TYPE", "EVENT", "INDEX", "BITS", "REGISTER", "HOLDER" });
-	for (int i = 0; i < state->nr_layouts; i++)
-		put_layout(table, state, &state->layout[i]);
-	put_other_cores(table, state);
 }
 
 void state_print(FILE *out, const struct state *state)
 {
 	const struct upmu_info *info = &state->info;
-	struct table table = { 0 };
+	struct upmu_table table = { .left = true, .plain = true };
 
 	fprintf(out, "Mode: %s (%s counters, module %s)\n", NAME_OF(mode_names, info->mode),
 		state_family_name(info->family), info->version);
-	put_table(&table, state);
-	table.out = out;
-	put_table(&table, state);
+	put_row(&table,
+		(const char *[]){ "CPUS", "TYPE", "EVENT", "INDEX", "BITS", "REGISTER", "HOLDER" });
+	for (int i = 0; i < state->nr_layouts; i++)
+		put_layout(&table, state, &state->layout[i]);
+	put_other_cores(&table, state);
+	upmu_table_print(out, &table);
+	upmu_table_free(&table);
 	if (state->nr_layouts)
 		fputs("Filters: :u counts user mode only, :k the kernel only, :uk both\n", out);
 	for (const struct state_change *change = state_changes; change->flag; change++) {
@@ -254,13 +208,11 @@ static json_t *core_json(const struct state *state, const struct upmu_core_info 
 
 static json_t *counter_json(enum upmu_pmu_family family, const struct upmu_counter_info *counter)
 {
-	char name[32], code[24];
-
-	register_name(name, sizeof(name), family, counter->index);
-	snprintf(code, sizeof(code), "0x%" PRIx64, counter->code);
 	return json_pack("{so ss sI sI ss ss}", "event", upmu_json_text(counter->name), "filter",
 			 upmu_filter_name(counter->filter), "index", (json_int_t)counter->index,
-			 "width", (json_int_t)counter->width, "register", name, "code", code);
+			 "width", (json_int_t)counter->width, "register",
+			 upmu_format_register(family, counter->index).text, "code",
+			 upmu_word("0x%" PRIx64, counter->code).text);
 }
 
 static json_t *layout_json(enum upmu_pmu_family family, const struct upmu_layout *layout)
@@ -299,10 +251,10 @@ json_t *state_json(const struct state *state)
 		upmu_json_append(cores, core_json(state, &state->core[i]));
 	for (int i = 0; i < state->nr_layouts; i++)
 		upmu_json_append(layouts, layout_json(info->family, &state->layout[i]));
-	return json_pack("{si so ss ss so sI so so so so}", "version", 1, "module",
-			 upmu_json_text(info->version), "family",
-			 NAME_OF(family_keys, info->family), "mode", NAME_OF(mode_keys, info->mode),
-			 "changes", changes, "readers", (json_int_t)info->readers, "reader_pids",
-			 pids, "lease", number_or_null(info->lease), "cores", cores, "layouts",
-			 layouts);
+	return upmu_xalloc_check(json_pack(
+		"{si so ss ss so sI so so so so}", "version", 1, "module",
+		upmu_json_text(info->version), "family", NAME_OF(family_keys, info->family), "mode",
+		NAME_OF(mode_keys, info->mode), "changes", changes, "readers",
+		(json_int_t)info->readers, "reader_pids", pids, "lease",
+		number_or_null(info->lease), "cores", cores, "layouts", layouts));
 }

@@ -31,9 +31,7 @@ static int show_if_changed(const struct request *request, json_t **last)
 	if (status != CLI_OK)
 		return status;
 	now = state_json(&state);
-	if (!now)
-		status = cli_print_json(NULL);
-	else if (!json_equal(now, *last))
+	if (!json_equal(now, *last))
 		print_change(&state, now, request->json, !*last);
 	json_decref(*last);
 	*last = now;

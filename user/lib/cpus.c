@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include <ctype.h>
 #include <errno.h>
+#include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -161,4 +162,19 @@ const char *upmu_cpus_format(const struct upmu_cpus *cpus, char *text, size_t si
 		memset(text + size - 1 - dots, '.', dots);
 	}
 	return text;
+}
+
+int upmu_cpus_pin(pid_t pid, const struct upmu_cpus *cpus)
+{
+	/* The kernel's mask is laid out alike on a little-endian machine. */
+	return sched_setaffinity(pid, sizeof(cpus->bits),
+				 (const cpu_set_t *)(const void *)cpus->bits);
+}
+
+int upmu_cpu_pin(pid_t pid, unsigned int cpu)
+{
+	struct upmu_cpus only = { 0 };
+
+	upmu_cpus_add(&only, cpu);
+	return upmu_cpus_pin(pid, &only);
 }

@@ -6,6 +6,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <sys/types.h>
 
 #include <upmu_uapi.h>
 
@@ -32,5 +33,8 @@ int upmu_cpus_parse(struct upmu_cpus *cpus, const char *list);
 int upmu_cpus_read(struct upmu_cpus *cpus, const char *path);
 /* Returns text. */
 const char *upmu_cpus_format(const struct upmu_cpus *cpus, char *text, size_t size);
+/* sched_setaffinity(), for a set and for one CPU. Both return 0, or -1 with errno. */
+int upmu_cpus_pin(pid_t pid, const struct upmu_cpus *cpus);
+int upmu_cpu_pin(pid_t pid, unsigned int cpu);
 
 #endif

@@ -84,3 +84,23 @@ struct upmu_word upmu_format_rate(double per_second, const char *unit)
 	return upmu_word("%.*f %s%s/s", decimals(per_second, 3), per_second, prefixes[prefix],
 			 unit);
 }
+
+struct upmu_word upmu_format_index(uint32_t index)
+{
+	return upmu_word(index < UPMU_INDEX_APPLE ? "%u" : "%#x", index);
+}
+
+struct upmu_word upmu_format_register(enum upmu_pmu_family family, uint32_t index)
+{
+	if (family == UPMU_FAMILY_PMUV3 && index == UPMU_INDEX_ARM_CYCLES)
+		return upmu_word("PMCCNTR_EL0");
+	if (family == UPMU_FAMILY_PMUV3)
+		return upmu_word("PMEVCNTR%u_EL0", index);
+	if (family == UPMU_FAMILY_APPLE)
+		return upmu_word("PMC%u", index - UPMU_INDEX_APPLE);
+	if (family == UPMU_FAMILY_AMD)
+		return upmu_word("PERF_CTR%u", index);
+	if (index >= UPMU_INDEX_INTEL_FIXED)
+		return upmu_word("FIXED_CTR%u", index - UPMU_INDEX_INTEL_FIXED);
+	return upmu_word("PMC%u", index);
+}

@@ -3,6 +3,10 @@
 #ifndef UPMU_UTIL_FORMAT_H
 #define UPMU_UTIL_FORMAT_H
 
+#include <stdint.h>
+
+#include <upmu_uapi.h>
+
 /* Returned by value, so that a call can stand among printf()'s arguments. */
 struct upmu_word {
 	char text[128];
@@ -19,5 +23,8 @@ struct upmu_word upmu_format_time_fixed(double ns, int unit);
 struct upmu_word upmu_format_count(double count);
 /* With a decimal prefix: "1.25 GB/s". */
 struct upmu_word upmu_format_rate(double per_second, const char *unit);
+/* A counter's hardware index, and its register as the vendor's manual names it. */
+struct upmu_word upmu_format_index(uint32_t index);
+struct upmu_word upmu_format_register(enum upmu_pmu_family family, uint32_t index);
 
 #endif

@@ -87,15 +87,15 @@ static void check_apple(struct diagnosis *d, const struct facts *f)
 
 static void check_signature(struct diagnosis *d, const struct facts *f)
 {
+	const char *why = f->lockdown ? "lockdown is on" : "module.sig_enforce is set";
+
 	if (!f->lockdown && !f->signatures_enforced)
 		return;
 	report(d, f->module_signed ? LEVEL_NOTE : LEVEL_PROBLEM, "secure-boot",
 	       "install it through DKMS, which signs it, then run 'sudo mokutil --import "
 	       "/var/lib/dkms/mok.pub' (Ubuntu: /var/lib/shim-signed/mok/MOK.der) and reboot",
 	       "%s, so the kernel rejects a module unless an enrolled key has signed it",
-	       f->secure_boot ? "Secure Boot is on" :
-	       f->lockdown    ? "lockdown is on" :
-				"module.sig_enforce is set");
+	       f->secure_boot ? "Secure Boot is on" : why);
 }
 
 static void explain_absent_module(struct diagnosis *d, const struct facts *f)
@@ -249,30 +249,10 @@ static void check_ticks(struct diagnosis *d, const struct facts *f)
 		       "the TSC is not invariant: its rate may follow the core's, or stop in idle");
 }
 
-enum verdict {
-	RIGHT,
-	FLAGGED,
-	ZERO,
-	WRONG
-};
-
-static enum verdict judge(const struct loop_result *loop, enum loop_event event)
+static enum known_verdict judge_loop(const struct loop_result *loop, enum known_event event)
 {
-	uint64_t count = loop->least[event];
-	uint64_t exact = event == LOOP_INSTRUCTIONS ? 2 * LOOP_ROUNDS : LOOP_ROUNDS;
-
-	if (count == UPMU_INVALID)
-		return FLAGGED;
-	if (!count)
-		return ZERO;
-	/* No core takes more than a few branches a cycle, at any clock ratio. */
-	if (event == LOOP_CYCLES || event == LOOP_REF_CYCLES)
-		return count < LOOP_ROUNDS / 16 ? WRONG : RIGHT;
-	/* Real PMUs add a few for each interrupt. */
-	if (count < exact - exact / 100 ||
-	    (count > exact + exact / 100 && !(loop->with_kernel >> event & 1)))
-		return WRONG;
-	return RIGHT;
+	return known_judge(event, loop->least[event], KNOWN_ROUNDS,
+			   loop->with_kernel & 1U << event);
 }
 
 static bool same_story(const struct loop_result *a, const struct loop_result *b)
@@ -280,8 +260,8 @@ static bool same_story(const struct loop_result *a, const struct loop_result *b)
 	if (a->outcome != b->outcome || a->source != b->source || a->asked != b->asked ||
 	    strcmp(a->why, b->why) != 0)
 		return false;
-	for (int event = 0; event < LOOP_EVENTS; event++) {
-		if (a->asked >> event & 1 && judge(a, event) != judge(b, event))
+	for (int event = 0; event < KNOWN_EVENTS; event++) {
+		if (a->asked >> event & 1 && judge_loop(a, event) != judge_loop(b, event))
 			return false;
 	}
 	return true;
@@ -297,23 +277,23 @@ static void report_counts(struct diagnosis *d, const struct facts *f,
 	char right[64];
 	int used = 0;
 
-	for (int event = 0; event < LOOP_EVENTS; event++) {
-		const char *name = loop_event_names[event];
-		enum verdict verdict = judge(loop, event);
+	for (int event = 0; event < KNOWN_EVENTS; event++) {
+		const char *name = known_event_names[event];
+		enum known_verdict verdict = judge_loop(loop, event);
 
 		if (!(loop->asked >> event & 1))
 			continue;
-		if (verdict == RIGHT)
+		if (verdict == KNOWN_RIGHT)
 			used += snprintf(right + used, sizeof(right) - used, "%s%s:%s",
 					 used ? ", " : "", name,
 					 loop->with_kernel >> event & 1 ? "uk" : "u");
-		else if (verdict == ZERO)
+		else if (verdict == KNOWN_ZERO)
 			report(d, LEVEL_PROBLEM, "dead-event", cure,
 			       "%s%s is dead: it reads 0 over a known loop", cpus, name);
-		else if (verdict == WRONG)
+		else if (verdict == KNOWN_WRONG)
 			report(d, LEVEL_PROBLEM, "wrong-count", cure,
 			       "%s%s reads %" PRIu64 " over a loop of %d instructions", cpus, name,
-			       loop->least[event], 2 * LOOP_ROUNDS);
+			       loop->least[event], 2 * KNOWN_ROUNDS);
 		else
 			report(d, LEVEL_PROBLEM, "loop",
 			       "see who holds the core in 'upmu status', and what runs there in 'top'",

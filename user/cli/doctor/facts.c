@@ -5,7 +5,6 @@
 #include <linux/perf_event.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <sys/utsname.h>
 #include <sys/wait.h>
@@ -16,34 +15,23 @@
 
 #include "facts.h"
 #include "lib/macros.h"
+#include "selftest/child.h"
+#include "util/infile.h"
 
 #define DEVICE_TREE "/sys/firmware/devicetree/base"
+#define LARGEST_FILE (1 << 28)
 #define SIGNATURE_MARK "~Module signature appended~"
 
-struct file {
-	char *data; /* with a NUL after it; NULL if the file could not be read */
-	size_t size;
-};
-
-static struct file read_file(const char *path)
+/* The data is NULL if the file could not be read. */
+static struct upmu_infile read_file(const char *path)
 {
-	FILE *in = fopen(path, "re"), *copy;
-	struct file file = { 0 };
-	char block[4096];
-	size_t size;
+	struct upmu_infile file;
 
-	if (!in)
-		return file;
-	copy = open_memstream(&file.data, &file.size);
-	while (copy && !feof(in) && !ferror(in) && (size = fread(block, 1, sizeof(block), in)))
-		fwrite(block, 1, size, copy);
-	if (copy)
-		fclose(copy);
-	fclose(in);
+	upmu_infile_read(&file, path, LARGEST_FILE, "");
 	return file;
 }
 
-static const char *find_bytes(struct file file, const char *text)
+static const char *find_bytes(struct upmu_infile file, const char *text)
 {
 	return file.data ? memmem(file.data, file.size, text, strlen(text)) : NULL;
 }
@@ -57,9 +45,9 @@ static void glob_under(glob_t *paths, const char *root, const char *pattern)
 	glob(full, GLOB_BRACE, NULL, paths);
 }
 
-static struct file read_first(const char *root, const char *pattern)
+static struct upmu_infile read_first(const char *root, const char *pattern)
 {
-	struct file file = { 0 };
+	struct upmu_infile file = { 0 };
 	glob_t paths;
 
 	glob_under(&paths, root, pattern);
@@ -70,14 +58,14 @@ static struct file read_first(const char *root, const char *pattern)
 }
 
 static bool any_has(const char *root, const char *pattern,
-		    const char *(*find)(struct file, const char *), const char *text)
+		    const char *(*find)(struct upmu_infile, const char *), const char *text)
 {
 	bool found = false;
 	glob_t paths;
 
 	glob_under(&paths, root, pattern);
 	for (size_t i = 0; !found && i < paths.gl_pathc; i++) {
-		struct file file = read_file(paths.gl_pathv[i]);
+		struct upmu_infile file = read_file(paths.gl_pathv[i]);
 
 		found = find(file, text);
 		free(file.data);
@@ -93,7 +81,7 @@ static bool any_holds(const char *root, const char *pattern, const char *text)
 
 static int read_setting(const char *root, const char *pattern)
 {
-	struct file file = read_first(root, pattern);
+	struct upmu_infile file = read_first(root, pattern);
 	int value = file.size ? (int)strtol(file.data, NULL, 10) : FACT_UNKNOWN;
 
 	free(file.data);
@@ -103,7 +91,7 @@ static int read_setting(const char *root, const char *pattern)
 /* A compressed module hides both; its folder has told its release. */
 static void inspect_module(struct facts *facts)
 {
-	struct file file = read_file(facts->module_file);
+	struct upmu_infile file = read_file(facts->module_file);
 	const char *magic = find_bytes(file, "vermagic=");
 
 	if (magic) {
@@ -136,8 +124,8 @@ static void find_installed_module(struct facts *facts, const char *root)
 
 static void read_module_files(struct facts *facts, const char *root)
 {
-	struct file number = read_first(root, "/sys/class/misc/upmu/dev");
-	struct file boot = read_first(root, "/sys/firmware/efi/efivars/SecureBoot-*");
+	struct upmu_infile number = read_first(root, "/sys/class/misc/upmu/dev");
+	struct upmu_infile boot = read_first(root, "/sys/firmware/efi/efivars/SecureBoot-*");
 	const char *lockdown = "/sys/kernel/security/lockdown";
 	char *colon = number.data ? strchr(number.data, ':') : NULL;
 
@@ -161,7 +149,7 @@ static void read_module_files(struct facts *facts, const char *root)
 }
 
 /* Power management units are called "-pmu" too, but not by the makers of cores. */
-static const char *find_core_pmu(struct file file, const char *suffix)
+static const char *find_core_pmu(struct upmu_infile file, const char *suffix)
 {
 	static const char *const makers[] = { "arm,",	 "apm,",    "apple,", "brcm,",
 					      "cavium,", "nvidia,", "qcom," };
@@ -212,13 +200,11 @@ static int try_perf(void)
 		.config = PERF_COUNT_SW_TASK_CLOCK,
 		.exclude_kernel = 1,
 	};
-	pid_t child = fork();
+	pid_t child = child_fork();
 	int status;
 
-	if (!child) {
-		prctl(PR_SET_DUMPABLE, 0);
+	if (!child)
 		_exit(syscall(SYS_perf_event_open, &attr, 0, -1, -1, 0) < 0 ? errno : 0);
-	}
 	if (child < 0 || waitpid(child, &status, 0) < 0)
 		return errno;
 	return WIFEXITED(status) ? WEXITSTATUS(status) : FACT_KILLED;
@@ -260,7 +246,6 @@ void facts_gather(struct facts *facts, const struct upmu_cpus *cpus)
 	struct utsname system;
 
 	memset(facts, 0, sizeof(*facts));
-	signal(SIGCHLD, SIG_DFL);
 	uname(&system);
 	snprintf(facts->release, sizeof(facts->release), "%s", system.release);
 	find_built_module(facts);
@@ -274,10 +259,13 @@ void facts_gather(struct facts *facts, const struct upmu_cpus *cpus)
 	if (facts->module_error)
 		snprintf(facts->module_sentence, sizeof(facts->module_sentence), "%s",
 			 upmu_error());
+	if (!*facts->pmus)
+		return;
 	state_unshielded_cpus(&unshielded);
-	if (*facts->pmus)
-		facts->nr_loops =
-			loop_count(cpus ? cpus : &unshielded, &facts->state, &facts->loop);
+	if (!cpus)
+		cpus = &unshielded;
+	facts->loop = loop_count(cpus);
+	facts->nr_loops = upmu_cpus_count(cpus);
 }
 
 void facts_free(struct facts *facts)

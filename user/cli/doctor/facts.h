@@ -5,6 +5,7 @@
 
 #include <limits.h>
 
+#include "cli/state.h"
 #include "loop.h"
 
 #define FACT_UNKNOWN INT_MIN /* a setting that is absent, or not for this user to read */

@@ -1,66 +1,15 @@
 // SPDX-License-Identifier: MIT
-#include <sched.h>
-#include <signal.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <sys/prctl.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include "loop.h"
+#include "selftest/child.h"
+#include "util/alloc.h"
 
 #define TRIES 20
-
-const char *const loop_event_names[LOOP_EVENTS] = { "cycles", "instructions", "branches",
-						    "ref-cycles" };
-
-static void spin(uint64_t rounds)
-{
-#ifdef __x86_64__
-	__asm__ __volatile__("1: dec %0; jnz 1b" : "+r"(rounds) : : "cc");
-#else
-	__asm__ __volatile__("1: subs %0, %0, #1; b.ne 1b" : "+r"(rounds) : : "cc");
-#endif
-}
-
-static int known_event(const char *name)
-{
-	for (int event = 0; event < LOOP_EVENTS; event++) {
-		if (!strcmp(name, loop_event_names[event]))
-			return event;
-	}
-	return -1;
-}
-
-/* On a held core, only what it counts already is to be had. */
-static void choose_events(char *list, size_t size, const struct state *state, unsigned int cpu)
-{
-	const struct upmu_core_info *core = NULL;
-	uint32_t chosen = 0;
-	int used = 0;
-
-	for (int i = 0; i < state->nr_cores; i++) {
-		if (state->core[i].cpu == cpu && state->core[i].state == UPMU_STATE_HELD)
-			core = &state->core[i];
-	}
-	snprintf(list, size, "%s", core ? "" : "cycles,instructions");
-	for (int i = 0; core && i < state->nr_layouts; i++) {
-		const struct upmu_layout *layout = &state->layout[i];
-
-		for (int n = 0; layout->id == core->layout && n < layout->count; n++) {
-			const struct upmu_counter_info *counter = &layout->counter[n];
-			int event = known_event(counter->name);
-
-			if (event < 0 || chosen >> event & 1 ||
-			    !(counter->filter & UPMU_FILTER_USER))
-				continue;
-			chosen |= 1U << event;
-			used += snprintf(list + used, size - used, "%s%s:%s", used ? "," : "",
-					 counter->name, upmu_filter_name(counter->filter));
-		}
-	}
-}
 
 static void count_with(struct upmu *u, struct loop_result *result)
 {
@@ -68,10 +17,10 @@ static void count_with(struct upmu *u, struct loop_result *result)
 		struct upmu_sample sample;
 
 		upmu_start(u, &sample);
-		spin(LOOP_ROUNDS);
+		known_loop(KNOWN_ROUNDS);
 		upmu_stop(u, &sample);
 		for (int i = 0; i < upmu_event_count(u); i++) {
-			int event = known_event(upmu_event_name(u, i));
+			int event = known_event_of(upmu_event_name(u, i));
 
 			if (event < 0 || upmu_event_missing(u, i))
 				continue;
@@ -90,19 +39,20 @@ static enum loop_outcome give_up(struct loop_result *result, const char *why)
 	return LOOP_FAILED;
 }
 
-static enum loop_outcome count_on_core(struct loop_result *result, const struct state *state)
+static enum loop_outcome count_on_core(struct loop_result *result)
 {
 	const struct upmu_options options = { .size = sizeof(options),
 					      .flags = UPMU_ALLOW_MISSING };
-	struct upmu_cpus only = { 0 };
-	char events[128];
+	char events[128] = "cycles,instructions";
+	struct upmu_layout layout;
 	struct upmu *u;
 
-	choose_events(events, sizeof(events), state, result->cpu);
+	/* On a held core, only what it counts already is to be had. */
+	if (known_layout(result->cpu, &layout))
+		known_events_in(&layout, events, sizeof(events));
 	if (!*events)
 		return LOOP_NOTHING_KNOWN;
-	upmu_cpus_add(&only, result->cpu);
-	if (state_pin(0, &only))
+	if (upmu_cpu_pin(0, result->cpu))
 		return LOOP_OUT_OF_REACH;
 	if (upmu_open(&u, events, &options) < 0)
 		return give_up(result, upmu_error());
@@ -116,13 +66,16 @@ static enum loop_outcome count_on_core(struct loop_result *result, const struct 
 	return result->source == UPMU_SOURCE_CLOCK ? LOOP_FAILED : LOOP_COUNTED;
 }
 
-static pid_t start_child(struct loop_result *result, const struct state *state)
+static pid_t start_child(struct loop_result *result, unsigned int cpu)
 {
-	pid_t child = fork();
+	pid_t child;
 
+	result->cpu = cpu;
+	for (int event = 0; event < KNOWN_EVENTS; event++)
+		result->least[event] = UPMU_INVALID;
+	child = child_fork();
 	if (!child) {
-		prctl(PR_SET_DUMPABLE, 0);
-		result->outcome = count_on_core(result, state);
+		result->outcome = count_on_core(result);
 		_exit(0);
 	}
 	if (child < 0)
@@ -130,72 +83,31 @@ static pid_t start_child(struct loop_result *result, const struct state *state)
 	return child;
 }
 
-static void finish_child(pid_t child, struct loop_result *result, uint64_t deadline)
+struct loop_result *loop_count(const struct upmu_cpus *cpus)
 {
-	cpu_set_t here;
-	int status = 0;
-
-	while (!waitpid(child, &status, WNOHANG)) {
-		if (upmu_monotonic_ns() < deadline) {
-			usleep(1000);
-			continue;
-		}
-		kill(child, SIGKILL);
-		/* A process has to run in order to die, and its own core will not let it. */
-		CPU_ZERO(&here);
-		CPU_SET(sched_getcpu(), &here);
-		sched_setaffinity(child, sizeof(here), &here);
-		waitpid(child, NULL, 0);
-		return;
-	}
-	if (WIFSIGNALED(status)) {
-		result->outcome = LOOP_CRASHED;
-		snprintf(result->why, sizeof(result->why), "%s", strsignal(WTERMSIG(status)));
-	}
-}
-
-static void count_everywhere(struct loop_result *shared, pid_t *children,
-			     const struct upmu_cpus *cpus, const struct state *state)
-{
+	int count = upmu_cpus_count(cpus), started = 0;
+	struct loop_result *results = upmu_xcalloc(count, sizeof(*results));
+	struct loop_result *shared = child_shared_memory((count + 1) * sizeof(*results));
+	pid_t *children = upmu_xcalloc(count, sizeof(*children));
 	uint64_t deadline;
-	int count = 0;
 
-	for (unsigned int cpu = 0; cpu < UPMU_MAX_CPUS; cpu++) {
-		if (!upmu_cpus_has(cpus, cpu))
-			continue;
-		shared[count].cpu = cpu;
-		for (int event = 0; event < LOOP_EVENTS; event++)
-			shared[count].least[event] = UPMU_INVALID;
-		children[count] = start_child(&shared[count], state);
-		count++;
+	for (unsigned int cpu = 0; started < count; cpu++) {
+		if (upmu_cpus_has(cpus, cpu)) {
+			children[started] = start_child(&shared[started], cpu);
+			started++;
+		}
 	}
 	deadline = upmu_monotonic_ns() + LOOP_SECONDS * 1000000000ULL;
 	for (int i = 0; i < count; i++) {
-		if (children[i] > 0)
-			finish_child(children[i], &shared[i], deadline);
-	}
-}
+		int signal = children[i] > 0 ? child_wait(children[i], deadline) : 0;
 
-int loop_count(const struct upmu_cpus *cpus, const struct state *state,
-	       struct loop_result **results)
-{
-	int count = upmu_cpus_count(cpus);
-	size_t size = count * sizeof(**results);
-	struct loop_result *shared;
-	pid_t *children;
-
-	*results = NULL;
-	shared = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-	if (shared == MAP_FAILED)
-		return 0;
-	children = calloc(count, sizeof(*children));
-	if (children)
-		*results = malloc(size);
-	if (*results) {
-		count_everywhere(shared, children, cpus, state);
-		memcpy(*results, shared, size);
+		results[i] = shared[i];
+		if (signal > 0) {
+			give_up(&results[i], strsignal(signal));
+			results[i].outcome = LOOP_CRASHED;
+		}
 	}
 	free(children);
-	munmap(shared, size);
-	return *results ? count : 0;
+	munmap(shared, (count + 1) * sizeof(*results));
+	return results;
 }

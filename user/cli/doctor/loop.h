@@ -5,19 +5,9 @@
 
 #include <upmu.h>
 
-#include "cli/state.h"
+#include "selftest/known.h"
 
-#define LOOP_ROUNDS 100000 /* each is two instructions, one of them a branch */
 #define LOOP_SECONDS 5
-
-/* The events whose count over the loop is known. */
-enum loop_event {
-	LOOP_CYCLES,
-	LOOP_INSTRUCTIONS,
-	LOOP_BRANCHES,
-	LOOP_REF_CYCLES,
-	LOOP_EVENTS
-};
 
 enum loop_outcome {
 	LOOP_TIMED_OUT,
@@ -34,14 +24,11 @@ struct loop_result {
 	enum upmu_source source;
 	uint32_t asked; /* bit per event that the source claims to count */
 	uint32_t with_kernel; /* of those, the ones that count interrupts too */
-	uint64_t least[LOOP_EVENTS]; /* over the unflagged tries; UPMU_INVALID if there was none */
+	uint64_t least[KNOWN_EVENTS]; /* over the unflagged tries; UPMU_INVALID if there was none */
 	char why[256]; /* the loop failed, or the library left an event out */
 };
 
-extern const char *const loop_event_names[LOOP_EVENTS];
-
-/* Counts the loop on all of cpus at once. Returns how many results, for the caller to free. */
-int loop_count(const struct upmu_cpus *cpus, const struct state *state,
-	       struct loop_result **results);
+/* Counts the loop on all of cpus at once. Returns one result for each, for the caller to free. */
+struct loop_result *loop_count(const struct upmu_cpus *cpus);
 
 #endif

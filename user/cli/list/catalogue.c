@@ -5,17 +5,17 @@
 
 #include <linux/perf_event.h>
 
+#include "util/alloc.h"
 #include "util/text.h"
 #include "catalogue.h"
 #include "lib/event/names.h"
 
-struct walk {
+struct catalogue_walk {
 	const struct catalogue_query *query;
 	char key[UPMU_MAX_SPELLING]; /* the word, squeezed */
 	const char *exact; /* if set, the only name that matches */
 	bool by_description;
 	json_t *events; /* by canonical name */
-	bool failed;
 };
 
 static const char *const verdicts[] = {
@@ -24,7 +24,7 @@ static const char *const verdicts[] = {
 	[COUNTABLE_YES] = "yes",
 };
 
-static bool holds(const char *text, const char *key)
+static bool squeezed_has(const char *text, const char *key)
 {
 	char squeezed[UPMU_MAX_SPELLING];
 
@@ -32,7 +32,7 @@ static bool holds(const char *text, const char *key)
 	return strstr(squeezed, key);
 }
 
-static bool matches(const struct walk *walk, const struct upmu_name *name)
+static bool matches(const struct catalogue_walk *walk, const struct upmu_name *name)
 {
 	const char *word = walk->query->word;
 
@@ -42,8 +42,8 @@ static bool matches(const struct walk *walk, const struct upmu_name *name)
 		return !strcmp(name->name, walk->exact);
 	if (walk->by_description)
 		return strcasestr(name->description, word);
-	return upmu_name_equal(word, name->group) || holds(name->name, walk->key) ||
-	       holds(name->aliases, walk->key);
+	return upmu_name_equal(word, name->group) || squeezed_has(name->name, walk->key) ||
+	       squeezed_has(name->aliases, walk->key);
 }
 
 static json_t *hex(uint64_t value)
@@ -76,27 +76,30 @@ static json_t *plain_text(const char *text)
 		else if (used && plain[used - 1] != ' ')
 			plain[used++] = ' ';
 	}
-	return json_stringn(plain, used - (used && plain[used - 1] == ' '));
+	if (used && plain[used - 1] == ' ')
+		used--;
+	return json_stringn(plain, used);
 }
 
 static json_t *describe_encoding(const struct upmu_encoding *encoding, const char *core_type,
 				 enum countable countable)
 {
-	const char *type = encoding->type == PERF_TYPE_RAW	? "raw" :
-			   encoding->type == PERF_TYPE_HW_CACHE ? "cache" :
-								  "hardware";
+	static const char *const types[] = { [PERF_TYPE_HARDWARE] = "hardware",
+					     [PERF_TYPE_HW_CACHE] = "cache",
+					     [PERF_TYPE_RAW] = "raw" };
 
 	if (!encoding->known)
 		return json_pack("{ss ss}", "core_type", core_type, "countable",
 				 verdicts[countable]);
 	return json_pack("{ss ss ss so so so}", "core_type", core_type, "countable",
-			 verdicts[countable], "type", type, "config", hex(encoding->config),
-			 "config1", hex(encoding->config1), "config2", hex(encoding->config2));
+			 verdicts[countable], "type", types[encoding->type], "config",
+			 hex(encoding->config), "config1", hex(encoding->config1), "config2",
+			 hex(encoding->config2));
 }
 
 /* Appends each core type's encoding to on, and returns the verdict over them all. */
-static const char *judge(const struct catalogue_query *query, const struct upmu_event *event,
-			 bool vouched, json_t *on)
+static const char *judge_event(const struct catalogue_query *query, const struct upmu_event *event,
+			       bool vouched, json_t *on)
 {
 	const struct upmu_topology *topology = query->topology;
 	enum countable least = COUNTABLE_YES, most = COUNTABLE_NO;
@@ -115,7 +118,8 @@ static const char *judge(const struct catalogue_query *query, const struct upmu_
 	return most == COUNTABLE_YES && least != most ? "some" : verdicts[most];
 }
 
-static void add(struct walk *walk, const struct upmu_name *name, const struct upmu_event *event)
+static void add_event(struct catalogue_walk *walk, const struct upmu_name *name,
+		      const struct upmu_event *event)
 {
 	const struct catalogue_query *query = walk->query;
 	const char *verdict;
@@ -124,7 +128,7 @@ static void add(struct walk *walk, const struct upmu_name *name, const struct up
 	if (json_object_get(walk->events, event->name))
 		return;
 	on = json_array();
-	verdict = judge(query, event, strcmp(name->group, "other") != 0, on);
+	verdict = judge_event(query, event, strcmp(name->group, "other") != 0, on);
 	if (!query->word && !query->all && !strcmp(verdict, "no") &&
 	    event->kind == UPMU_EVENT_HARDWARE && strcmp(name->group, "hardware") != 0) {
 		json_decref(on);
@@ -133,10 +137,10 @@ static void add(struct walk *walk, const struct upmu_name *name, const struct up
 	row = json_pack("{ss ss ss so so so}", "name", event->name, "group", name->group,
 			"countable", verdict, "description", plain_text(name->description),
 			"aliases", split_words(name->aliases), "on", on);
-	walk->failed |= json_object_set_new(walk->events, event->name, row) != 0;
+	json_object_set_new(walk->events, event->name, upmu_xalloc_check(row));
 }
 
-static bool parse_one(const struct walk *walk, const char *name, struct upmu_event *event)
+static bool parse_one(const struct catalogue_walk *walk, const char *name, struct upmu_event *event)
 {
 	struct upmu_events events;
 
@@ -147,31 +151,31 @@ static bool parse_one(const struct walk *walk, const char *name, struct upmu_eve
 }
 
 /* A name that does not parse is a unit mask that means something only beside another. */
-static void visit(const struct upmu_name *name, void *walk)
+static void visit_name(const struct upmu_name *name, void *walk)
 {
 	struct upmu_event event;
 
 	if (matches(walk, name) && parse_one(walk, name->name, &event))
-		add(walk, name, &event);
+		add_event(walk, name, &event);
 }
 
 /* The word as a spelling of one event, such as HW_CPU_CYCLES or r01c2. */
-static void collect_spelled(struct walk *walk, const struct upmu_event *event)
+static void collect_spelled(struct catalogue_walk *walk, const struct upmu_event *event)
 {
 	walk->exact = event->name;
-	upmu_names_each(walk->query->topology, visit, walk);
+	upmu_names_each(walk->query->topology, visit_name, walk);
 	walk->exact = NULL;
-	add(walk, &(struct upmu_name){ event->name, "other", "In no table in this form", "" },
-	    event);
+	add_event(walk, &(struct upmu_name){ event->name, "other", "In no table in this form", "" },
+		  event);
 }
 
 /* By name; else as a spelling; else by description. */
-static void collect(struct walk *walk)
+static void collect_events(struct catalogue_walk *walk)
 {
 	const char *word = walk->query->word;
 	struct upmu_event event;
 
-	upmu_names_each(walk->query->topology, visit, walk);
+	upmu_names_each(walk->query->topology, visit_name, walk);
 	if (!word || json_object_size(walk->events))
 		return;
 	if (parse_one(walk, word, &event)) {
@@ -179,7 +183,7 @@ static void collect(struct walk *walk)
 		return;
 	}
 	walk->by_description = true;
-	upmu_names_each(walk->query->topology, visit, walk);
+	upmu_names_each(walk->query->topology, visit_name, walk);
 }
 
 static json_t *describe_types(const struct upmu_topology *topology)
@@ -195,7 +199,7 @@ static json_t *describe_types(const struct upmu_topology *topology)
 }
 
 /* Why hardware events are "no" or "unknown" wholesale, or null. */
-static json_t *explain(const struct walk *walk)
+static json_t *explain_list(const struct catalogue_walk *walk)
 {
 	const struct catalogue_query *query = walk->query;
 	struct upmu_event cycles;
@@ -214,20 +218,17 @@ static json_t *explain(const struct walk *walk)
 
 json_t *catalogue_build(const struct catalogue_query *query)
 {
-	struct walk walk = { .query = query, .events = json_object() };
+	struct catalogue_walk walk = { .query = query, .events = json_object() };
 	json_t *events = json_array(), *row;
 	const char *name;
 
 	if (query->word)
 		upmu_name_squeeze(walk.key, query->word, strlen(query->word));
-	collect(&walk);
+	collect_events(&walk);
 	json_object_foreach(walk.events, name, row)
-		walk.failed |= json_array_append(events, row) != 0;
+		upmu_json_append(events, json_incref(row));
 	json_decref(walk.events);
-	if (walk.failed) {
-		json_decref(events);
-		return NULL;
-	}
-	return json_pack("{so so so}", "core_types", describe_types(query->topology), "note",
-			 explain(&walk), "events", events);
+	return upmu_xalloc_check(json_pack("{so so so}", "core_types",
+					   describe_types(query->topology), "note",
+					   explain_list(&walk), "events", events));
 }

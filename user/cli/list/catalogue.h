@@ -14,7 +14,7 @@ struct catalogue_query {
 	bool all; /* with no word: also the cache and model events that cannot be counted */
 };
 
-/* NULL if memory ran out. */
+/* The caller drops the reference. */
 json_t *catalogue_build(const struct catalogue_query *query);
 
 #endif
