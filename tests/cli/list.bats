@@ -18,6 +18,7 @@ setup() {
 }
 
 @test "list: generic events are always shown, and others only if they may count" {
+	"$upmu" list --json | jq_true '.version == 1'
 	"$upmu" list --json | jq_true '.events |
 		(map(select(.group == "hardware")) | length == 10) and
 		any(.name == "page-faults" and .countable == "yes") and

@@ -15,6 +15,8 @@
 
 #define TEST(name) static void name(void **state __attribute__((unused)))
 #define PUT(path, bytes) put_file(path, bytes, sizeof(bytes) - 1)
+/* Signer, key, signature, then struct module_signature with their lengths. */
+#define SIGNATURE "abc\\1\\4\\1\\1\\1\\0\\0\\0\\0\\0\\0\\1~Module signature appended~\\n"
 #define DT "/sys/firmware/devicetree/base"
 
 static struct upmu_core_info cores[4];
@@ -80,7 +82,21 @@ static void put_file(const char *path, const char *bytes, size_t size)
 	assert_non_null(out);
 	fwrite(bytes, 1, size, out);
 	fclose(out);
-	facts.module_installed = false;
+	facts_read_files(&facts, root);
+}
+
+/* Compressed, as DKMS leaves it on most distributions. The trailer is an argument of printf(1). */
+static void install_module(const char *kernel, const char *built_for, const char *trailer)
+{
+	char command[1024];
+
+	snprintf(command, sizeof(command),
+		 "cd %s && mkdir -p lib/modules/%s/extra && cd lib/modules/%s/extra && "
+		 "echo '.section .modinfo; .asciz \"vermagic=%s SMP\"' | as -o upmu.ko && "
+		 "printf '%s' >>upmu.ko && xz -f upmu.ko && "
+		 "PATH=$PATH:/sbin depmod -b %s %s 2>/dev/null",
+		 root, kernel, kernel, built_for, trailer, root, kernel);
+	assert_int_equal(system(command), 0);
 	facts_read_files(&facts, root);
 }
 
@@ -124,11 +140,11 @@ TEST(no_module_and_a_module_for_another_kernel)
 {
 	unload();
 	expect(LEVEL_PROBLEM, "module", "not loaded", "make module");
-	PUT("/lib/modules/6.1.0-8/updates/dkms/upmu.ko.xz", "");
+	install_module("6.1.0-8", "6.1.0-8", "");
 	expect(LEVEL_PROBLEM, "module-kernel", "Linux 6.1.0-8, but this is 6.1.0-9", "dkms");
-	PUT("/lib/modules/6.1.0-9/extra/upmu.ko", "\0vermagic=5.10.0-1 SMP");
+	install_module("6.1.0-9", "5.10.0-1", "");
 	expect(LEVEL_PROBLEM, "module-kernel", "Linux 5.10.0-1, but", "dkms");
-	PUT("/lib/modules/6.1.0-9/extra/upmu.ko", "\0vermagic=6.1.0-9 SMP");
+	install_module("6.1.0-9", "6.1.0-9", "");
 	expect(LEVEL_PROBLEM, "module", "not loaded", "sudo modprobe upmu");
 	assert_int_equal(count(LEVEL_PROBLEM), 1);
 	PUT("/proc/sys/kernel/modules_disabled", "1\n");
@@ -144,7 +160,9 @@ TEST(secure_boot_and_lockdown)
 	expect(LEVEL_PROBLEM, "secure-boot", "lockdown is on", "mokutil --import");
 	PUT("/sys/firmware/efi/efivars/SecureBoot-8be4df61", "\6\0\0\0\1");
 	expect(LEVEL_PROBLEM, "secure-boot", "Secure Boot is on", "mokutil --import");
-	PUT("/lib/modules/6.1.0-9/extra/upmu.ko", "\0~Module signature appended~\n");
+	install_module("6.1.0-9", "6.1.0-9", "");
+	expect(LEVEL_PROBLEM, "secure-boot", "Secure Boot is on", "mokutil --import");
+	install_module("6.1.0-9", "6.1.0-9", SIGNATURE);
 	expect(LEVEL_NOTE, "secure-boot", "Secure Boot is on", "mokutil --import");
 }
 
@@ -213,7 +231,7 @@ TEST(dead_cores_by_cause)
 
 TEST(the_known_loop_finds_dead_and_wrong_events)
 {
-	facts.hypervisor = true;
+	facts.hypervisor = "KVM";
 	loops[0].least[KNOWN_INSTRUCTIONS] = loops[1].least[KNOWN_INSTRUCTIONS] = 0;
 	loops[2].least[KNOWN_CYCLES] = KNOWN_ROUNDS / 64;
 	loops[3].least[KNOWN_INSTRUCTIONS] = 20ULL * KNOWN_ROUNDS;

@@ -3,7 +3,7 @@
 CLI_OBJECTS := $(call objects,$(addprefix user/,cli util compare asm selftest \
 	$(addprefix profile/,read symbols report record)))
 CLI_ARCHIVE := $(B)/obj/user/cli.a
-PACKAGES += jansson libelf libdw
+PACKAGES += jansson libelf libdw libkmod
 
 $(B)/obj/user/profile/report/html.o: user/profile/report/page.css user/profile/report/page.js
 

@@ -7,6 +7,7 @@ SYSROOT_PACKAGES=(
 	libnl-3-200 libnl-3-dev libnl-genl-3-200 libnl-genl-3-dev libpfm4 libpfm4-dev
 	libjansson4 libjansson-dev libdw1 libdw-dev libelf1 libelf-dev zlib1g zlib1g-dev
 	liblzma5 liblzma-dev libbz2-1.0 libbz2-dev libzstd1 libzstd-dev libcmocka0 libcmocka-dev
+	libkmod2 libkmod-dev libssl3
 )
 
 # Holds the checkout's build folder for this architecture, until unlock_build or exit.

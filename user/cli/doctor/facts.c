@@ -2,6 +2,7 @@
 #include <errno.h>
 #include <glob.h>
 #include <libgen.h>
+#include <libkmod.h>
 #include <linux/perf_event.h>
 #include <stdlib.h>
 #include <string.h>
@@ -16,11 +17,12 @@
 #include "facts.h"
 #include "lib/macros.h"
 #include "selftest/child.h"
+#include "util/alloc.h"
 #include "util/infile.h"
 
 #define DEVICE_TREE "/sys/firmware/devicetree/base"
-#define LARGEST_FILE (1 << 28)
-#define SIGNATURE_MARK "~Module signature appended~"
+#define DMI "/sys/class/dmi/id/{sys_vendor,product_name}"
+#define LARGEST_FILE (1 << 20)
 
 /* The data is NULL if the file could not be read. */
 static struct upmu_infile read_file(const char *path)
@@ -88,38 +90,63 @@ static int read_setting(const char *root, const char *pattern)
 	return value;
 }
 
-/* A compressed module hides both; its folder has told its release. */
-static void inspect_module(struct facts *facts)
+/* libkmod reads compressed modules too. */
+static void inspect_module(struct facts *facts, struct kmod_module *module)
 {
-	struct upmu_infile file = read_file(facts->module_file);
-	const char *magic = find_bytes(file, "vermagic=");
+	struct kmod_list *list = NULL, *entry;
 
-	if (magic) {
-		magic += strlen("vermagic=");
-		snprintf(facts->module_release, sizeof(facts->module_release), "%.*s",
-			 (int)strcspn(magic, " "), magic);
+	kmod_module_get_info(module, &list);
+	kmod_list_foreach(entry, list)
+	{
+		const char *key = kmod_module_info_get_key(entry);
+		const char *value = kmod_module_info_get_value(entry);
+
+		if (!strcmp(key, "vermagic"))
+			snprintf(facts->module_release, sizeof(facts->module_release), "%.*s",
+				 (int)strcspn(value, " "), value);
+		if (!strcmp(key, "sig_id"))
+			facts->module_signed = true;
 	}
-	facts->module_signed = find_bytes(file, SIGNATURE_MARK);
-	free(file.data);
+	kmod_module_info_free_list(list);
 }
 
-static void find_installed_module(struct facts *facts, const char *root)
+/* Inspects the file or, if that is NULL, what modprobe would find in this kernel's folder. */
+static bool find_module(struct facts *facts, const char *folder, const char *file)
 {
-	size_t skip = strlen(root) + strlen("/lib/modules/");
-	glob_t paths;
+	struct kmod_ctx *kmod = kmod_new(folder, (const char *[]){ NULL });
+	struct kmod_module *module = NULL;
+	bool found;
 
-	glob_under(&paths, root, "/lib/modules/*/{,*/,*/*/}upmu.ko*");
-	for (size_t i = 0; !facts->module_installed && i < paths.gl_pathc; i++) {
-		const char *release = paths.gl_pathv[i] + skip;
+	if (!kmod)
+		return false;
+	kmod_set_log_priority(kmod, 0);
+	if (file)
+		kmod_module_new_from_path(kmod, file, &module);
+	else
+		kmod_module_new_from_name(kmod, "upmu", &module);
+	found = module && kmod_module_get_path(module);
+	if (found)
+		inspect_module(facts, module);
+	kmod_module_unref(module);
+	kmod_unref(kmod);
+	return found;
+}
 
-		snprintf(facts->module_release, sizeof(facts->module_release), "%.*s",
-			 (int)strcspn(release, "/"), release);
-		facts->module_installed = !strcmp(facts->module_release, facts->release);
-		if (facts->module_installed)
-			snprintf(facts->module_file, sizeof(facts->module_file), "%s",
-				 paths.gl_pathv[i]);
-	}
-	globfree(&paths);
+/* This kernel's copy; else the one beside the tool; else another kernel's, to say so. */
+static void find_any_module(struct facts *facts, const char *root)
+{
+	char *own = upmu_xasprintf("%s/lib/modules/%s", root, facts->release);
+	glob_t kernels;
+
+	facts->module_installed = find_module(facts, own, NULL);
+	free(own);
+	if (facts->module_installed ||
+	    (*facts->module_file && find_module(facts, NULL, facts->module_file)))
+		return;
+	glob_under(&kernels, root, "/lib/modules/*");
+	for (size_t i = 0; i < kernels.gl_pathc; i++)
+		find_module(facts, kernels.gl_pathv[i], NULL);
+	globfree(&kernels);
 }
 
 static void read_module_files(struct facts *facts, const char *root)
@@ -129,9 +156,7 @@ static void read_module_files(struct facts *facts, const char *root)
 	const char *lockdown = "/sys/kernel/security/lockdown";
 	char *colon = number.data ? strchr(number.data, ':') : NULL;
 
-	find_installed_module(facts, root);
-	if (*facts->module_file)
-		inspect_module(facts);
+	find_any_module(facts, root);
 	/* An EFI variable starts with four bytes of attributes. */
 	facts->secure_boot = boot.size == 5 && boot.data[4] == 1;
 	facts->lockdown =
@@ -163,21 +188,30 @@ static const char *find_core_pmu(struct upmu_infile file, const char *suffix)
 
 static void read_firmware_files(struct facts *facts, const char *root)
 {
-	const char *top = DEVICE_TREE "/compatible",
-		   *dmi = "/sys/class/dmi/id/{sys_vendor,product_name}";
-	static const char *const virtual_marks[] = { "QEMU",	       "KVM",
-						     "VMware",	       "Virtual",
-						     "Compute Engine", "Parallels" };
+	/* A later one is more exact. */
+	static const struct {
+		const char *files, *text, *name;
+	} marks[] = {
+		{ DEVICE_TREE "/compatible", "linux,dummy-virt", "unknown" },
+		{ DEVICE_TREE "/hypervisor/compatible", ",", "unknown" },
+		{ DMI, "Virtual", "unknown" },
+		{ "/sys/hypervisor/type", "xen", "Xen" },
+		{ DMI, "QEMU", "QEMU" },
+		{ DMI, "KVM", "KVM" },
+		{ DMI, "VMware", "VMware" },
+		{ DMI, "Compute Engine", "Compute Engine" },
+		{ DMI, "Parallels", "Parallels" },
+	};
+	const char *top = DEVICE_TREE "/compatible";
 
 	facts->device_tree = any_holds(root, top, ",");
 	facts->device_tree_pmu =
 		any_has(root, DEVICE_TREE "/{*,*/*}/compatible", find_core_pmu, "-pmu");
 	facts->apple = any_holds(root, top, "apple,arm-platform");
-	facts->hypervisor = any_holds(root, top, "linux,dummy-virt") ||
-			    any_holds(root, DEVICE_TREE "/hypervisor/compatible", ",") ||
-			    any_holds(root, "/sys/hypervisor/type", "xen");
-	for (size_t i = 0; i < ARRAY_SIZE(virtual_marks); i++)
-		facts->hypervisor |= any_holds(root, dmi, virtual_marks[i]);
+	for (size_t i = 0; i < ARRAY_SIZE(marks); i++) {
+		if (any_holds(root, marks[i].files, marks[i].text))
+			facts->hypervisor = marks[i].name;
+	}
 }
 
 void facts_read_files(struct facts *facts, const char *root)
@@ -228,10 +262,12 @@ static void ask_cpu(struct facts *facts)
 	const struct upmu_topology *topology = upmu_topology();
 	int used = 0;
 #ifdef __x86_64__
-	unsigned int eax, ebx, ecx = 0, edx;
+	static unsigned int vendor[4];
+	unsigned int eax, ebx, ecx, edx;
 
-	__get_cpuid(1, &eax, &ebx, &ecx, &edx);
-	facts->hypervisor = ecx >> 31;
+	__cpuid(0x40000000, eax, vendor[0], vendor[1], vendor[2]);
+	__cpuid(1, eax, ebx, ecx, edx);
+	facts->hypervisor = ecx >> 31 ? (const char *)vendor : NULL;
 	facts->x86 = true;
 #endif
 	for (int i = 0; i < topology->count; i++)
@@ -240,9 +276,8 @@ static void ask_cpu(struct facts *facts)
 	facts->ticks_invariant = upmu_ticks_invariant();
 }
 
-void facts_gather(struct facts *facts, const struct upmu_cpus *cpus)
+void facts_read_machine(struct facts *facts)
 {
-	struct upmu_cpus unshielded;
 	struct utsname system;
 
 	memset(facts, 0, sizeof(*facts));
@@ -251,6 +286,13 @@ void facts_gather(struct facts *facts, const struct upmu_cpus *cpus)
 	find_built_module(facts);
 	facts_read_files(facts, "");
 	ask_cpu(facts);
+}
+
+void facts_gather(struct facts *facts, const struct upmu_cpus *cpus)
+{
+	struct upmu_cpus unshielded;
+
+	facts_read_machine(facts);
 	facts->perf_error = try_perf();
 	facts->device_error = access(UPMU_DEVICE, R_OK) ? errno : 0;
 

@@ -228,7 +228,7 @@ json_t *catalogue_build(const struct catalogue_query *query)
 	json_object_foreach(walk.events, name, row)
 		upmu_json_append(events, json_incref(row));
 	json_decref(walk.events);
-	return upmu_xalloc_check(json_pack("{so so so}", "core_types",
+	return upmu_xalloc_check(json_pack("{si so so so}", "version", 1, "core_types",
 					   describe_types(query->topology), "note",
 					   explain_list(&walk), "events", events));
 }
