@@ -96,8 +96,7 @@ static void inspect_module(struct facts *facts, struct kmod_module *module)
 	struct kmod_list *list = NULL, *entry;
 
 	kmod_module_get_info(module, &list);
-	kmod_list_foreach(entry, list)
-	{
+	kmod_list_foreach(entry, list) {
 		const char *key = kmod_module_info_get_key(entry);
 		const char *value = kmod_module_info_get_value(entry);
 
