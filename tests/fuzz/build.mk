@@ -8,9 +8,9 @@ FUZZERS := $(basename $(notdir $(wildcard tests/fuzz/*.c)))
 $(FUZZERS:%=$(B)/tests/fuzz/%): $(B)/%: $(B)/obj/%.o $(B)/lib/libupmu.a
 	$(call link,-fsanitize=fuzzer $(STATIC_LIBS))
 
-# The profile reader is part of the tool. It starts from a real file, and its refusals are silenced.
+# The profile reader is part of the tool. It starts from a real file.
 $(B)/tests/fuzz/profile: $(CLI_ARCHIVE) $$(ARCHIVES)
-profile_FUZZ_FLAGS := -max_len=20000 -close_fd_mask=2 -malloc_limit_mb=64 \
+profile_FUZZ_FLAGS := -max_len=20000 -malloc_limit_mb=64 \
 	-seed_inputs=tests/cli/profile/version-1.profile
 
 .PHONY: fuzz fuzz-programs $(FUZZERS:%=fuzz-%)

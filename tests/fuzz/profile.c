@@ -4,9 +4,9 @@
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-	int status = CLI_OK;
+	int err = 0;
 
-	for (size_t i = 0; i < PROFILE_REQUESTS && status == CLI_OK; i++)
-		stop_if(check_profile(data, size, i, &status));
+	for (size_t i = 0; i < PROFILE_REQUESTS && !err; i++)
+		stop_if(check_profile(data, size, i, &err));
 	return 0;
 }

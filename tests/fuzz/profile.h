@@ -8,8 +8,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "cli/cli.h"
-#include "profile/read/decode.h"
+#include "util/text.h"
+#include "profile/read/blocks.h"
 #include "profile/report/report.h"
 #include "lib/macros.h"
 
@@ -63,24 +63,30 @@ static inline const char *check_report(enum report_form form, const char *text)
 	return root ? NULL : "the JSON does not parse";
 }
 
-/* Returns the rule that was broken, or NULL. *status is the report's exit status. */
-static inline const char *check_profile(const uint8_t *data, size_t size, size_t choice,
-					int *status)
+static inline int ignore_warning(const char *format, ...)
+{
+	(void)format;
+	return 0;
+}
+
+/* Returns the rule that was broken, or NULL. *err is what the report returned. */
+static inline const char *check_profile(const uint8_t *data, size_t size, size_t choice, int *err)
 {
 	struct report_request request = profile_requests[choice % PROFILE_REQUESTS];
 	int fd = sealed_file(data, size);
-	char *path = upmu_xasprintf("/proc/self/fd/%d", fd), *paths[] = { path, path }, *text;
-	const char *broken;
+	char *path = upmu_xasprintf("/proc/self/fd/%d", fd), *text;
+	const char *paths[] = { path, path }, *broken;
 	size_t length;
 
 	request.style.unit = AUTO_UNIT;
+	request.warn = ignore_warning;
 	request.stream = upmu_xalloc_check(open_memstream(&text, &length));
-	*status = report_files(&request, paths, request.diff ? 2 : 1);
+	*err = report_files(&request, paths, request.diff ? 2 : 1);
 	fclose(request.stream);
-	if (*status == CLI_OK)
+	if (!*err)
 		broken = check_report(request.form, text);
 	else
-		broken = *status != CLI_FAILED || length ? "a refusal was not clean" : NULL;
+		broken = *err > 0 || length ? "a refusal was not clean" : NULL;
 	free(text);
 	free(path);
 	close(fd);

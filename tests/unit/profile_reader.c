@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: MIT
 /* The profile reader, on a real file with each word changed in turn and its checksum made good. */
-#include <fcntl.h>
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stddef.h>
@@ -26,20 +25,14 @@ static int load(void **state)
 	return 0;
 }
 
-/* Returns whether the file was accepted. The refusals' sentences are not wanted in the log. */
 static bool accepted(size_t length, size_t choice)
 {
-	int log = dup(STDERR_FILENO), nowhere = open("/dev/null", O_WRONLY), status;
-	const char *broken;
+	int err;
+	const char *broken = check_profile((const uint8_t *)words, length, choice, &err);
 
-	dup2(nowhere, STDERR_FILENO);
-	broken = check_profile((const uint8_t *)words, length, choice, &status);
-	dup2(log, STDERR_FILENO);
-	close(nowhere);
-	close(log);
 	if (broken)
 		fail_msg("request %zu: %s", choice % PROFILE_REQUESTS, broken);
-	return status == CLI_OK;
+	return !err;
 }
 
 static void the_file_itself_reads_in_every_form(void **state)

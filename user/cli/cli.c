@@ -1,14 +1,11 @@
 // SPDX-License-Identifier: MIT
-#include <getopt.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include <upmu.h>
 
 #include "util/alloc.h"
-#include "util/parse.h"
 #include "util/text.h"
 #include "cli.h"
 
@@ -64,31 +61,6 @@ int cli_parse(const struct upmu_option *options, int argc, char **argv,
 		return CLI_OK;
 	}
 	return err ? cli_usage("%s", upmu_error()) : CLI_GO_ON;
-}
-
-int cli_other_option(int option, char **argv)
-{
-	const char *word = argv[optind - 1];
-
-	if (option == 'h') {
-		fputs(cli_current->help, stdout);
-		return CLI_OK;
-	}
-	if (option == ':')
-		return cli_usage("%s needs a value", word);
-	if (optopt && strncmp(word, "--", 2) != 0)
-		return cli_usage("there is no option -%c", optopt);
-	return cli_usage("there is no option %s", word);
-}
-
-int cli_take_count(const char *option, uint32_t most, uint32_t *count)
-{
-	uint64_t value;
-
-	if (upmu_parse_whole(option, optarg, 1, most, &value))
-		return cli_usage("%s", upmu_error());
-	*count = value;
-	return CLI_OK;
 }
 
 int cli_print_json(json_t *root)

@@ -34,13 +34,6 @@ int cli_library_failed(void);
 /* upmu_options_parse(). Returns CLI_GO_ON, or an exit status after the help or a complaint. */
 int cli_parse(const struct upmu_option *options, int argc, char **argv,
 	      enum upmu_options_order order);
-/*
- * For the default case of a getopt_long() loop whose option string starts with ":" (after any
- * "+") and maps --help to 'h': prints the help or names the bad option, and returns the status.
- */
-int cli_other_option(int option, char **argv);
-/* Reads optarg as a number from 1 to most. Returns the exit status. */
-int cli_take_count(const char *option, uint32_t most, uint32_t *count);
 
 /* Prints and frees root, which may be NULL after a failed allocation. Returns the exit status. */
 int cli_print_json(json_t *root);

@@ -1,119 +1,103 @@
 // SPDX-License-Identifier: MIT
-#include <getopt.h>
+#include <errno.h>
 #include <stdlib.h>
 
-#include "cli.h"
+#include <upmu.h>
+
+#include "lib/error.h"
+#include "lib/event.h"
+#include "util/launch.h"
+#include "util/text.h"
 #include "profile/record/record.h"
+#include "profile/report/list.h"
 #include "profile/report/report.h"
+#include "profile/symbols/load.h"
+#include "cli.h"
 
 #define DEFAULT_SIZE 512
 #define LARGEST_SIZE 3072 /* offsets have 32 bits, and the names come after */
+#define TOP_ROWS 15
 
-enum {
-	OPTION_ONLY = 256,
-	OPTION_SKIP,
-	OPTION_LIST,
-	OPTION_JSON,
-	OPTION_CLOCK_ONLY,
-	OPTION_STOP_WATCHDOG,
-	OPTION_MAX_SIZE,
-};
-
-static const struct option options[] = {
-	{ "events", required_argument, NULL, 'e' },
-	{ "output", required_argument, NULL, 'o' },
-	{ "quiet", no_argument, NULL, 'q' },
-	{ "only", required_argument, NULL, OPTION_ONLY },
-	{ "skip", required_argument, NULL, OPTION_SKIP },
-	{ "list", no_argument, NULL, OPTION_LIST },
-	{ "json", no_argument, NULL, OPTION_JSON },
-	{ "clock-only", no_argument, NULL, OPTION_CLOCK_ONLY },
-	{ "stop-watchdog", no_argument, NULL, OPTION_STOP_WATCHDOG },
-	{ "max-size", required_argument, NULL, OPTION_MAX_SIZE },
-	{ "help", no_argument, NULL, 'h' },
-	{ 0 },
-};
-
-static int take_option(struct record_request *request, bool *list, int option, char **argv)
+static int take_events(const struct upmu_option *option, const char *text)
 {
-	struct choice *choice = &request->choice;
-
-	switch (option) {
-	case 'e':
-		if (request->events)
-			return cli_usage("give -e once, with commas between the events");
-		request->events = optarg;
-		break;
-	case 'o':
-		request->output = optarg;
-		break;
-	case 'q':
-		request->quiet = true;
-		break;
-	case OPTION_ONLY:
-		choice->only[choice->nr_only++] = optarg;
-		break;
-	case OPTION_SKIP:
-		choice->skip[choice->nr_skip++] = optarg;
-		break;
-	case OPTION_LIST:
-		*list = true;
-		break;
-	case OPTION_JSON:
-		request->json = true;
-		break;
-	case OPTION_CLOCK_ONLY:
-		request->clock_only = true;
-		break;
-	case OPTION_STOP_WATCHDOG:
-		request->stop_watchdog = true;
-		break;
-	case OPTION_MAX_SIZE:
-		return cli_take_count("--max-size", LARGEST_SIZE, &request->max_size) ?: CLI_GO_ON;
-	default:
-		return cli_other_option(option, argv);
-	}
-	return CLI_GO_ON;
+	if (*(const char **)option->value)
+		return upmu_fail(EINVAL, "give -e once, with commas between the events");
+	return upmu_option_text(option, text);
 }
 
-/* Returns CLI_GO_ON or an exit status. */
-static int parse(struct record_request *request, bool *list, int argc, char **argv)
+/* Even a quiet run says why its profile is empty. */
+static void show_top(const char *path, bool quiet)
 {
-	int option;
+	struct report_request top = { .style = { .unit = AUTO_UNIT, .top = TOP_ROWS },
+				      .stream = stderr };
+	struct profile profile = { 0 };
 
-	while ((option = getopt_long(argc, argv, "+:e:o:qh", options, NULL)) != -1) {
-		int status = take_option(request, list, option, argv);
-
-		if (status != CLI_GO_ON)
-			return status;
+	if (quiet ? profile_load(&profile, path) : report_files(&top, &path, 1)) {
+		cli_library_failed();
+	} else if (!quiet) {
+		fputs("\nSaved as ", stderr);
+		upmu_put_terminal(stderr, path);
+		fputs("; 'upmu report' has the rest and other views.\n", stderr);
 	}
-	if (optind == argc)
+	profile_free(&profile);
+}
+
+static int record_and_show(const struct record_request *request, bool quiet)
+{
+	int ending = 0, status = CLI_OK;
+	struct upmu_events events;
+
+	if (request->events && upmu_events_parse(&events, request->events) < 0)
+		return cli_usage("%s", upmu_error());
+	if (record_command(request, &ending))
+		status = cli_library_failed();
+	else
+		show_top(request->output, quiet);
+	return upmu_launch_status(ending) ?: status;
+}
+
+static int check_and_run(const struct record_request *request, bool list, bool json, bool quiet)
+{
+	if (!request->command[0])
 		return cli_usage("a command to profile is missing");
-	if (*list && optind + 1 < argc)
+	if (list && request->command[1])
 		return cli_usage("--list takes one program, after all options");
 	if (request->events && request->clock_only)
 		return cli_usage("choose one of -e and --clock-only");
-	if (request->json && !*list)
+	if (json && !list)
 		return cli_usage("--json goes with --list; 'upmu report --json' shows a profile");
-	request->command = argv + optind;
-	return CLI_GO_ON;
+	if (!list)
+		return record_and_show(request, quiet);
+	return list_functions(request->command[0], &request->filter, json) ? cli_library_failed() :
+									     CLI_OK;
 }
 
-static int run(int argc, char **argv)
+static int run_profile(int argc, char **argv)
 {
-	struct record_request request = {
-		.choice = { upmu_xcalloc(argc, sizeof(char *)), upmu_xcalloc(argc, sizeof(char *)),
-			    0, 0 },
-		.output = PROFILE_DEFAULT_PATH,
-		.max_size = DEFAULT_SIZE,
+	struct record_request request = { .output = PROFILE_DEFAULT_PATH,
+					  .max_size = DEFAULT_SIZE,
+					  .warn = cli_fail };
+	bool list = false, json = false, quiet = false;
+	const struct upmu_option options[] = {
+		OPT_CALL('e', "--events", &request.events, take_events),
+		OPT_TEXT('o', "--output", &request.output),
+		OPT_FLAG('q', "--quiet", &quiet),
+		OPT_LIST(0, "--only", &request.filter.only),
+		OPT_LIST(0, "--skip", &request.filter.skip),
+		OPT_FLAG(0, "--list", &list),
+		OPT_FLAG(0, "--json", &json),
+		OPT_FLAG(0, "--clock-only", &request.clock_only),
+		OPT_FLAG(0, "--stop-watchdog", &request.stop_watchdog),
+		OPT_WHOLE(0, "--max-size", &request.max_size, 1, LARGEST_SIZE),
+		OPT_END,
 	};
-	bool list = false;
-	int status = parse(&request, &list, argc, argv);
+	int status = cli_parse(options, argc, argv, OPTIONS_FIRST);
 
+	request.command = argv + optind;
 	if (status == CLI_GO_ON)
-		status = list ? list_functions(&request) : record_command(&request);
-	free(request.choice.only);
-	free(request.choice.skip);
+		status = check_and_run(&request, list, json, quiet);
+	free(request.filter.only.text);
+	free(request.filter.skip.text);
 	return status;
 }
 
@@ -140,6 +124,6 @@ const struct cli_command cli_profile = {
 		"      --stop-watchdog stop the NMI watchdog meanwhile, if it is in the way\n"
 		"  -q, --quiet         print no report\n"
 		"  -h, --help          show this help\n",
-	.run = run,
+	.run = run_profile,
 };
 /* clang-format on */

@@ -1,91 +1,42 @@
 // SPDX-License-Identifier: MIT
-#include <getopt.h>
+#include <errno.h>
 #include <sys/stat.h>
 
 #include <upmu.h>
 
-#include "cli.h"
+#include "lib/error.h"
 #include "profile/report/report.h"
+#include "cli.h"
 
-enum {
-	OPTION_FORM = 256, /* plus an enum report_form */
-	OPTION_KIND = 300, /* plus an enum table_kind */
-	OPTION_THREADS = 350,
-	OPTION_THREAD,
-	OPTION_DEPTH,
-	OPTION_DIFF,
-};
-
-static const struct option options[] = {
-	{ "csv", no_argument, NULL, OPTION_FORM + FORM_CSV },
-	{ "json", no_argument, NULL, OPTION_FORM + FORM_JSON },
-	{ "folded", no_argument, NULL, OPTION_FORM + FORM_FOLDED },
-	{ "callgrind", no_argument, NULL, OPTION_FORM + FORM_CALLGRIND },
-	{ "html", no_argument, NULL, OPTION_FORM + FORM_HTML },
-	{ "tree", no_argument, NULL, OPTION_KIND + TABLE_TREE },
-	{ "callers", required_argument, NULL, OPTION_KIND + TABLE_CALLERS },
-	{ "callees", required_argument, NULL, OPTION_KIND + TABLE_CALLEES },
-	{ "threads", no_argument, NULL, OPTION_THREADS },
-	{ "thread", required_argument, NULL, OPTION_THREAD },
-	{ "depth", required_argument, NULL, OPTION_DEPTH },
-	{ "diff", no_argument, NULL, OPTION_DIFF },
-	{ "sort", required_argument, NULL, 's' },
-	{ "unit", required_argument, NULL, 'u' },
-	{ "top", required_argument, NULL, 'n' },
-	{ "lines", no_argument, NULL, 'l' },
-	{ "output", required_argument, NULL, 'o' },
-	{ "help", no_argument, NULL, 'h' },
-	{ 0 },
-};
-
-static int take_choice(struct report_request *request, int option)
+static int take_form(const struct upmu_option *option, const char *text)
 {
-	if (option >= OPTION_KIND) {
-		if (request->kind != TABLE_FLAT)
-			return cli_usage("choose one of --tree, --callers and --callees");
-		request->kind = option - OPTION_KIND;
-		request->subject = request->kind == TABLE_TREE ? NULL : optarg;
-	} else {
-		if (request->form != FORM_TEXT)
-			return cli_usage("choose one of --csv, --json, --folded, --callgrind and "
-					 "--html");
-		request->form = option - OPTION_FORM;
-	}
-	return CLI_OK;
+	struct report_request *request = option->value;
+
+	(void)text;
+	if (request->form != FORM_TEXT)
+		return upmu_fail(EINVAL,
+				 "choose one of --csv, --json, --folded, --callgrind and --html");
+	request->form = option->constant;
+	return 0;
 }
 
-static int take_option(struct report_request *request, int option)
+static int take_kind(const struct upmu_option *option, const char *text)
 {
-	switch (option) {
-	case 's':
-		request->sort = optarg;
-		return CLI_OK;
-	case 'u':
-		request->style.unit = upmu_unit_parse(optarg);
-		if (request->style.unit < 0)
-			return cli_usage("'%s' is not ns, us, ms or s", optarg);
-		return CLI_OK;
-	case 'n':
-		return cli_take_count("--top", INT32_MAX, &request->style.top);
-	case 'l':
-		request->style.lines = true;
-		return CLI_OK;
-	case 'o':
-		request->output = optarg;
-		return CLI_OK;
-	case OPTION_THREADS:
-		request->threads = true;
-		return CLI_OK;
-	case OPTION_THREAD:
-		return cli_take_count("--thread", INT32_MAX, &request->tid);
-	case OPTION_DEPTH:
-		return cli_take_count("--depth", INT32_MAX, &request->style.depth);
-	case OPTION_DIFF:
-		request->diff = true;
-		return CLI_OK;
-	default:
-		return take_choice(request, option);
-	}
+	struct report_request *request = option->value;
+
+	if (request->kind != TABLE_FLAT)
+		return upmu_fail(EINVAL, "choose one of --tree, --callers and --callees");
+	request->kind = option->constant;
+	request->subject = text;
+	return 0;
+}
+
+static int take_unit(const struct upmu_option *option, const char *text)
+{
+	int *unit = option->value;
+
+	*unit = upmu_unit_parse(text);
+	return *unit < 0 ? upmu_fail(EINVAL, "'%s' is not ns, us, ms or s", text) : 0;
 }
 
 static bool same_file(const char *first, const char *second)
@@ -96,9 +47,11 @@ static bool same_file(const char *first, const char *second)
 	       a.st_ino == b.st_ino;
 }
 
-static int check(const struct report_request *request, char *const *paths, int count)
+static int check_and_report(const struct report_request *request, const char *const *paths,
+			    int count)
 {
 	bool by_thread = request->threads || request->tid, graph = request->form >= FORM_FOLDED;
+	int err;
 
 	if (request->diff && count != 2)
 		return cli_usage("--diff needs two profiles, the old and the new");
@@ -113,25 +66,44 @@ static int check(const struct report_request *request, char *const *paths, int c
 		if (same_file(paths[i], request->output))
 			return cli_usage("-o would replace the profile '%s'", paths[i]);
 	}
-	return CLI_OK;
+	err = report_files(request, paths, count);
+	if (err == -EDOM)
+		return cli_usage("%s", upmu_error());
+	return err ? cli_library_failed() : CLI_OK;
 }
 
-static int run(int argc, char **argv)
+static int run_report(int argc, char **argv)
 {
-	static char default_path[] = PROFILE_DEFAULT_PATH, *default_paths[] = { default_path };
-	struct report_request request = { .style.unit = AUTO_UNIT, .output = "-" };
-	int option, count;
-	char **paths;
+	struct report_request request = { .style.unit = AUTO_UNIT,
+					  .output = "-",
+					  .warn = cli_fail };
+	const struct upmu_option options[] = {
+		OPT_CALL_BARE(0, "--csv", &request, take_form, .constant = FORM_CSV),
+		OPT_CALL_BARE(0, "--json", &request, take_form, .constant = FORM_JSON),
+		OPT_CALL_BARE(0, "--folded", &request, take_form, .constant = FORM_FOLDED),
+		OPT_CALL_BARE(0, "--callgrind", &request, take_form, .constant = FORM_CALLGRIND),
+		OPT_CALL_BARE(0, "--html", &request, take_form, .constant = FORM_HTML),
+		OPT_CALL_BARE(0, "--tree", &request, take_kind, .constant = TABLE_TREE),
+		OPT_CALL(0, "--callers", &request, take_kind, .constant = TABLE_CALLERS),
+		OPT_CALL(0, "--callees", &request, take_kind, .constant = TABLE_CALLEES),
+		OPT_FLAG(0, "--threads", &request.threads),
+		OPT_WHOLE(0, "--thread", &request.tid, 1, INT32_MAX),
+		OPT_WHOLE(0, "--depth", &request.style.depth, 1, INT32_MAX),
+		OPT_FLAG(0, "--diff", &request.diff),
+		OPT_TEXT('s', "--sort", &request.sort),
+		OPT_CALL('u', "--unit", &request.style.unit, take_unit),
+		OPT_WHOLE('n', "--top", &request.style.top, 1, INT32_MAX),
+		OPT_FLAG('l', "--lines", &request.style.lines),
+		OPT_TEXT('o', "--output", &request.output),
+		OPT_END,
+	};
+	int status = cli_parse(options, argc, argv, OPTIONS_ANYWHERE);
 
-	while ((option = getopt_long(argc, argv, ":s:u:n:lo:h", options, NULL)) != -1) {
-		if (option == 'h' || option == '?' || option == ':')
-			return cli_other_option(option, argv);
-		if (take_option(&request, option) != CLI_OK)
-			return CLI_USAGE;
-	}
-	paths = optind < argc ? argv + optind : default_paths;
-	count = optind < argc ? argc - optind : 1;
-	return check(&request, paths, count) ?: report_files(&request, paths, count);
+	if (status != CLI_GO_ON)
+		return status;
+	if (optind == argc)
+		return check_and_report(&request, (const char *[]){ PROFILE_DEFAULT_PATH }, 1);
+	return check_and_report(&request, (const char *const *)argv + optind, argc - optind);
 }
 
 /* clang-format off */
@@ -162,6 +134,6 @@ const struct cli_command cli_report = {
 		"      --html          write a page with a sortable table and a flame graph\n"
 		"  -o, --output FILE   write there, not to standard output\n"
 		"  -h, --help          show this help\n",
-	.run = run,
+	.run = run_report,
 };
 /* clang-format on */

@@ -86,6 +86,15 @@ void upmu_json_append(json_t *array, json_t *value)
 		upmu_xalloc_check(NULL);
 }
 
+void upmu_json_set(json_t *object, const char *key, json_t *value)
+{
+	char *valid = upmu_text_utf8(key);
+
+	if (json_object_set_new(object, valid, value))
+		upmu_xalloc_check(NULL);
+	free(valid);
+}
+
 void upmu_put_html(FILE *out, const char *text)
 {
 	while (*text) {

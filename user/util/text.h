@@ -16,6 +16,8 @@ json_t *upmu_json_real(double value);
 const char *upmu_json_string(const json_t *object, const char *key);
 /* Takes over value. Exits if memory ran out, here or in making either argument. */
 void upmu_json_append(json_t *array, json_t *value);
+/* The same for an object. The key may be any bytes. */
+void upmu_json_set(json_t *object, const char *key, json_t *value);
 
 /* Safe in an element and in a quoted attribute. */
 void upmu_put_html(FILE *out, const char *text);

@@ -1,19 +1,21 @@
 // SPDX-License-Identifier: MIT
-/* Checks a profile's header, and finds its blocks. */
+#include <errno.h>
 #include <stdlib.h>
-#include <string.h>
+#include <sys/file.h>
+#include <sys/param.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
-#include "decode.h"
+#include "lib/error.h"
 #include "profile/format/store.h"
+#include "blocks.h"
 
-const char profile_corrupt[] = "is corrupt; record it again";
-
-const char *check_header(const struct prof_header *header, uint64_t size)
+/* Returns what is wrong with a file of this size, or NULL. Past its end, header holds zeros. */
+static const char *check_header(const struct prof_header *header, uint64_t size)
 {
 	static const char truncated[] = "is truncated; copy or record it again";
-	size_t magic = size < sizeof(header->magic) ? size : sizeof(header->magic);
 
-	if (!size || memcmp(header->magic, PROF_MAGIC, magic) != 0)
+	if (!size || memcmp(header->magic, PROF_MAGIC, MIN(size, sizeof(header->magic))) != 0)
 		return "is not a upmu profile; make one with 'upmu profile'";
 	if (size < sizeof(*header))
 		return truncated;
@@ -22,12 +24,55 @@ const char *check_header(const struct prof_header *header, uint64_t size)
 	if (header->used < sizeof(*header) || header->used % PROF_ALIGN ||
 	    header->counters > PROF_MAX_EVENTS || !(header->tick_rate >= 1e3) ||
 	    header->tick_rate > 1e12)
-		return profile_corrupt;
+		return PROFILE_CORRUPT;
 	if (size < header->used)
 		return truncated;
 	if (header->state == PROF_SEALED)
-		return size == header->used ? NULL : profile_corrupt;
-	return header->state == PROF_LIVE && !header->checksum ? NULL : profile_corrupt;
+		return size == header->used ? NULL : PROFILE_CORRUPT;
+	return header->state == PROF_LIVE && !header->checksum ? NULL : PROFILE_CORRUPT;
+}
+
+/* Reads in order, so that in a live file no block refers to an unread one. */
+static int read_start(int fd, void *buffer, size_t size, const char *path)
+{
+	for (size_t done = 0; done < size;) {
+		ssize_t got = pread(fd, (char *)buffer + done, size - done, done);
+		int code = got ? errno : ENODATA;
+
+		if (got <= 0)
+			return upmu_fail(code, PROFILE_UNREADABLE, path, strerror(code));
+		done += got;
+	}
+	return 0;
+}
+
+int profile_file_read(struct profile_file *file, int fd, const char *path)
+{
+	struct prof_header header = { 0 };
+	const char *fault;
+	struct stat st;
+	bool running;
+	int err;
+
+	upmu_memory_cure = "raise 'ulimit -v', or record fewer functions with --only or --skip";
+	*file = (struct profile_file){ .path = path };
+	if (fstat(fd, &st) || !S_ISREG(st.st_mode))
+		return upmu_fail(EBADMSG,
+				 "'%s' is not a regular file; name one that 'upmu profile' wrote",
+				 path);
+	err = read_start(fd, &header, MIN((size_t)st.st_size, sizeof(header)), path);
+	if (err)
+		return err;
+	fault = check_header(&header, st.st_size);
+	if (fault)
+		return upmu_fail(EBADMSG, "'%s' %s", path, fault);
+	running = header.state == PROF_LIVE && flock(fd, LOCK_EX | LOCK_NB) && errno == EWOULDBLOCK;
+	flock(fd, LOCK_UN);
+	file->header = upmu_xalloc_check(malloc(header.used));
+	err = read_start(fd, file->header, header.used, path);
+	*file->header = header;
+	file->now = running ? prof_now() : 0;
+	return err;
 }
 
 uint64_t profile_checksum(const struct prof_header *header)
@@ -45,24 +90,18 @@ uint64_t profile_checksum(const struct prof_header *header)
 	return sum;
 }
 
-void offsets_add(struct offsets *offsets, uint32_t offset)
+static int by_offset(const void *left, const void *right)
 {
-	*APPEND(offsets->at, offsets->count) = offset;
+	return compare_numbers(*(const uint32_t *)left, *(const uint32_t *)right);
 }
 
 uint32_t offsets_find(const struct offsets *offsets, uint32_t offset)
 {
-	uint32_t low = 0, high = offsets->count;
+	const uint32_t *found = NULL;
 
-	while (low < high) {
-		uint32_t middle = low + (high - low) / 2;
-
-		if (offsets->at[middle] < offset)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low < offsets->count && offsets->at[low] == offset ? low : NONE;
+	if (offsets->count)
+		found = bsearch(&offset, offsets->at, offsets->count, sizeof(offset), by_offset);
+	return found ? found - offsets->at : NONE;
 }
 
 static bool has_strings(const struct prof_block *block, size_t at, int count)
@@ -120,9 +159,12 @@ static bool well_formed(const struct prof_block *block, uint32_t counters)
 	}
 }
 
-const char *blocks_scan(struct blocks *blocks, const struct prof_header *header)
+bool profile_file_scan(struct profile_file *file)
 {
-	*blocks = (struct blocks){ .header = header };
+	const struct prof_header *header = file->header;
+
+	if (header->state == PROF_SEALED && header->checksum != profile_checksum(header))
+		return false;
 	for (uint32_t at = sizeof(*header); at < header->used;) {
 		const struct prof_block *block = (const void *)((const char *)header + at);
 
@@ -133,16 +175,17 @@ const char *blocks_scan(struct blocks *blocks, const struct prof_header *header)
 		}
 		if (!block->size || block->size % PROF_ALIGN || block->size > header->used - at ||
 		    !well_formed(block, header->counters))
-			return profile_corrupt;
+			return false;
 		if (block->type != PROF_UNFINISHED && block->type < PROF_SCRATCH)
-			offsets_add(&blocks->of[block->type], at);
+			*APPEND(file->of[block->type].at, file->of[block->type].count) = at;
 		at += block->size;
 	}
-	return NULL;
+	return true;
 }
 
-void blocks_free(struct blocks *blocks)
+void profile_file_free(struct profile_file *file)
 {
 	for (int i = 0; i < PROF_SCRATCH; i++)
-		free(blocks->of[i].at);
+		free(file->of[i].at);
+	free(file->header);
 }

@@ -1,28 +1,23 @@
 // SPDX-License-Identifier: MIT
-/* Joins threads, processes and runs into one tree, by the names of their functions. */
-#include <jansson.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "model.h"
+#include "merge.h"
 
 struct merger {
 	struct profile *merged;
-	json_t *labels;
-	struct index_map paths;
+	struct upmu_map labels, paths;
 };
 
-/* The number that key was first stored with. A JSON object serves as the table. */
-static uint32_t first_with(json_t *table, const char *key, uint32_t number)
+/* The number that label was first stored with. */
+static uint32_t first_with(struct upmu_map *labels, const char *label, uint32_t number)
 {
-	json_t *known = json_object_get(table, key);
+	uint32_t *slot = upmu_map_at_text(labels, label);
 
-	if (known)
-		return json_integer_value(known);
-	if (json_object_set_new_nocheck(table, key, json_integer(number)))
-		upmu_xalloc_check(NULL);
-	return number;
+	if (*slot == NONE)
+		*slot = number;
+	return *slot;
 }
 
 static bool same_place(const struct function *a, const struct function *b)
@@ -34,10 +29,10 @@ static char *longer_label(const struct function *f, int round)
 {
 	if (round == 0)
 		return upmu_xasprintf("%s (%s)", f->name,
-				      base_name(*f->source ? f->source : f->module));
+				      basename(*f->source ? f->source : f->module));
 	if (round == 1)
-		return upmu_xasprintf("%s (%s in %s)", f->name, base_name(f->source),
-				      base_name(f->module));
+		return upmu_xasprintf("%s (%s in %s)", f->name, basename(f->source),
+				      basename(f->module));
 	return upmu_xasprintf("%s (%s in %s)", f->name, f->source, f->module);
 }
 
@@ -47,20 +42,19 @@ static bool tell_apart(struct profile *profile, int round)
 	uint32_t *first = upmu_xcalloc(profile->nr_functions, sizeof(*first));
 	bool *shared = upmu_xcalloc(profile->nr_functions, sizeof(*shared)), any = false;
 	struct function *functions = profile->functions;
-	json_t *labels = upmu_xalloc_check(json_object());
+	struct upmu_map labels = { 0 };
 
 	for (uint32_t i = 0; i < profile->nr_functions; i++) {
-		first[i] = first_with(labels, functions[i].label, i);
+		first[i] = first_with(&labels, functions[i].label, i);
 		if (!same_place(&functions[i], &functions[first[i]]))
 			any = shared[first[i]] = true;
 	}
 	for (uint32_t i = 0; i < profile->nr_functions; i++) {
-		if (shared[first[i]]) {
-			free(functions[i].label);
-			functions[i].label = longer_label(&functions[i], round);
-		}
+		if (shared[first[i]])
+			functions[i].label =
+				profile_keep(profile, longer_label(&functions[i], round));
 	}
-	json_decref(labels);
+	upmu_map_free(&labels);
 	free(shared);
 	free(first);
 	return any;
@@ -74,10 +68,12 @@ void profile_label(struct profile *profile)
 		struct function *f = &profile->functions[i];
 
 		if (!f->name) {
-			f->name = upmu_xasprintf("%s+0x%x", base_name(f->module), f->address);
+			f->name =
+				profile_keep(profile, upmu_xasprintf("%s+0x%x", basename(f->module),
+								     f->address));
 			nameless++;
 		}
-		f->label = upmu_xstrdup(f->name);
+		f->label = f->name;
 	}
 	for (int round = 0; round < 3 && tell_apart(profile, round); round++)
 		;
@@ -90,17 +86,10 @@ void profile_label(struct profile *profile)
 
 static uint32_t merge_function(struct merger *m, const struct function *f)
 {
-	uint32_t index = first_with(m->labels, f->label, m->merged->nr_functions);
+	uint32_t index = first_with(&m->labels, f->label, m->merged->nr_functions);
 
 	if (index == m->merged->nr_functions)
-		*profile_add_function(m->merged) = (struct function){
-			.name = upmu_xstrdup(f->name),
-			.source = upmu_xstrdup(f->source),
-			.module = upmu_xstrdup(f->module),
-			.label = upmu_xstrdup(f->label),
-			.line = f->line,
-			.zone = f->zone,
-		};
+		*APPEND(m->merged->functions, m->merged->nr_functions) = *f;
 	return index;
 }
 
@@ -111,7 +100,7 @@ static void add_costs(struct profile *merged, uint32_t to, const struct profile 
 	struct path *path = &merged->paths[to];
 
 	path->calls += source->calls;
-	path->doubt += source->doubt;
+	path->uncertainty += source->uncertainty;
 	path->min = fmin(path->min, source->min);
 	path->max = fmax(path->max, source->max);
 	path_self(merged, to)[0] += path_self(run, from)[0];
@@ -137,7 +126,7 @@ static void merge_run(struct merger *m, const struct profile *run, uint32_t thre
 			continue;
 		if (!*f)
 			*f = merge_function(m, &run->functions[path->function]) + 1;
-		slot = index_find(&m->paths, (uint64_t)parent << 32 | *f);
+		slot = upmu_map_at_number(&m->paths, (uint64_t)parent << 32 | *f);
 		if (*slot == NONE)
 			*slot = profile_add_path(m->merged, parent, *f - 1);
 		place[i] = *slot;
@@ -150,20 +139,19 @@ static void merge_run(struct merger *m, const struct profile *run, uint32_t thre
 static void start_with_common_counters(struct profile *merged, const struct profile *runs,
 				       uint32_t count)
 {
-	struct counter common[PROF_MAX_EVENTS] = { 0 };
+	struct profile_counter common[PROF_MAX_EVENTS] = { 0 };
 	uint32_t kept = 0;
 	bool differ = false;
 
 	for (uint32_t i = 0; i + 1 < runs->nr_metrics; i++) {
-		const struct counter *counter = &runs->counters[i];
+		const struct profile_counter *counter = &runs->counters[i];
 		bool everywhere = true;
 
 		for (uint32_t run = 1; run < count; run++)
 			everywhere = everywhere &&
 				     profile_find_counter(&runs[run], counter->name) != NONE;
 		if (everywhere)
-			common[kept++] = (struct counter){ upmu_xstrdup(counter->name),
-							   upmu_xstrdup(counter->unit) };
+			common[kept++] = *counter;
 	}
 	profile_init(merged, kept);
 	memcpy(merged->counters, common, sizeof(common));
@@ -176,10 +164,10 @@ static void start_with_common_counters(struct profile *merged, const struct prof
 void profile_merge(struct profile *merged, const struct profile *runs, uint32_t count,
 		   uint32_t thread)
 {
-	struct merger m = { .merged = merged, .labels = upmu_xalloc_check(json_object()) };
+	struct merger m = { .merged = merged };
 
 	start_with_common_counters(merged, runs, count);
-	merged->command = upmu_xstrdup(runs->command);
+	merged->command = runs->command;
 	merged->runs = count;
 	for (const struct profile *run = runs; run < runs + count; run++) {
 		merge_run(&m, run, thread);
@@ -193,10 +181,10 @@ void profile_merge(struct profile *merged, const struct profile *runs, uint32_t 
 	}
 	for (uint32_t i = 1; i < merged->nr_paths; i++) {
 		merged->paths[i].calls /= count;
-		merged->paths[i].doubt /= count;
+		merged->paths[i].uncertainty /= count;
 		for (uint32_t metric = 0; metric < merged->nr_metrics; metric++)
 			path_self(merged, i)[metric] /= count;
 	}
-	json_decref(m.labels);
-	index_free(&m.paths);
+	upmu_map_free(&m.labels);
+	upmu_map_free(&m.paths);
 }

@@ -6,60 +6,6 @@
 
 #include "model.h"
 
-struct index_slot {
-	uint64_t key;
-	uint32_t value;
-	bool used;
-};
-
-const char *base_name(const char *path)
-{
-	const char *slash = strrchr(path, '/');
-
-	return slash ? slash + 1 : path;
-}
-
-static struct index_slot *probe(const struct index_map *map, uint64_t key)
-{
-	size_t at = (key ^ key >> 29) * 0x9e3779b97f4a7c15 >> 32;
-
-	for (;; at++) {
-		struct index_slot *slot = &map->slots[at & (map->size - 1)];
-
-		if (!slot->used || slot->key == key)
-			return slot;
-	}
-}
-
-uint32_t *index_find(struct index_map *map, uint64_t key)
-{
-	struct index_slot *slot;
-
-	if (map->count >= map->size / 2) {
-		struct index_map old = *map;
-
-		map->size = old.size ? 2 * old.size : 64;
-		map->slots = upmu_xcalloc(map->size, sizeof(*slot));
-		for (size_t i = 0; i < old.size; i++) {
-			if (old.slots[i].used)
-				*probe(map, old.slots[i].key) = old.slots[i];
-		}
-		free(old.slots);
-	}
-	slot = probe(map, key);
-	if (!slot->used) {
-		*slot = (struct index_slot){ key, NONE, true };
-		map->count++;
-	}
-	return &slot->value;
-}
-
-void index_free(struct index_map *map)
-{
-	free(map->slots);
-	*map = (struct index_map){ 0 };
-}
-
 void profile_init(struct profile *profile, uint32_t counters)
 {
 	*profile = (struct profile){ .runs = 1, .nr_metrics = counters + 1 };
@@ -68,19 +14,9 @@ void profile_init(struct profile *profile, uint32_t counters)
 
 void profile_free(struct profile *profile)
 {
-	for (uint32_t i = 0; i < profile->nr_functions; i++) {
-		free(profile->functions[i].name);
-		free(profile->functions[i].source);
-		free(profile->functions[i].module);
-		free(profile->functions[i].label);
-	}
-	for (int i = 0; i < PROF_MAX_EVENTS; i++) {
-		free(profile->counters[i].name);
-		free(profile->counters[i].unit);
-	}
-	for (uint32_t i = 0; i < profile->nr_notes; i++)
-		free(profile->notes[i]);
-	free(profile->command);
+	for (size_t i = 0; i < profile->nr_strings; i++)
+		free(profile->strings[i]);
+	free(profile->strings);
 	free(profile->functions);
 	free(profile->threads);
 	free(profile->paths);
@@ -99,9 +35,10 @@ uint32_t profile_add_path(struct profile *profile, uint32_t parent, uint32_t fun
 	return index;
 }
 
-struct function *profile_add_function(struct profile *profile)
+const char *profile_keep(struct profile *profile, char *text)
 {
-	return APPEND(profile->functions, profile->nr_functions);
+	*APPEND(profile->strings, profile->nr_strings) = upmu_xalloc_check(text);
+	return text;
 }
 
 uint32_t profile_find_counter(const struct profile *profile, const char *name)
@@ -127,5 +64,5 @@ void profile_note(struct profile *profile, const char *format, ...)
 	if (drop)
 		free(note);
 	else
-		profile->notes[profile->nr_notes++] = note;
+		profile->notes[profile->nr_notes++] = profile_keep(profile, note);
 }

@@ -1,12 +1,11 @@
 // SPDX-License-Identifier: MIT
-/* Says what a profile leaves out, so that no number passes for more than it is. */
 #include <inttypes.h>
 #include <sys/wait.h>
 
 #include <upmu.h>
 
 #include "lib/macros.h"
-#include "decode.h"
+#include "notes.h"
 
 #define QUOTE(number) #number
 #define DIGITS(macro) QUOTE(macro)
@@ -64,13 +63,13 @@ static void note_flags(struct profile *profile, uint32_t flags)
 	}
 }
 
-static void note_trees(struct profile *profile, const struct blocks *blocks)
+static void note_trees(struct profile *profile, const struct profile_file *file)
 {
 	uint64_t sums[ARRAY_SIZE(count_notes)] = { 0 }, shared = 0;
 	uint32_t sample_flags = 0;
 
-	for (uint32_t i = 0; i < blocks->of[PROF_TREE].count; i++) {
-		const struct prof_tree *tree = block_at(blocks, PROF_TREE, i);
+	for (uint32_t i = 0; i < file->of[PROF_TREE].count; i++) {
+		const struct prof_tree *tree = block_at(file, PROF_TREE, i);
 
 		for (size_t n = 0; n < ARRAY_SIZE(count_notes); n++)
 			sums[n] += *(const uint64_t *)((const char *)tree + count_notes[n].field);
@@ -97,16 +96,15 @@ static void note_trees(struct profile *profile, const struct blocks *blocks)
 	}
 }
 
-void note_losses(struct profile *profile, const struct blocks *blocks, bool running,
-		 size_t cut_short)
+void note_losses(struct profile *profile, const struct profile_file *file, size_t cut_short)
 {
-	note_ending(profile, blocks->header, running);
-	if (cut_short && blocks->header->end)
+	note_ending(profile, file->header, file->now);
+	if (cut_short && file->header->end)
 		profile_note(
 			profile,
 			"calls were in progress in %zu process%s that a signal, _exit() or exec "
 			"ended; they count up to their thread's last call or return",
 			cut_short, cut_short == 1 ? "" : "es");
-	note_flags(profile, blocks->header->flags);
-	note_trees(profile, blocks);
+	note_flags(profile, file->header->flags);
+	note_trees(profile, file);
 }

@@ -1,25 +1,18 @@
 // SPDX-License-Identifier: MIT
-/* Runs a command with the runtime preloaded, and shows the top of its profile. */
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
-#include "util/text.h"
-#include "cli/cli.h"
+#include "lib/error.h"
 #include "util/launch.h"
-#include "profile/read/decode.h"
-#include "lib/event.h"
 #include "profile/format/store.h"
 #include "record.h"
-#include "profile/report/report.h"
 #include "session.h"
 
 #define RUNTIME "libupmu-profile.so.1"
-#define TOP_ROWS 15
 
 /* Beside the tool, whether that is installed or in a build folder. For the caller to free. */
 static char *find_runtime(void)
@@ -28,7 +21,7 @@ static char *find_runtime(void)
 	char *tool = realpath("/proc/self/exe", NULL), *found = NULL;
 
 	for (int i = 0; tool && !found && i < 2; i++) {
-		char *path = upmu_xasprintf("%.*s%s/" RUNTIME, (int)(base_name(tool) - tool), tool,
+		char *path = upmu_xasprintf("%.*s%s/" RUNTIME, (int)(basename(tool) - tool), tool,
 					    folders[i]);
 
 		found = realpath(path, NULL);
@@ -50,14 +43,15 @@ static void extend_variable(const char *name, const char *value)
 
 static void set_environment(const struct session *session, const char *runtime)
 {
-	char *setting = upmu_xasprintf("%" PRIx64 ":%s", session->file->session, session->path);
+	char *setting =
+		upmu_xasprintf("%" PRIx64 ":%s", session->server.file->session, session->path);
 
 	if (setenv(PROF_ENVIRONMENT, setting, 1))
 		upmu_xalloc_check(NULL);
 	free(setting);
 	/* A space ends a name in LD_PRELOAD, but not in the search path. */
 	if (strchr(runtime, ' ')) {
-		char *folder = upmu_xasprintf("%.*s", (int)(base_name(runtime) - runtime), runtime);
+		char *folder = upmu_xasprintf("%.*s", (int)(basename(runtime) - runtime), runtime);
 
 		extend_variable("LD_LIBRARY_PATH", folder);
 		free(folder);
@@ -68,40 +62,35 @@ static void set_environment(const struct session *session, const char *runtime)
 	extend_variable("ASAN_OPTIONS", "verify_asan_link_order=0");
 }
 
-static int counted_events(const struct upmu *u)
+static bool counts_all(const struct upmu *u)
 {
-	int count = 0;
-
-	for (int i = 0; i < upmu_event_count(u); i++)
-		count += !upmu_event_missing(u, i);
-	return count;
+	for (int i = 0; i < upmu_event_count(u); i++) {
+		if (upmu_event_missing(u, i))
+			return false;
+	}
+	return true;
 }
 
 /* The command inherits any lease that this takes. *u stays NULL for the clock alone. */
-static int open_counters(const struct record_request *request, struct upmu **u, uint32_t *flags)
+static int open_counters(const struct record_request *request, struct upmu **u, uint32_t flags)
 {
 	struct upmu_options options = { .size = sizeof(options), .scope = UPMU_SCOPE_THREAD };
-	struct upmu_events events;
+	int err;
 
-	*u = NULL;
-	*flags = UPMU_ALLOW_MISSING | (request->events ? 0 : UPMU_NO_SYSCALLS);
-	if (request->clock_only)
-		return CLI_OK;
-	if (request->events && upmu_events_parse(&events, request->events) < 0)
-		return cli_usage("%s", upmu_error());
-	options.flags = *flags | UPMU_LEASE | (request->stop_watchdog ? UPMU_STOP_WATCHDOG : 0);
-	if (upmu_open(u, request->events, &options) < 0)
-		return request->events ? cli_library_failed() : CLI_OK;
-	if (!request->events && counted_events(*u) < upmu_event_count(*u)) {
+	options.flags = flags | UPMU_LEASE | (request->stop_watchdog ? UPMU_STOP_WATCHDOG : 0);
+	err = upmu_open(u, request->events, &options);
+	if (request->events)
+		return err;
+	if (!err && !counts_all(*u)) {
 		upmu_close(*u);
 		*u = NULL;
 	}
-	return CLI_OK;
+	return 0;
 }
 
-static uint32_t capacity(uint32_t mebibytes)
+static uint32_t file_capacity(uint64_t mebibytes)
 {
-	uint64_t size = (uint64_t)mebibytes << 20;
+	uint64_t size = mebibytes << 20;
 	struct rlimit limit;
 
 	/* Half of the limit leaves room for the names. */
@@ -113,88 +102,72 @@ static uint32_t capacity(uint32_t mebibytes)
 	return size;
 }
 
-/* Returns whether the command was executed. If not, its process has said why. */
-static bool start(struct launch *launch, struct session *session, char **command,
-		  const char *runtime)
+/* If the exec fails, the child sends its sentence through a pipe, which an exec closes. */
+static int start_command(struct launch *launch, struct session *session, char **command,
+			 const char *runtime)
 {
-	char failed = 0;
-	int ends[2];
+	char sentence[UPMU_ERROR_SIZE] = "";
+	int ends[2], err;
 
 	if (pipe2(ends, O_CLOEXEC))
-		ends[0] = ends[1] = -1;
-	session->file->begin = prof_now();
-	if (upmu_launch_fork(launch))
-		cli_library_failed();
+		return upmu_fail(errno, "cannot make a pipe (%s); check 'ulimit -n'",
+				 strerror(errno));
+	session->server.file->begin = prof_now();
+	err = upmu_launch_fork(launch);
 	if (!launch->pid) {
 		int status;
 
-		session->file->pid = getpid();
+		session->server.file->pid = getpid();
 		set_environment(session, runtime);
 		status = upmu_launch_exec(command);
-		cli_library_failed();
-		_exit(write(ends[1], "!", 1) == 1 ? status : CLI_FAILED);
+		dprintf(ends[1], "%s", upmu_error());
+		_exit(status);
 	}
 	close(ends[1]);
-	while (read(ends[0], &failed, 1) < 0 && errno == EINTR)
-		;
+	if (TEMP_FAILURE_RETRY(read(ends[0], sentence, sizeof(sentence) - 1)) > 0)
+		err = upmu_fail(ENOEXEC, "%s", sentence);
 	close(ends[0]);
-	return launch->pid > 0 && !failed;
+	return err;
 }
 
-static void show_top(const struct record_request *request)
+static int supervise_command(struct session *session, char **command, const char *runtime,
+			     int *ending)
 {
-	struct report_request top = { .style = { .unit = AUTO_UNIT, .top = TOP_ROWS },
-				      .stream = stderr };
-	char *path = (char *)request->output;
-	struct profile profile;
+	struct launch launch = { .pid = -1 };
+	int err = start_command(&launch, session, command, runtime);
 
-	if (request->quiet) {
-		profile_load(&profile, path);
-		profile_free(&profile);
-	} else if (report_files(&top, &path, 1) == CLI_OK) {
-		fputs("\nSaved as ", stderr);
-		upmu_put_terminal(stderr, path);
-		fputs("; 'upmu report' has the rest and other views.\n", stderr);
+	if (!err) {
+		/* The command waits for answers even if its profile cannot be kept. */
+		err = session_publish(session);
+		err = symbol_server_start(&session->server) ?: err;
 	}
+	if (launch.pid > 0)
+		*ending = upmu_launch_wait(&launch);
+	return err ?: session_finish(session, *ending);
 }
 
-static int supervise(const struct record_request *request, struct session *session,
-		     const char *runtime)
+int record_command(const struct record_request *request, int *ending)
 {
-	struct launch launch;
-	int status, ending;
-
-	if (!start(&launch, session, request->command, runtime))
-		return launch.pid > 0 ? upmu_launch_status(upmu_launch_wait(&launch)) : CLI_FAILED;
-	status = session_publish(session);
-	status = attendant_start(session) ?: status;
-	ending = upmu_launch_wait(&launch);
-	status = status ?: session_finish(session, ending);
-	if (status == CLI_OK)
-		show_top(request);
-	return upmu_launch_status(ending) ?: status;
-}
-
-int record_command(const struct record_request *request)
-{
-	struct session session = { .choice = request->choice,
-				   .capacity = capacity(request->max_size) };
+	struct session session = { .server = { .filter = request->filter,
+					       .warn = request->warn,
+					       .capacity = file_capacity(request->max_size) } };
+	uint32_t flags = UPMU_ALLOW_MISSING | (request->events ? 0 : UPMU_NO_SYSCALLS);
 	char *runtime = find_runtime();
-	struct upmu *counters;
-	uint32_t flags;
-	int status;
+	struct upmu *counters = NULL;
+	int err = 0;
 
 	if (!runtime)
-		return cli_fail("cannot find " RUNTIME " in " UPMU_LIBDIR_FROM_BINDIR
-				" from the tool's folder; install upmu's libraries with it");
-	status = open_counters(request, &counters, &flags);
-	if (status == CLI_OK)
-		status = session_create(&session, request->output, request->command, counters,
-					flags);
-	if (status == CLI_OK)
-		status = supervise(request, &session, runtime);
+		return upmu_fail(ENOENT,
+				 "cannot find " RUNTIME " in " UPMU_LIBDIR_FROM_BINDIR
+				 " from the tool's folder; install upmu's libraries with it");
+	if (!request->clock_only)
+		err = open_counters(request, &counters, flags);
+	if (!err)
+		err = session_create(&session, request->output, request->command, counters, flags);
+	if (!err)
+		err = supervise_command(&session, request->command, runtime, ending);
 	session_close(&session);
 	upmu_close(counters);
 	free(runtime);
-	return status;
+	return err;
 }

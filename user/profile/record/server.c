@@ -1,18 +1,12 @@
 // SPDX-License-Identifier: MIT
-/*
- * Answers what the runtime asks about symbols. That keeps libdw out of the profiled program, and
- * the questions pass through the mapped file, so the program needs no descriptor.
- */
 #include <stdlib.h>
-#include <string.h>
 
-#include "cli/cli.h"
-#include "profile/read/decode.h"
+#include "lib/error.h"
 #include "profile/format/store.h"
-#include "session.h"
+#include "server.h"
 
 /* NULL unless a block of this type lies there. A faulty program may have written anything. */
-static void *block_in(const struct session *s, uint32_t offset, enum prof_type type)
+static void *block_in(const struct symbol_server *s, uint32_t offset, enum prof_type type)
 {
 	const struct prof_block *block = prof_at(s->file, offset);
 
@@ -21,43 +15,27 @@ static void *block_in(const struct session *s, uint32_t offset, enum prof_type t
 	return prof_at(s->file, offset);
 }
 
-static bool symbol_is_chosen(const struct choice *choice, const struct symbol *symbol)
+/* Tells the runtime which of a module's functions the filter chooses. */
+static void apply_filter(struct symbol_server *s, struct prof_module *module, struct binary *binary)
 {
-	char *name = demangled(symbol->name);
-	bool chosen = is_chosen(choice, name, symbol->source);
-
-	free(name);
-	return chosen;
-}
-
-static bool may_name_files(const char *const *globs, uint32_t count)
-{
-	while (count--) {
-		if (strpbrk(globs[count], "./"))
-			return true;
-	}
-	return false;
-}
-
-static void choose(struct session *s, struct prof_module *module, struct binary *binary)
-{
-	const struct choice *choice = &s->choice;
-	bool skip_others = choice->nr_only;
+	bool skip_others = s->filter.only.count;
 	struct offsets exceptions = { 0 };
 	struct prof_choice *block;
 
-	if (binary && (may_name_files(choice->only, choice->nr_only) ||
-		       may_name_files(choice->skip, choice->nr_skip))) {
+	if (binary && filter_names_files(&s->filter)) {
 		binary_locate(binary, true);
 		if (!binary->has_dwarf)
-			cli_fail(
-				"'%s' has no debugging information, so globs cannot find its source "
+			s->warn("'%s' has no debugging information, so globs cannot find its source "
 				"files; compile it with -g",
 				module->path);
 	}
 	for (uint32_t i = 0; binary && i < binary->count; i++) {
-		if (symbol_is_chosen(choice, &binary->symbols[i]) == skip_others)
-			offsets_add(&exceptions, binary->symbols[i].address);
+		const struct symbol *symbol = &binary->symbols[i];
+		char *name = demangled(symbol->name);
+
+		if (filter_chooses(&s->filter, name, symbol->source) == skip_others)
+			*APPEND(exceptions.at, exceptions.count) = symbol->address;
+		free(name);
 	}
 	block = upmu_prof_allocate(s->file, sizeof(*block) + exceptions.count * sizeof(uint32_t));
 	if (block) {
@@ -71,7 +49,7 @@ static void choose(struct session *s, struct prof_module *module, struct binary 
 	free(exceptions.at);
 }
 
-static enum prof_answer choose_zone(const struct session *s, uint32_t offset)
+static enum prof_answer choose_zone(const struct symbol_server *s, uint32_t offset)
 {
 	const struct prof_symbols *block = block_in(s, offset, PROF_SYMBOLS);
 	const char *name;
@@ -79,10 +57,11 @@ static enum prof_answer choose_zone(const struct session *s, uint32_t offset)
 	if (!block)
 		return PROF_UNKNOWN;
 	name = block->records + sizeof(struct prof_symbol);
-	return is_chosen(&s->choice, name, next_string(name)) ? PROF_YES : PROF_NO;
+	return filter_chooses(&s->filter, name, next_string(name)) ? PROF_YES : PROF_NO;
 }
 
-static enum prof_answer answer(struct session *s, const struct prof_question *question)
+static enum prof_answer answer_question(struct symbol_server *s,
+					const struct prof_question *question)
 {
 	struct prof_module *module = block_in(s, question->module, PROF_MODULE);
 	struct binary *binary;
@@ -93,18 +72,16 @@ static enum prof_answer answer(struct session *s, const struct prof_question *qu
 	if (question->topic == PROF_ASK_ZONE)
 		return choose_zone(s, question->address[0]);
 	if (question->topic == PROF_ASK_LEFT)
-		return binary ? binary_left_inline(binary, question->address[0],
-						   question->address[1]) :
-				PROF_UNKNOWN;
-	if (!module->known && (s->choice.nr_only || s->choice.nr_skip))
-		choose(s, module, binary);
+		return binary_left_inline(binary, question->address[0], question->address[1]);
+	if (!module->known && (s->file->flags & PROF_FILTERED))
+		apply_filter(s, module, binary);
 	__atomic_store_n(&module->known, 1, __ATOMIC_RELEASE);
 	return PROF_YES;
 }
 
-static void *attend(void *session)
+static void *serve_questions(void *server)
 {
-	struct session *s = session;
+	struct symbol_server *s = server;
 
 	for (;;) {
 		uint32_t rings = __atomic_load_n(&s->file->doorbell, __ATOMIC_ACQUIRE);
@@ -114,7 +91,8 @@ static void *attend(void *session)
 		while ((question = block_in(s, offset, PROF_SCRATCH)) &&
 		       question->answer == PROF_PENDING) {
 			offset = question->next;
-			__atomic_store_n(&question->answer, answer(s, question), __ATOMIC_RELEASE);
+			__atomic_store_n(&question->answer, answer_question(s, question),
+					 __ATOMIC_RELEASE);
 			upmu_prof_wake(&question->answer);
 		}
 		if (__atomic_load_n(&s->stop, __ATOMIC_ACQUIRE))
@@ -123,25 +101,25 @@ static void *attend(void *session)
 	}
 }
 
-int attendant_start(struct session *s)
+int symbol_server_start(struct symbol_server *s)
 {
-	int error = pthread_create(&s->attendant, NULL, attend, s);
+	int error = pthread_create(&s->thread, NULL, serve_questions, s);
 
-	s->attending = !error;
+	s->running = !error;
 	if (!error)
-		return CLI_OK;
+		return 0;
 	prof_raise(s->file, PROF_NO_SERVER);
-	return cli_fail("cannot start a thread (%s); check 'ulimit -u' and free memory",
-			strerror(error));
+	return upmu_fail(error, "cannot start a thread (%s); check 'ulimit -u' and free memory",
+			 strerror(error));
 }
 
-void attendant_stop(struct session *s)
+void symbol_server_stop(struct symbol_server *s)
 {
-	if (!s->attending)
+	if (!s->running)
 		return;
 	__atomic_store_n(&s->stop, true, __ATOMIC_RELEASE);
 	__atomic_fetch_add(&s->file->doorbell, 1, __ATOMIC_RELEASE);
 	upmu_prof_wake(&s->file->doorbell);
-	pthread_join(s->attendant, NULL);
-	s->attending = false;
+	pthread_join(s->thread, NULL);
+	s->running = false;
 }

@@ -9,8 +9,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "lib/error.h"
 #include "util/outfile.h"
-#include "cli/cli.h"
 #include "profile/read/decode.h"
 #include "profile/format/store.h"
 #include "session.h"
@@ -60,7 +60,7 @@ static void add_events(struct prof_header *file, const struct upmu *u)
 		free(counted[i]);
 }
 
-static void hold_attendant_lock(struct prof_header *file)
+static void hold_server_lock(struct prof_header *file)
 {
 	pthread_mutexattr_t kind;
 
@@ -71,17 +71,24 @@ static void hold_attendant_lock(struct prof_header *file)
 	pthread_mutex_lock((pthread_mutex_t *)file->server_lock);
 }
 
+static int cannot_write(const char *path)
+{
+	return upmu_fail(errno ?: EIO, "cannot write '%s' (%s); choose another file with -o", path,
+			 strerror(errno));
+}
+
 /* The file has its full size from the start, and takes room on the disk only as it is used. */
 static int create_file(struct session *s, const char *path)
 {
+	const struct profile_filter *filter = &s->server.filter;
 	struct prof_header header = {
 		.version = PROF_VERSION,
 		.state = PROF_LIVE,
 		.used = sizeof(header),
-		.capacity = s->capacity,
+		.capacity = s->server.capacity,
 		.tick_rate = upmu_tick_rate(),
 		.session = upmu_ticks() ^ (uint64_t)getpid() << 40,
-		.flags = (s->choice.nr_only || s->choice.nr_skip ? PROF_FILTERED : 0) |
+		.flags = (filter->only.count || filter->skip.count ? PROF_FILTERED : 0) |
 			 (upmu_ticks_invariant() ? 0 : PROF_UNSTEADY),
 	};
 	struct stat old;
@@ -91,22 +98,22 @@ static int create_file(struct session *s, const char *path)
 	s->draft = upmu_xasprintf("%s.%" PRIx64, s->path, header.session);
 	s->fd = open(s->draft, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
 	if (s->fd < 0 || write(s->fd, &header, sizeof(header)) != sizeof(header) ||
-	    ftruncate(s->fd, s->capacity))
-		return cli_fail("cannot write '%s' (%s); choose another file with -o", path,
-				strerror(errno));
+	    ftruncate(s->fd, s->server.capacity))
+		return cannot_write(path);
 	/* The runtime opens it again, for writing. */
 	if (!stat(s->path, &old))
 		fchmod(s->fd, (old.st_mode & 0777) | 0600);
-	map = mmap(NULL, s->capacity, PROT_READ | PROT_WRITE, MAP_SHARED, s->fd, 0);
+	map = mmap(NULL, s->server.capacity, PROT_READ | PROT_WRITE, MAP_SHARED, s->fd, 0);
 	if (map == MAP_FAILED)
-		return cli_fail("cannot map '%s' (%s); lower --max-size, or choose a local file "
-				"system with -o",
-				path, strerror(errno));
-	madvise(map, s->capacity, MADV_RANDOM);
+		return upmu_fail(errno,
+				 "cannot map '%s' (%s); lower --max-size, or choose a local file "
+				 "system with -o",
+				 path, strerror(errno));
+	madvise(map, s->server.capacity, MADV_RANDOM);
 	flock(s->fd, LOCK_SH);
-	s->file = map;
-	hold_attendant_lock(s->file);
-	return CLI_OK;
+	s->server.file = map;
+	hold_server_lock(s->server.file);
+	return 0;
 }
 
 /* Why the file at path must not be replaced, or NULL. */
@@ -131,37 +138,63 @@ int session_create(struct session *s, const char *path, char *const *command,
 {
 	const char *reason;
 	struct stat st;
-	int words = 0;
+	int words = 0, err;
 
 	s->path = realpath(path, NULL) ?: upmu_outfile_locate(path);
 	if (!*path || !strcmp(path, "-") || !strcmp(s->path, "-") ||
 	    (!lstat(s->path, &st) && !S_ISREG(st.st_mode)))
-		return cli_fail(
+		return upmu_fail(
+			EEXIST,
 			"'%s' is not a regular file, and a profile must be; name one with -o",
 			path);
 	reason = reason_to_keep(path);
 	if (reason)
-		return cli_fail("'%s' %s; choose another file with -o", path, reason);
-	if (create_file(s, path) != CLI_OK)
-		return CLI_FAILED;
+		return upmu_fail(EEXIST, "'%s' %s; choose another file with -o", path, reason);
+	err = create_file(s, path);
+	if (err)
+		return err;
 	while (command[words])
 		words++;
-	add_strings(s->file, PROF_COMMAND, (const char *const *)command, words, ' ');
+	add_strings(s->server.file, PROF_COMMAND, (const char *const *)command, words, ' ');
 	if (counters)
-		add_events(s->file, counters);
-	s->file->open_flags = flags;
-	if (s->file->flags & PROF_FULL)
-		return cli_fail("there is no room in '%s'; free some disk, or raise --max-size",
-				path);
-	return CLI_OK;
+		add_events(s->server.file, counters);
+	s->server.file->open_flags = flags;
+	if (s->server.file->flags & PROF_FULL)
+		return upmu_fail(ENOSPC,
+				 "there is no room in '%s'; free some disk, or raise --max-size",
+				 path);
+	return 0;
 }
 
 int session_publish(struct session *s)
 {
-	if (rename(s->draft, s->path))
-		return cli_fail("cannot write '%s' (%s); choose another file with -o", s->path,
-				strerror(errno));
-	return CLI_OK;
+	return rename(s->draft, s->path) ? cannot_write(s->path) : 0;
+}
+
+static size_t pack_name(char *record, const struct function *f)
+{
+	return upmu_prof_pack_symbol(record,
+				     (struct prof_symbol){ f->module_number, f->address, f->line },
+				     f->name, f->source);
+}
+
+static struct prof_symbols *pack_names(const struct profile *profile)
+{
+	const struct function *end = profile->functions + profile->nr_functions;
+	size_t size = sizeof(struct prof_symbols), at = 0;
+	struct prof_symbols *block;
+
+	for (const struct function *f = profile->functions; f < end; f++)
+		size += f->name && !f->zone ? pack_name(NULL, f) : 0;
+	block = upmu_xcalloc(1, prof_round(size));
+	block->block = (struct prof_block){ prof_round(size), PROF_SYMBOLS };
+	for (const struct function *f = profile->functions; f < end; f++) {
+		if (f->name && !f->zone) {
+			at += pack_name(block->records + at, f);
+			block->count++;
+		}
+	}
+	return block;
 }
 
 static int write_sealed(FILE *out, const void *data)
@@ -172,24 +205,23 @@ static int write_sealed(FILE *out, const void *data)
 	return 0;
 }
 
-static int seal(struct session *s, struct snapshot *snapshot, const struct prof_symbols *names)
+static int seal_file(struct session *s, struct profile_file *file, const struct prof_symbols *names)
 {
-	uint32_t used = snapshot->header->used, size = names->block.size;
-	struct prof_header *header =
-		upmu_xalloc_check(realloc(snapshot->header, (size_t)used + size));
+	uint32_t used = file->header->used, size = names->block.size;
+	struct prof_header *header = upmu_xalloc_check(realloc(file->header, (size_t)used + size));
 
-	snapshot->header = header;
+	file->header = header;
 	memcpy(prof_at(header, used), names, size);
 	header->used = header->capacity = used + size;
 	header->state = PROF_SEALED;
 	memset(&header->open_flags, 0, sizeof(*header) - offsetof(struct prof_header, open_flags));
 	header->checksum = profile_checksum(header);
-	return upmu_outfile_write(s->path, write_sealed, header) ? cli_library_failed() : CLI_OK;
+	return upmu_outfile_write(s->path, write_sealed, header);
 }
 
 static void leave_live(struct session *s, const struct prof_symbols *names)
 {
-	struct prof_block *block = upmu_prof_allocate(s->file, names->block.size);
+	struct prof_block *block = upmu_prof_allocate(s->server.file, names->block.size);
 
 	if (!block)
 		return;
@@ -197,48 +229,54 @@ static void leave_live(struct session *s, const struct prof_symbols *names)
 	prof_publish(block, PROF_SYMBOLS);
 }
 
+static int store_names(struct session *s, struct profile *profile, struct profile_file *file)
+{
+	struct prof_symbols *names;
+	int err = 0;
+
+	if (file->now)
+		binaries_add_uncalled(&s->server.binaries, profile, file);
+	binaries_name(&s->server.binaries, profile, file);
+	names = pack_names(profile);
+	if (file->now && profile->nr_threads)
+		leave_live(s, names);
+	else
+		err = seal_file(s, file, names);
+	free(names);
+	return err;
+}
+
 int session_finish(struct session *s, int wait_status)
 {
 	struct profile profile = { 0 };
-	struct prof_symbols *names;
-	struct snapshot snapshot;
-	const char *fault;
-	int status;
+	struct profile_file file;
+	int err;
 
-	s->file->status = wait_status;
-	s->file->end = prof_now();
-	attendant_stop(s);
-	status = snapshot_read(&snapshot, s->fd, s->path);
-	fault = status == CLI_OK ? profile_decode(&profile, &snapshot) : NULL;
-	if (fault)
-		status = cli_fail("the command wrote over the profile, so '%s' %s", s->path, fault);
-	if (status == CLI_OK) {
-		if (snapshot.now)
-			binaries_add_uncalled(&s->binaries, &profile, snapshot.header);
-		names = binaries_name(&s->binaries, &profile, snapshot.header);
-		if (snapshot.now && profile.nr_threads)
-			leave_live(s, names);
-		else
-			status = seal(s, &snapshot, names);
-		free(names);
-	}
+	s->server.file->status = wait_status;
+	s->server.file->end = prof_now();
+	symbol_server_stop(&s->server);
+	err = profile_file_read(&file, s->fd, s->path);
+	if (!err && profile_decode(&profile, &file))
+		err = upmu_fail(EBADMSG, "the command wrote over the profile, so %s", upmu_error());
+	if (!err)
+		err = store_names(s, &profile, &file);
 	profile_free(&profile);
-	free(snapshot.header);
-	return status;
+	profile_file_free(&file);
+	return err;
 }
 
 void session_close(struct session *s)
 {
-	attendant_stop(s);
-	if (s->file) {
-		pthread_mutex_unlock((pthread_mutex_t *)s->file->server_lock);
-		munmap(s->file, s->capacity);
+	symbol_server_stop(&s->server);
+	if (s->server.file) {
+		pthread_mutex_unlock((pthread_mutex_t *)s->server.file->server_lock);
+		munmap(s->server.file, s->server.capacity);
 	}
 	if (s->draft && s->fd >= 0) {
 		close(s->fd);
 		unlink(s->draft);
 	}
-	binaries_free(&s->binaries);
+	binaries_free(&s->server.binaries);
 	free(s->draft);
 	free(s->path);
 }

@@ -3,37 +3,31 @@
 #ifndef UPMU_PROFILE_RECORD_SESSION_H
 #define UPMU_PROFILE_RECORD_SESSION_H
 
-#include <pthread.h>
-
 #include <upmu.h>
 
-#include "profile/symbols/symbols.h"
+#include "server.h"
 
 struct session {
-	struct choice choice;
+	struct symbol_server server; /* has the mapped file */
 	char *path; /* absolute */
 	char *draft; /* where the file lies until the command has started */
 	int fd;
-	uint32_t capacity;
-	struct prof_header *file;
-	struct binaries binaries;
-	pthread_t attendant;
-	bool attending, stop;
 };
 
-/* Those that return int return an exit status, after a message. */
-
-/* counters may be NULL; flags are for opening the events that it counts in each thread. */
+/*
+ * counters may be NULL; flags are for opening the events that it counts in each thread. Fails with
+ * -EEXIST if path must be kept, -ENOSPC, or as making and mapping a file does. Close the session
+ * whatever the result.
+ */
 int session_create(struct session *session, const char *path, char *const *command,
 		   const struct upmu *counters, uint32_t flags);
-/* Takes the place of an older profile. */
+/* Takes the place of an older profile. Fails as rename() does. */
 int session_publish(struct session *session);
-/* Adds the names, and unless a process is still writing, a checksum. */
+/*
+ * Adds the names, and unless a process is still writing, a checksum. Fails with -EBADMSG if the
+ * command wrote over the file, or as upmu_outfile_write() does.
+ */
 int session_finish(struct session *session, int wait_status);
 void session_close(struct session *session);
-
-/* attendant.c: a thread that answers the runtime's questions */
-int attendant_start(struct session *session);
-void attendant_stop(struct session *session);
 
 #endif

@@ -1,101 +1,60 @@
 // SPDX-License-Identifier: MIT
-/* What every form of a report shares: the columns, and how a number is written. */
 #include <math.h>
 
-#include <upmu.h>
-
 #include "util/text.h"
-#include "show.h"
+#include "cells.h"
 
-const char uncertain_legend[] =
-	"~ marks a self time that is below the uncertainty of the profiler's own cost";
-
-uint32_t column_count(const struct profile *profile)
-{
-	return COLUMN_COUNTERS + 2 * (profile->nr_metrics - 1);
-}
-
-double column_value(const struct row *row, uint32_t column)
-{
-	const double fixed[] = { row->percent, row->self[0], row->total[0], row->calls,
-				 row->min,     row->max,     row->avg };
-	uint32_t counter = (column - COLUMN_COUNTERS) / 2;
-
-	if (column < COLUMN_COUNTERS)
-		return fixed[column];
-	if ((column - COLUMN_COUNTERS) % 2)
-		return row->invalid_total >> counter & 1 ? NAN : row->total[counter + 1];
-	return row->invalid_self >> counter & 1 ? NAN : row->self[counter + 1];
-}
-
-char *column_name(const struct profile *profile, uint32_t column, bool for_programs)
+void name_columns(struct report *report, struct profile *profile)
 {
 	static const char *const fixed[][2] = {
 		{ "% time", "percent" }, { "self", "self_ns" }, { "total", "total_ns" },
 		{ "calls", "calls" },	 { "min", "min_ns" },	{ "max", "max_ns" },
 		{ "avg", "avg_ns" },
 	};
-	const struct counter *counter;
-	const char *part;
+	uint32_t c;
 
-	if (column < COLUMN_COUNTERS)
-		return upmu_xstrdup(fixed[column][for_programs]);
-	counter = &profile->counters[(column - COLUMN_COUNTERS) / 2];
-	part = (column - COLUMN_COUNTERS) % 2 ? "total" : "self";
-	if (for_programs)
-		return upmu_xasprintf("%s_%s", part, counter->name);
-	return *counter->unit ? upmu_xasprintf("%s %s (%s)", part, counter->name, counter->unit) :
-				upmu_xasprintf("%s %s", part, counter->name);
-}
-
-static char *format_time(char cell[CELL_SIZE], double ns, int unit)
-{
-	int decimals = unit == UPMU_S ? 6 : 3;
-
-	if (unit == AUTO_UNIT) {
-		double size = fabs(ns);
-
-		unit = size < 999.5 ? UPMU_NS :
-		       size < 1e6   ? UPMU_US :
-		       size < 1e9   ? UPMU_MS :
-				      UPMU_S;
-		decimals = 2;
+	report->columns = counter_column(profile->nr_metrics - 1);
+	for (c = 0; c < COLUMN_COUNTERS; c++) {
+		report->title[c] = fixed[c][0];
+		report->key[c] = fixed[c][1];
 	}
-	snprintf(cell, CELL_SIZE, "%.*f %s", unit == UPMU_NS ? 0 : decimals, upmu_ns_to(ns, unit),
-		 upmu_unit_name(unit));
-	return cell;
+	for (; c < report->columns; c++) {
+		const struct profile_counter *counter =
+			&profile->counters[(c - COLUMN_COUNTERS) / 2];
+		const char *part = (c - COLUMN_COUNTERS) % 2 ? "total" : "self";
+		const char *form = *counter->unit ? "%s %s (%s)" : "%s %s";
+
+		report->title[c] = profile_keep(
+			profile, upmu_xasprintf(form, part, counter->name, counter->unit));
+		report->key[c] =
+			profile_keep(profile, upmu_xasprintf("%s_%s", part, counter->name));
+	}
 }
 
-char *format_for_programs(char cell[CELL_SIZE], double value, uint32_t column)
+struct upmu_word format_for_programs(double value, uint32_t column)
 {
 	bool fraction =
 		column == COLUMN_PERCENT || (column == COLUMN_CALLS && value != round(value));
 
 	if (isnan(value))
-		cell[0] = '\0';
-	else
-		snprintf(cell, CELL_SIZE, "%.*f", fraction ? 2 : 0, value);
-	return cell;
+		return (struct upmu_word){ "" };
+	return upmu_word("%.*f", fraction ? 2 : 0, value);
 }
 
-char *format_for_people(char cell[CELL_SIZE], double value, uint32_t column, int unit)
+struct upmu_word format_for_people(double value, uint32_t column, int unit)
 {
 	if (isnan(value))
-		snprintf(cell, CELL_SIZE, "invalid");
-	else if (column == COLUMN_PERCENT || column == COLUMN_CALLS || column >= COLUMN_COUNTERS)
-		format_for_programs(cell, value, column);
-	else
-		format_time(cell, value, unit);
-	return cell;
+		return upmu_word("invalid");
+	if (column == COLUMN_PERCENT || column == COLUMN_CALLS || column >= COLUMN_COUNTERS)
+		return format_for_programs(value, column);
+	return upmu_format_time_fixed(value, unit);
 }
 
-json_t *json_number(double value)
+struct upmu_word format_cell(const struct report_row *row, uint32_t column, int unit)
 {
-	if (!isfinite(value))
-		return json_null();
-	if (value == round(value) && fabs(value) < 0x1p62)
-		return json_integer((json_int_t)value);
-	return json_real(round(value * 1000) / 1000);
+	struct upmu_word cell = format_for_people(column_value(row, column), column, unit);
+
+	return column == COLUMN_SELF && row_uncertain(row) ? upmu_word("~%s", cell.text) : cell;
 }
 
 uint32_t rows_shown(const struct report *report, uint32_t count)
@@ -103,36 +62,36 @@ uint32_t rows_shown(const struct report *report, uint32_t count)
 	return report->style.top && report->style.top < count ? report->style.top : count;
 }
 
-char *summary(const struct view *view, int unit)
+char *view_summary(const struct report_view *view, int unit)
 {
 	const struct profile *p = &view->profile;
-	char time[CELL_SIZE], wall[CELL_SIZE], count[CELL_SIZE], runs[CELL_SIZE] = "";
 	double calls = 0;
 
 	for (uint32_t i = 1; i < p->nr_paths; i++)
 		calls += p->paths[i].calls;
-	if (p->runs > 1)
-		snprintf(runs, sizeof(runs), "average of %u runs: ", p->runs);
 	return upmu_xasprintf(
-		"%s%s in %s calls of %u functions; %s elapsed; %.1f ns a call removed", runs,
-		format_time(time, *view->total, unit),
-		format_for_programs(count, calls, COLUMN_CALLS), p->nr_functions,
-		p->elapsed ? format_time(wall, p->elapsed, unit) : "unknown time", p->call_cost);
+		"%s%s in %s calls of %u functions; %s elapsed; %.1f ns a call removed",
+		p->runs > 1 ? upmu_word("average of %u runs: ", p->runs).text : "",
+		upmu_format_time_fixed(*view->total, unit).text,
+		format_for_programs(calls, COLUMN_CALLS).text, p->nr_functions,
+		p->elapsed ? upmu_format_time_fixed(p->elapsed, unit).text : "unknown time",
+		p->call_cost);
 }
 
-void put_cells(FILE *out, char *const *cells, int *widths, uint32_t count)
+void add_number(struct upmu_table *line, const char *text)
 {
-	for (uint32_t i = 0; i < count; i++) {
-		int width = upmu_text_width(cells[i]);
+	if (line->cells)
+		upmu_table_add(line, text);
+	else
+		upmu_table_row(line, text)->left = false;
+}
 
-		if (width > widths[i])
-			widths[i] = width;
-		if (out) {
-			fprintf(out, "%*s", widths[i] - width, "");
-			upmu_put_terminal(out, cells[i]);
-			fputs("  ", out);
-		}
-	}
+void end_line(FILE *out, struct upmu_table *line, const char *name)
+{
+	upmu_table_add(line, name)->left = true;
+	if (out)
+		upmu_table_print(out, line);
+	upmu_table_clear(line);
 }
 
 void put_notes(FILE *out, const struct profile *profile, const char *prefix)

@@ -1,150 +1,124 @@
 // SPDX-License-Identifier: MIT
-/* What changed between two profiles, function by function. */
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "util/text.h"
-#include "show.h"
+#include "data.h"
+#include "diff.h"
 
-#define MAX_CELLS (5 + MAX_COLUMNS)
+enum diff_side {
+	DIFF_OLD,
+	DIFF_NEW,
+	DIFF_CHANGE
+};
 
-struct change {
+static const char *const side_names[] = { "old", "new", "change" };
+
+struct diff_pair {
 	const char *label;
-	const struct row *row[2]; /* old and new; NULL where the function did not run */
+	const struct report_row *row[2]; /* by side; NULL where the function did not run */
 	double size; /* what it is sorted by */
 };
 
-/* A column that both profiles have, and where each has it. */
-struct shared_column {
-	uint32_t at[2];
-};
-
 struct diff {
-	const struct profile *profile[2];
-	struct table table[2];
-	struct change *changes;
-	uint32_t count, nr_columns;
-	struct shared_column columns[MAX_COLUMNS];
+	struct report_table table[2];
+	struct diff_pair *pairs;
+	uint32_t count;
+	uint32_t old_column[MAX_COLUMNS]; /* by the new side's column; NONE if it has none */
 };
 
-static double value(const struct change *change, const struct shared_column *column, int side)
+static double side_value(const struct diff *diff, const struct diff_pair *pair, uint32_t column,
+			 enum diff_side side)
 {
-	return change->row[side] ? column_value(change->row[side], column->at[side]) : 0;
+	double old = pair->row[DIFF_OLD] ?
+			     column_value(pair->row[DIFF_OLD], diff->old_column[column]) :
+			     0;
+	double new = pair->row[DIFF_NEW] ? column_value(pair->row[DIFF_NEW], column) : 0;
+	const double values[] = { old, new, new - old };
+
+	return values[side];
 }
 
-static double delta(const struct change *change, const struct shared_column *column)
+static bool is_uncertain(const struct diff *diff, const struct diff_pair *pair)
 {
-	return value(change, column, 1) - value(change, column, 0);
+	double uncertainty = 0;
+
+	for (int side = DIFF_OLD; side <= DIFF_NEW; side++)
+		uncertainty += pair->row[side] ? pair->row[side]->uncertainty : 0;
+	return fabs(side_value(diff, pair, COLUMN_SELF, DIFF_CHANGE)) < uncertainty;
 }
 
-static bool is_uncertain(const struct diff *diff, const struct change *change)
+static bool is_shown(const struct diff *diff, uint32_t column)
 {
-	double doubt = 0;
-
-	for (int side = 0; side < 2; side++)
-		doubt += change->row[side] ? change->row[side]->doubt : 0;
-	return fabs(delta(change, diff->columns)) < doubt;
+	if (column < COLUMN_COUNTERS)
+		return column >= COLUMN_SELF && column <= COLUMN_CALLS;
+	return diff->old_column[column] != NONE;
 }
 
-static void share_columns(struct diff *diff)
+static void pair_columns(struct diff *diff, const struct report *report)
 {
-	for (uint32_t c = COLUMN_SELF; c <= COLUMN_CALLS; c++)
-		diff->columns[diff->nr_columns++] = (struct shared_column){ { c, c } };
-	for (uint32_t i = 0; i + 1 < diff->profile[1]->nr_metrics; i++) {
-		uint32_t old =
-			profile_find_counter(diff->profile[0], diff->profile[1]->counters[i].name);
+	const struct profile_counter *counters = report->whole->profile.counters;
 
-		for (uint32_t c = COLUMN_COUNTERS; old != NONE && c < COLUMN_COUNTERS + 2; c++)
-			diff->columns[diff->nr_columns++] =
-				(struct shared_column){ { c + 2 * old, c + 2 * i } };
+	for (uint32_t c = 0; c < COLUMN_COUNTERS; c++)
+		diff->old_column[c] = c;
+	for (uint32_t c = COLUMN_COUNTERS; c < report->columns; c++) {
+		uint32_t new = column_metric(c) - 1;
+		uint32_t old = profile_find_counter(&report->before->profile, counters[new].name);
+
+		diff->old_column[c] =
+			old == NONE ? NONE : c - counter_column(new) + counter_column(old);
 	}
 }
 
-static struct shared_column sort_column(const struct diff *diff, struct sorting sorting)
+static void pair_rows(struct diff *diff)
 {
-	uint32_t c = COLUMN_SELF + sorting.key;
+	struct upmu_map labels = { 0 };
 
-	if (!sorting.metric)
-		return (struct shared_column){ { c, c } };
-	c = COLUMN_COUNTERS + 2 * (sorting.metric - 1) + (sorting.key == SORT_TOTAL);
-	for (uint32_t i = 0; i < diff->nr_columns; i++) {
-		if (diff->columns[i].at[1] == c)
-			return diff->columns[i];
+	for (int side = DIFF_OLD; side <= DIFF_NEW; side++) {
+		for (uint32_t i = 0; i < diff->table[side].count; i++) {
+			const struct report_row *row = &diff->table[side].rows[i];
+			uint32_t *slot = upmu_map_at_text(&labels, row->function->label);
+
+			if (*slot == NONE) {
+				*slot = diff->count;
+				APPEND(diff->pairs, diff->count)->label = row->function->label;
+			}
+			diff->pairs[*slot].row[side] = row;
+		}
 	}
-	return *diff->columns;
+	upmu_map_free(&labels);
 }
 
 static int by_size(const void *left, const void *right)
 {
-	const struct change *a = left, *b = right;
+	const struct diff_pair *a = left, *b = right;
 
-	return (a->size < b->size) - (a->size > b->size) ?: strcmp(a->label, b->label);
-}
-
-/* Both tables are sorted by name. */
-static void pair_rows(struct diff *diff)
-{
-	const struct table *table = diff->table;
-	uint32_t at[2] = { 0, 0 };
-
-	diff->changes =
-		upmu_xcalloc((size_t)table[0].count + table[1].count, sizeof(struct change));
-	while (at[0] < table[0].count || at[1] < table[1].count) {
-		struct change *change = &diff->changes[diff->count++];
-		int order = (at[0] == table[0].count) - (at[1] == table[1].count);
-
-		if (!order)
-			order = strcmp(table[0].rows[at[0]].function->label,
-				       table[1].rows[at[1]].function->label);
-		if (order <= 0)
-			change->row[0] = &table[0].rows[at[0]++];
-		if (order >= 0)
-			change->row[1] = &table[1].rows[at[1]++];
-		change->label = change->row[order > 0]->function->label;
-	}
+	return compare_numbers(b->size, a->size) ?: strcmp(a->label, b->label);
 }
 
 static void diff_build(struct diff *diff, const struct report *report)
 {
-	const struct view *views[] = { report->before, report->whole };
-	struct sorting sorting = report->style.sorting;
+	uint32_t sort = report->style.sort;
 
-	*diff = (struct diff){ .profile = { &views[0]->profile, &views[1]->profile } };
-	for (int side = 0; side < 2; side++) {
-		table_build(&diff->table[side], views[side], TABLE_FLAT, 0);
-		table_sort(&diff->table[side], (struct sorting){ SORT_NAME, 0 });
-	}
-	share_columns(diff);
+	*diff = (struct diff){ 0 };
+	table_build(&diff->table[DIFF_OLD], report->before, TABLE_FLAT, 0);
+	table_build(&diff->table[DIFF_NEW], report->whole, TABLE_FLAT, 0);
+	pair_columns(diff, report);
 	pair_rows(diff);
-	if (sorting.key != SORT_NAME) {
-		struct shared_column column = sort_column(diff, sorting);
-
-		for (uint32_t i = 0; i < diff->count; i++)
-			diff->changes[i].size = fmax(fabs(delta(&diff->changes[i], &column)), 0);
-		qsort(diff->changes, diff->count, sizeof(struct change), by_size);
-	}
+	if (sort != BY_NAME && diff->old_column[sort] == NONE)
+		sort = COLUMN_SELF;
+	for (uint32_t i = 0; sort != BY_NAME && i < diff->count; i++)
+		diff->pairs[i].size =
+			fmax(fabs(side_value(diff, &diff->pairs[i], sort, DIFF_CHANGE)), 0);
+	qsort(diff->pairs, diff->count, sizeof(*diff->pairs), by_size);
 	diff->count = rows_shown(report, diff->count);
 }
 
-static int diff_free(struct diff *diff)
+static void diff_free(struct diff *diff)
 {
-	table_free(&diff->table[0]);
-	table_free(&diff->table[1]);
-	free(diff->changes);
-	return 0;
-}
-
-/* Frees the cells. */
-static void put_line(FILE *out, char **cells, uint32_t count, int *widths, const char *label)
-{
-	put_cells(out, cells, widths, count);
-	if (out) {
-		upmu_put_terminal(out, label);
-		fputc('\n', out);
-	}
-	while (count)
-		free(cells[--count]);
+	table_free(&diff->table[DIFF_OLD]);
+	table_free(&diff->table[DIFF_NEW]);
+	free(diff->pairs);
 }
 
 /* Self time and calls show both sides, and the other columns only their change. */
@@ -153,97 +127,115 @@ static bool shows_sides(uint32_t column)
 	return column == COLUMN_SELF || column == COLUMN_CALLS;
 }
 
-static void put_titles(FILE *out, const struct diff *diff, int *widths)
+static void put_titles(FILE *out, struct upmu_table *line, const struct report *report,
+		       const struct diff *diff)
 {
-	char *cells[MAX_CELLS];
-	uint32_t count = 0;
-
-	for (uint32_t i = 0; i < diff->nr_columns; i++) {
-		uint32_t c = diff->columns[i].at[1];
-		char *name = column_name(diff->profile[1], c, false);
-
-		for (int side = 0; shows_sides(c) && side < 2; side++)
-			cells[count++] = upmu_xasprintf("%s %s", side ? "new" : "old", name);
-		cells[count++] =
-			shows_sides(c) ? upmu_xstrdup("change") : upmu_xasprintf("%s change", name);
-		free(name);
+	for (uint32_t c = 0; c < report->columns; c++) {
+		if (shows_sides(c)) {
+			add_number(line, upmu_word("old %s", report->title[c]).text);
+			add_number(line, upmu_word("new %s", report->title[c]).text);
+			add_number(line, "change");
+		} else if (is_shown(diff, c)) {
+			add_number(line, upmu_word("%s change", report->title[c]).text);
+		}
 	}
-	put_line(out, cells, count, widths, "function");
+	end_line(out, line, "function");
 }
 
-static void put_change(FILE *out, const struct diff *diff, const struct change *change, int unit,
-		       int *widths)
+static void put_pair(FILE *out, struct upmu_table *line, const struct report *report,
+		     const struct diff *diff, const struct diff_pair *pair)
 {
-	char *cells[MAX_CELLS], cell[CELL_SIZE];
-	uint32_t count = 0;
+	int unit = report->style.unit;
 
-	for (uint32_t i = 0; i < diff->nr_columns; i++) {
-		const struct shared_column *column = &diff->columns[i];
-		double difference = delta(change, column);
-		uint32_t c = column->at[1];
+	for (uint32_t c = 0; c < report->columns; c++) {
+		const char *mark = c == COLUMN_SELF && is_uncertain(diff, pair) ? "~" : "";
+		double change;
 
-		for (int side = 0; shows_sides(c) && side < 2; side++) {
-			format_for_people(cell, value(change, column, side), c, unit);
-			cells[count++] = upmu_xstrdup(change->row[side] ? cell : "-");
+		if (!is_shown(diff, c))
+			continue;
+		for (int side = DIFF_OLD; shows_sides(c) && side <= DIFF_NEW; side++) {
+			double value = side_value(diff, pair, c, side);
+
+			add_number(line,
+				   pair->row[side] ? format_for_people(value, c, unit).text : "-");
 		}
-		cells[count++] = upmu_xasprintf(
-			"%s%s%s", !i && is_uncertain(diff, change) ? "~" : "",
-			difference > 0 ? "+" : "", format_for_people(cell, difference, c, unit));
+		change = side_value(diff, pair, c, DIFF_CHANGE);
+		add_number(line, upmu_word("%s%s%s", mark, change > 0 ? "+" : "",
+					   format_for_people(change, c, unit).text)
+					 .text);
 	}
-	put_line(out, cells, count, widths, change->label);
+	end_line(out, line, pair->label);
 }
 
 int show_diff_text(FILE *out, const void *data)
 {
 	const struct report *report = data;
-	int widths[MAX_CELLS] = { 0 }, unit = report->style.unit;
-	char *old = summary(report->before, unit), *new = summary(report->whole, unit);
+	char *old = view_summary(report->before, report->style.unit);
+	char *new = view_summary(report->whole, report->style.unit);
+	struct upmu_table line = { .plain = true };
 	struct diff diff;
 
 	diff_build(&diff, report);
 	fprintf(out, "Old: %s\nNew: %s\n\n", old, new);
 	for (uint32_t i = 0; i < diff.count; i++)
-		put_change(NULL, &diff, &diff.changes[i], unit, widths);
-	put_titles(out, &diff, widths);
+		put_pair(NULL, &line, report, &diff, &diff.pairs[i]);
+	put_titles(out, &line, report, &diff);
 	for (uint32_t i = 0; i < diff.count; i++)
-		put_change(out, &diff, &diff.changes[i], unit, widths);
+		put_pair(out, &line, report, &diff, &diff.pairs[i]);
 	fputs("\n~ marks a change that is below the uncertainty of the profiler's own cost\n", out);
-	put_notes(out, diff.profile[0], "Note on old: ");
-	put_notes(out, diff.profile[1], "Note on new: ");
+	put_notes(out, &report->before->profile, "Note on old: ");
+	put_notes(out, &report->whole->profile, "Note on new: ");
+	upmu_table_free(&line);
+	diff_free(&diff);
 	free(old);
 	free(new);
-	return diff_free(&diff);
+	return 0;
 }
 
 int show_diff_csv(FILE *out, const void *data)
 {
-	static const char *const sides[] = { "old", "new", "change" };
-	char cell[CELL_SIZE];
+	const struct report *report = data;
 	struct diff diff;
 
-	diff_build(&diff, data);
+	diff_build(&diff, report);
 	fputs("function", out);
-	for (uint32_t i = 0; i < 3 * diff.nr_columns; i++) {
-		char *name = column_name(diff.profile[1], diff.columns[i / 3].at[1], true);
-		char *title = upmu_xasprintf("%s_%s", sides[i % 3], name);
+	for (uint32_t c = 0; c < report->columns; c++) {
+		for (int side = DIFF_OLD; is_shown(&diff, c) && side <= DIFF_CHANGE; side++) {
+			char *title = upmu_xasprintf("%s_%s", side_names[side], report->key[c]);
 
-		fputc(',', out);
-		upmu_put_csv(out, title);
-		free(title);
-		free(name);
+			upmu_put_next_csv(out, title);
+			free(title);
+		}
 	}
 	fputs(",uncertain\n", out);
-	for (const struct change *c = diff.changes; c < diff.changes + diff.count; c++) {
-		upmu_put_csv(out, c->label);
-		for (uint32_t i = 0; i < 3 * diff.nr_columns; i++) {
-			const struct shared_column *column = &diff.columns[i / 3];
-			double number = i % 3 == 2 ? delta(c, column) : value(c, column, i % 3);
-
-			fprintf(out, ",%s", format_for_programs(cell, number, column->at[1]));
+	for (const struct diff_pair *pair = diff.pairs; pair < diff.pairs + diff.count; pair++) {
+		upmu_put_csv(out, pair->label);
+		for (uint32_t c = 0; c < report->columns; c++) {
+			for (int side = DIFF_OLD; is_shown(&diff, c) && side <= DIFF_CHANGE; side++)
+				fprintf(out, ",%s",
+					format_for_programs(side_value(&diff, pair, c, side), c)
+						.text);
 		}
-		fprintf(out, ",%d\n", is_uncertain(&diff, c));
+		fprintf(out, ",%d\n", is_uncertain(&diff, pair));
 	}
-	return diff_free(&diff);
+	diff_free(&diff);
+	return 0;
+}
+
+static json_t *json_pair(const struct diff *diff, const struct diff_pair *pair)
+{
+	json_t *object =
+		json_pack("{so so sb}", "function", upmu_json_text(pair->label), "change_self_ns",
+			  json_number(side_value(diff, pair, COLUMN_SELF, DIFF_CHANGE)),
+			  "uncertain", is_uncertain(diff, pair));
+
+	for (int side = DIFF_OLD; side <= DIFF_NEW; side++) {
+		const struct profile *profile = &diff->table[side].view->profile;
+
+		upmu_json_set(object, side_names[side],
+			      pair->row[side] ? json_row(profile, pair->row[side]) : json_null());
+	}
+	return object;
 }
 
 int show_diff_json(FILE *out, const void *data)
@@ -253,18 +245,11 @@ int show_diff_json(FILE *out, const void *data)
 	struct diff diff;
 
 	diff_build(&diff, report);
-	for (const struct change *c = diff.changes; c < diff.changes + diff.count; c++) {
-		json_t *old = c->row[0] ? json_row(diff.profile[0], c->row[0]) : json_null();
-		json_t *new = c->row[1] ? json_row(diff.profile[1], c->row[1]) : json_null();
-
-		upmu_json_append(rows, upmu_xalloc_check(json_pack(
-					       "{so so sb so so}", "function",
-					       upmu_json_text(c->label), "change_self_ns",
-					       json_number(delta(c, diff.columns)), "uncertain",
-					       is_uncertain(&diff, c), "old", old, "new", new)));
-	}
+	for (uint32_t i = 0; i < diff.count; i++)
+		upmu_json_append(rows, json_pair(&diff, &diff.pairs[i]));
 	put_json(out, json_pack("{si so so so}", "version", REPORT_VERSION, "old",
 				json_run(report->before), "new", json_run(report->whole),
 				"functions", rows));
-	return diff_free(&diff);
+	diff_free(&diff);
+	return 0;
 }

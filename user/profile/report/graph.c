@@ -1,31 +1,31 @@
 // SPDX-License-Identifier: MIT
-/* The call graph for other tools: folded stacks, and callgrind's format. */
 #include <ctype.h>
 #include <math.h>
 #include <stdlib.h>
 
 #include "util/text.h"
-#include "cli/cli.h"
-#include "show.h"
+#include "graph.h"
 
 /* Each line repeats its whole stack, so the output grows with the square of the depth. */
 #define FOLDED_DEPTH 1000
 
 static void put_frame(FILE *out, const char *label)
 {
-	for (; *label; label++)
-		putc_unlocked(*label == ';'		     ? ':' :
-			      iscntrl((unsigned char)*label) ? '?' :
-							       *label,
-			      out);
+	for (; *label; label++) {
+		if (*label == ';')
+			putc_unlocked(':', out);
+		else
+			putc_unlocked(iscntrl((unsigned char)*label) ? '?' : *label, out);
+	}
 }
 
 int show_folded(FILE *out, const void *data)
 {
 	const struct report *report = data;
-	const struct view *view = report->tables->view;
+	const struct report_view *view = report->tables->view;
 	const struct profile *p = &view->profile;
-	uint32_t limit = report->style.depth ?: FOLDED_DEPTH, metric = report->style.sorting.metric;
+	uint32_t limit = report->style.depth ?: FOLDED_DEPTH;
+	uint32_t metric = column_metric(report->style.sort);
 	uint32_t *stack = upmu_xcalloc(p->nr_paths, sizeof(*stack));
 	bool cut = false;
 
@@ -35,7 +35,7 @@ int show_folded(FILE *out, const void *data)
 
 		cut = cut || depth > limit;
 		stack[depth] = p->paths[path].function;
-		if (depth > limit || (metric && invalid >> (metric - 1) & 1))
+		if (depth > limit || is_invalid(invalid, metric))
 			continue;
 		for (uint32_t d = 1; d <= depth; d++) {
 			put_frame(out, p->functions[stack[d]].label);
@@ -45,9 +45,10 @@ int show_folded(FILE *out, const void *data)
 			(depth == limit ? path_total(view, path) : path_self(p, path))[metric]);
 	}
 	if (cut && !report->style.depth)
-		cli_fail("calls below a depth of %u were folded into their callers; --depth sets "
-			 "another limit",
-			 limit);
+		report->warn(
+			"calls below a depth of %u were folded into their callers; --depth sets "
+			"another limit",
+			limit);
 	free(stack);
 	return 0;
 }
@@ -80,21 +81,16 @@ static void put_place(FILE *out, const struct profile *p, uint32_t index, bool c
 }
 
 /* The format cannot mark a count, so a counter with any invalid read is left out. */
-static bool is_written(const struct view *view, uint32_t metric)
-{
-	return !metric || !(*view->invalid >> (metric - 1) & 1);
-}
-
-static void put_costs(FILE *out, const struct view *view, const double *costs)
+static void put_costs(FILE *out, const struct report_view *view, const double *costs)
 {
 	for (uint32_t m = 0; m < view->profile.nr_metrics; m++) {
-		if (is_written(view, m))
+		if (!is_invalid(*view->invalid, m))
 			fprintf(out, " %.0f", costs[m]);
 	}
 	fputc('\n', out);
 }
 
-static void put_callgrind_header(FILE *out, const struct view *view)
+static void put_callgrind_header(FILE *out, const struct report_view *view)
 {
 	const struct profile *p = &view->profile;
 
@@ -102,7 +98,7 @@ static void put_callgrind_header(FILE *out, const struct view *view)
 	upmu_put_terminal(out, p->command);
 	fputs("\npositions: line\nevents: ns", out);
 	for (uint32_t m = 1; m < p->nr_metrics; m++) {
-		if (!is_written(view, m))
+		if (is_invalid(*view->invalid, m))
 			continue;
 		fputc(' ', out);
 		for (const char *c = p->counters[m - 1].name; *c; c++)
@@ -113,8 +109,8 @@ static void put_callgrind_header(FILE *out, const struct view *view)
 }
 
 /* Writes the calls along one edge, and returns how many paths those were. */
-static uint32_t put_edge(FILE *out, const struct view *view, const uint32_t *paths, uint32_t count,
-			 const bool *outermost)
+static uint32_t put_edge(FILE *out, const struct report_view *view, const uint32_t *paths,
+			 uint32_t count, const bool *outermost)
 {
 	const struct profile *p = &view->profile;
 	uint64_t edge = edge_of(p, *paths);
@@ -136,7 +132,7 @@ static uint32_t put_edge(FILE *out, const struct view *view, const uint32_t *pat
 
 int show_callgrind(FILE *out, const void *data)
 {
-	const struct view *view = ((const struct report *)data)->tables->view;
+	const struct report_view *view = ((const struct report *)data)->tables->view;
 	const struct profile *p = &view->profile;
 	double *self = upmu_xcalloc(p->nr_functions, p->nr_metrics * sizeof(*self));
 	uint32_t *paths = upmu_xcalloc(p->nr_paths, sizeof(*paths)), count = p->nr_paths - 1,

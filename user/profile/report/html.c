@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: MIT
-/* One page that needs nothing else. The script takes every name from the page's text. */
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "util/text.h"
-#include "show.h"
+#include "html.h"
 
 /* What a browser still draws promptly. */
 #define PAGE_ROWS 5000
@@ -26,9 +26,9 @@ static void put_element(FILE *out, const char *open, const char *text, const cha
 	fputs(close, out);
 }
 
-static void put_start(FILE *out, const struct report *report, const struct view *view)
+static void put_start(FILE *out, const struct report *report, const struct report_view *view)
 {
-	char *line = summary(view, report->style.unit);
+	char *line = view_summary(view, report->style.unit);
 
 	fputs("<!doctype html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n"
 	      "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
@@ -44,13 +44,13 @@ static void put_start(FILE *out, const struct report *report, const struct view 
 	free(line);
 }
 
-static void put_flame(FILE *out, const struct report *report, const struct view *view)
+static void put_flame(FILE *out, const struct report *report, const struct report_view *view)
 {
 	const struct profile *p = &view->profile;
-	uint32_t limit = report->style.depth ?: FLAME_DEPTH, hidden = 0, names = 0;
-	uint32_t *name =
-		upmu_xcalloc(p->nr_functions, sizeof(*name)); /* its place in the list, from 1 */
+	uint32_t limit = report->style.depth ?: FLAME_DEPTH, names = 0;
+	uint32_t *name = upmu_xcalloc(p->nr_functions, sizeof(*name)); /* its place, from 1 */
 	uint32_t *listed = upmu_xcalloc(p->nr_functions, sizeof(*listed));
+	bool cut = false;
 
 	fputs("<h2>Flame graph</h2>\n<p class=\"tools\"><input id=\"find\" type=\"search\" "
 	      "placeholder=\"Find a function\" aria-label=\"Find a function\"> "
@@ -63,7 +63,7 @@ static void put_flame(FILE *out, const struct report *report, const struct view 
 
 		if (view->depth[path] > limit ||
 		    *path_total(view, path) < *view->total * FLAME_SHARE) {
-			hidden += view->depth[path] > limit;
+			cut = cut || view->depth[path] > limit;
 			continue;
 		}
 		if (!name[f]) {
@@ -77,36 +77,33 @@ static void put_flame(FILE *out, const struct report *report, const struct view 
 	for (uint32_t i = 0; i < names; i++)
 		put_element(out, "<li>", p->functions[listed[i]].label, "</li>");
 	fputs("</ul>\n", out);
-	if (hidden)
+	if (cut)
 		fprintf(out, "<p class=\"quiet\">Calls below a depth of %u are not drawn.</p>\n",
 			limit);
 	free(listed);
 	free(name);
 }
 
-static void put_row(FILE *out, const struct report *report, const struct row *row)
+static void put_row(FILE *out, const struct report *report, const struct report_row *row)
 {
 	const struct function *f = row->function;
-	char cell[CELL_SIZE];
 
 	put_element(out, "<tr><td>", f->label, "</td>");
-	for (uint32_t c = 0; c < column_count(&report->whole->profile); c++) {
+	for (uint32_t c = 0; c < report->columns; c++) {
 		double value = column_value(row, c);
 
 		fprintf(out, "<td data-value=\"%.3f\"", isnan(value) ? -1 : value);
 		if (c == COLUMN_PERCENT)
 			fprintf(out, " class=\"share\" style=\"--share:%.1f%%\"", value);
-		fprintf(out, ">%s%s</td>", c == COLUMN_SELF && row_uncertain(row) ? "~" : "",
-			format_for_people(cell, value, c, report->style.unit));
+		fprintf(out, ">%s</td>", format_cell(row, c, report->style.unit).text);
 	}
 	put_element(out, "<td title=\"", f->source, "\">");
-	upmu_put_html(out, base_name(f->source));
+	upmu_put_html(out, basename(f->source));
 	fprintf(out, f->line ? ":%u</td></tr>\n" : "</td></tr>\n", f->line);
 }
 
-static void put_table(FILE *out, const struct report *report, const struct table *table)
+static void put_table(FILE *out, const struct report *report, const struct report_table *table)
 {
-	const struct profile *p = &report->whole->profile;
 	uint32_t shown = rows_shown(report, table->count);
 
 	if (!report->style.top && shown > PAGE_ROWS)
@@ -114,12 +111,8 @@ static void put_table(FILE *out, const struct report *report, const struct table
 	fputs("<h2>Functions</h2>\n<table id=\"functions\">\n"
 	      "<thead><tr><th><button>function</button></th>",
 	      out);
-	for (uint32_t c = 0; c < column_count(p); c++) {
-		char *name = column_name(p, c, false);
-
-		put_element(out, "<th><button>", name, "</button></th>");
-		free(name);
-	}
+	for (uint32_t c = 0; c < report->columns; c++)
+		put_element(out, "<th><button>", report->title[c], "</button></th>");
 	fputs("<th><button>source</button></th></tr></thead>\n<tbody>\n", out);
 	for (uint32_t i = 0; i < shown; i++)
 		put_row(out, report, &table->rows[i]);
@@ -129,7 +122,7 @@ static void put_table(FILE *out, const struct report *report, const struct table
 			"<p class=\"note\">%u more functions are left out; --top sets how many.</p>\n",
 			table->count - shown);
 	put_element(out, "<p class=\"quiet\">Total, min, max and avg include children. ",
-		    uncertain_legend, ".</p>\n");
+		    UNCERTAIN_LEGEND, ".</p>\n");
 }
 
 int show_html(FILE *out, const void *data)

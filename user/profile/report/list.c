@@ -1,26 +1,27 @@
 // SPDX-License-Identifier: MIT
-/* The functions that --only and --skip can choose from. */
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-#include "util/text.h"
-#include "cli/cli.h"
-#include "profile/record/record.h"
+#include "lib/error.h"
+#include "profile/symbols/hooked.h"
+#include "data.h"
+#include "list.h"
 
 static struct binary *open_program(const char *name)
 {
-	const char *folders = strchr(name, '/') ? "" : getenv("PATH") ?: "";
+	const char *folders = strchr(name, '/') ? NULL : getenv("PATH");
 	struct binary *binary = NULL;
 
-	while (*folders && !binary) {
+	while (folders && *folders && !binary) {
 		int length = (int)strcspn(folders, ":");
 		char *path = upmu_xasprintf("%.*s/%s", length, folders, name);
 
 		if (!access(path, X_OK))
 			binary = binary_open(path, NULL);
 		free(path);
-		folders += length + !!folders[length];
+		folders += folders[length] ? length + 1 : length;
 	}
 	return binary ?: binary_open(name, NULL);
 }
@@ -36,12 +37,10 @@ static bool can_be_chosen(const struct symbol *symbol)
 static void put_symbol(json_t *list, const char *name, const struct symbol *symbol)
 {
 	if (list) {
-		json_t *source = *symbol->source ? upmu_json_text(symbol->source) : json_null();
-		json_t *line = symbol->line ? json_integer(symbol->line) : json_null();
-
-		upmu_json_append(list, upmu_xalloc_check(json_pack("{sososo}", "function",
-								   upmu_json_text(name), "source",
-								   source, "line", line)));
+		upmu_json_append(
+			list, json_pack("{so so so}", "function", upmu_json_text(name), "source",
+					json_known(symbol->source), "line",
+					symbol->line ? json_integer(symbol->line) : json_null()));
 		return;
 	}
 	upmu_put_terminal(stdout, name);
@@ -51,30 +50,33 @@ static void put_symbol(json_t *list, const char *name, const struct symbol *symb
 	printf(symbol->line ? ":%u\n" : "\n", symbol->line);
 }
 
-int list_functions(const struct record_request *request)
+int list_functions(const char *program, const struct profile_filter *filter, bool json)
 {
-	const char *program = request->command[0];
 	struct binary *binary = open_program(program);
 	json_t *list;
 
 	if (!binary)
-		return cli_fail("cannot read '%s' as a program or shared library; check its name",
-				program);
+		return upmu_fail(ENOEXEC,
+				 "cannot read '%s' as a program or shared library; check its name",
+				 program);
 	if (!binary_find_hooked(binary)) {
 		binary_close(binary);
-		return cli_fail("'%s' has no instrumented functions with names; compile it with "
-				"-finstrument-functions, and do not strip it",
-				program);
+		return upmu_fail(ENODATA,
+				 "'%s' has no instrumented functions with names; compile it with "
+				 "-finstrument-functions, and do not strip it",
+				 program);
 	}
-	list = request->json ? upmu_xalloc_check(json_array()) : NULL;
+	list = json ? upmu_xalloc_check(json_array()) : NULL;
 	binary_locate(binary, true);
 	for (const struct symbol *s = binary->symbols; s < binary->symbols + binary->count; s++) {
 		char *name = demangled(s->name);
 
-		if (can_be_chosen(s) && is_chosen(&request->choice, name, s->source))
+		if (can_be_chosen(s) && filter_chooses(filter, name, s->source))
 			put_symbol(list, name, s);
 		free(name);
 	}
 	binary_close(binary);
-	return list ? cli_print_json(json_pack("{so}", "functions", list)) : CLI_OK;
+	if (list)
+		put_json(stdout, json_pack("{so}", "functions", list));
+	return 0;
 }

@@ -1,76 +1,78 @@
 // SPDX-License-Identifier: MIT
+#include <errno.h>
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 
-#include <upmu.h>
-
+#include "lib/error.h"
 #include "util/outfile.h"
-#include "cli/cli.h"
-#include "profile/read/decode.h"
+#include "profile/symbols/filter.h"
+#include "profile/symbols/load.h"
+#include "data.h"
+#include "diff.h"
+#include "graph.h"
+#include "html.h"
 #include "report.h"
-#include "profile/symbols/symbols.h"
+#include "text.h"
 
-struct job {
+struct report_job {
 	const struct report_request *request;
 	struct report report;
-	struct table *tables;
-	struct view *views; /* has room for all */
+	struct report_view *views; /* has room for all */
 	uint32_t nr_views;
 };
 
-static bool names_counter(const char *word, const struct counter *counter)
+/* "cycles", "self_cycles" and "total_cycles" all mean the counter cycles:u. */
+static uint32_t find_counter_column(const struct profile *profile, const char *word)
 {
-	size_t length = strlen(word);
+	bool total = !strncmp(word, "total_", strlen("total_"));
 
-	return !strncasecmp(word, counter->name, length) && strchr(":", counter->name[length]);
+	if (total || !strncmp(word, "self_", strlen("self_")))
+		word = strchr(word, '_') + 1;
+	for (uint32_t i = 0; i + 1 < profile->nr_metrics; i++) {
+		const char *name = profile->counters[i].name;
+
+		if (!strncasecmp(word, name, strlen(word)) && strchr(":", name[strlen(word)]))
+			return counter_column(i) + (total ? 1 : 0);
+	}
+	return NONE;
 }
 
-static int parse_sorting(struct sorting *sorting, const char *word, const struct profile *profile)
+static int parse_sort(struct report *report, const char *word)
 {
-	static const char *const keys[][2] = {
-		{ "self", "self_ns" },	{ "total", "total_ns" }, { "calls", "calls" },
-		{ "min", "min_ns" },	{ "max", "max_ns" },	 { "avg", "avg_ns" },
-		{ "name", "function" },
-	};
-	bool total = !strncmp(word, "total_", 6);
-	const char *event = word + (total ? 6 : !strncmp(word, "self_", 5) ? 5 : 0);
-
-	for (uint32_t key = 0; key <= SORT_NAME; key++) {
-		*sorting = (struct sorting){ key, 0 };
-		if (!strcmp(word, keys[key][0]) || !strcmp(word, keys[key][1]))
-			return CLI_OK;
+	report->style.sort = BY_NAME;
+	if (!strcmp(word, "name") || !strcmp(word, "function"))
+		return 0;
+	for (uint32_t c = COLUMN_SELF; c < COLUMN_COUNTERS; c++) {
+		report->style.sort = c;
+		if (!strcmp(word, report->title[c]) || !strcmp(word, report->key[c]))
+			return 0;
 	}
-	for (uint32_t m = 1; m < profile->nr_metrics; m++) {
-		*sorting = (struct sorting){ total ? SORT_TOTAL : SORT_SELF, m };
-		if (names_counter(event, &profile->counters[m - 1]))
-			return CLI_OK;
-	}
-	return cli_usage(
-		"cannot sort by '%s': it is not self, total, calls, min, max, avg, name or "
-		"a counter in the profile",
-		word);
+	report->style.sort = find_counter_column(&report->whole->profile, word);
+	if (report->style.sort != NONE)
+		return 0;
+	return upmu_fail(EDOM,
+			 "cannot sort by '%s': it is not self, total, calls, min, max, avg, "
+			 "name or a counter in the profile",
+			 word);
 }
 
-static const struct view *add_view(struct job *job, const struct profile *runs, uint32_t count,
-				   uint32_t thread)
+static struct report_view *add_view(struct report_job *job, const struct profile *runs,
+				    uint32_t count, uint32_t thread)
 {
 	view_build(&job->views[job->nr_views], runs, count, thread);
 	return &job->views[job->nr_views++];
 }
 
-static void add_table(struct job *job, const struct view *view, uint32_t subject)
+static void add_table(struct report_job *job, const struct report_view *view, uint32_t subject)
 {
-	struct table *table;
+	struct report_table *table = APPEND(job->report.tables, job->report.count);
 
-	job->tables = upmu_xgrow(job->tables, job->report.count, sizeof(*table));
-	job->report.tables = job->tables;
-	table = &job->tables[job->report.count++];
 	table_build(table, view, job->request->kind, subject);
-	table_sort(table, job->report.style.sorting);
+	table_sort(table, job->report.style.sort);
 }
 
-static void add_tables(struct job *job, const struct view *view)
+static void add_tables(struct report_job *job, const struct report_view *view)
 {
 	const struct report_request *request = job->request;
 	const struct function *functions = view->profile.functions;
@@ -84,29 +86,43 @@ static void add_tables(struct job *job, const struct view *view)
 	}
 }
 
-static int build(struct job *job, const struct profile *runs, uint32_t count)
+static int build_report(struct report_job *job, const struct profile *runs, uint32_t count)
 {
 	const struct report_request *request = job->request;
+	bool by_thread = request->threads || request->tid;
 	struct report *report = &job->report;
+	struct report_view *whole;
+	int err;
 
 	if (request->diff)
 		report->before = add_view(job, runs++, count = 1, NONE);
-	report->whole = add_view(job, runs, count, NONE);
-	if (parse_sorting(&report->style.sorting, request->sort ?: "self", &report->whole->profile))
-		return CLI_USAGE;
-	if (!request->threads && !request->tid)
-		add_tables(job, report->whole);
-	for (uint32_t t = 0; (request->threads || request->tid) && t < runs->nr_threads; t++) {
+	report->whole = whole = add_view(job, runs, count, NONE);
+	name_columns(report, &whole->profile);
+	err = parse_sort(report, request->sort ?: "self");
+	if (err)
+		return err;
+	if (!by_thread)
+		add_tables(job, whole);
+	for (uint32_t t = 0; by_thread && t < runs->nr_threads; t++) {
 		if (!request->tid || runs->threads[t].tid == request->tid)
 			add_tables(job, add_view(job, runs, 1, t));
 	}
 	if (report->count)
-		return CLI_OK;
+		return 0;
 	if (request->subject)
-		return cli_fail("no function in the profile matches '%s'; 'upmu report' lists them",
-				request->subject);
-	return cli_fail("the profile has no calls by thread %u; --threads lists those that it has",
-			request->tid);
+		return upmu_fail(
+			ESRCH, "no function in the profile matches '%s'; 'upmu report' lists them",
+			request->subject);
+	return upmu_fail(ESRCH,
+			 "the profile has no calls by thread %" PRIu64
+			 "; --threads lists those that it has",
+			 request->tid);
+}
+
+static void warn_of_notes(const struct report *report, const struct report_view *view)
+{
+	for (uint32_t i = 0; view && i < view->profile.nr_notes; i++)
+		report->warn("%s", view->profile.notes[i]);
 }
 
 static int write_report(const struct report_request *request, const struct report *report)
@@ -120,36 +136,36 @@ static int write_report(const struct report_request *request, const struct repor
 	/* These forms have no place for notes. */
 	if (request->form == FORM_CSV || request->form == FORM_FOLDED ||
 	    request->form == FORM_CALLGRIND) {
-		if (report->before)
-			put_notes(stderr, &report->before->profile, "upmu: ");
-		put_notes(stderr, &report->whole->profile, "upmu: ");
+		warn_of_notes(report, report->before);
+		warn_of_notes(report, report->whole);
 	}
 	if (request->stream)
 		return writer(request->stream, report);
-	return upmu_outfile_write(request->output, writer, report) ? cli_library_failed() : CLI_OK;
+	return upmu_outfile_write(request->output, writer, report);
 }
 
-int report_files(const struct report_request *request, char *const *paths, uint32_t count)
+int report_files(const struct report_request *request, const char *const *paths, uint32_t count)
 {
+	struct report_job job = { .request = request,
+				  .report = { .style = request->style, .warn = request->warn } };
 	struct profile *runs = upmu_xcalloc(count, sizeof(*runs));
-	struct job job = { .request = request, .report.style = request->style };
-	int status = CLI_OK;
+	int err = 0;
 
-	for (uint32_t i = 0; i < count && status == CLI_OK; i++)
-		status = profile_load(&runs[i], paths[i]);
+	for (uint32_t i = 0; i < count && !err; i++)
+		err = profile_load(&runs[i], paths[i]);
 	job.views = upmu_xcalloc((size_t)runs->nr_threads + 2, sizeof(*job.views));
-	if (status == CLI_OK)
-		status = build(&job, runs, count);
-	if (status == CLI_OK)
-		status = write_report(request, &job.report);
+	if (!err)
+		err = build_report(&job, runs, count);
+	if (!err)
+		err = write_report(request, &job.report);
 	for (uint32_t i = 0; i < job.report.count; i++)
-		table_free(&job.tables[i]);
+		table_free(&job.report.tables[i]);
 	for (uint32_t i = 0; i < job.nr_views; i++)
 		view_free(&job.views[i]);
 	for (uint32_t i = 0; i < count; i++)
 		profile_free(&runs[i]);
-	free(job.tables);
+	free(job.report.tables);
 	free(job.views);
 	free(runs);
-	return status;
+	return err;
 }

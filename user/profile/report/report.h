@@ -3,7 +3,7 @@
 #ifndef UPMU_PROFILE_REPORT_REPORT_H
 #define UPMU_PROFILE_REPORT_REPORT_H
 
-#include "show.h"
+#include "cells.h"
 
 enum report_form {
 	FORM_TEXT,
@@ -20,13 +20,17 @@ struct report_request {
 	const char *subject; /* a glob, for callers and callees */
 	const char *sort; /* NULL for self time */
 	bool threads, diff;
-	uint32_t tid; /* 0 for all */
-	struct style style;
+	uint64_t tid; /* 0 for all */
+	struct report_style style;
 	FILE *stream; /* if NULL, the report goes to output */
 	const char *output;
+	report_warn_fn *warn;
 };
 
-/* Returns an exit status, after a message. */
-int report_files(const struct report_request *request, char *const *paths, uint32_t count);
+/*
+ * Fails with -EDOM if the key to sort by is unknown, -ESRCH if no function or thread matches, or as
+ * profile_load() and upmu_outfile_write() do.
+ */
+int report_files(const struct report_request *request, const char *const *paths, uint32_t count);
 
 #endif

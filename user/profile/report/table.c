@@ -4,22 +4,19 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "profile/read/merge.h"
 #include "table.h"
 
-static char top_level[] = "(top level)", nothing[] = "";
-static const struct function no_caller = {
-	.name = top_level, .label = top_level, .source = nothing, .module = nothing
-};
+static const struct function no_caller = { .label = "(top level)", .source = "", .module = "" };
 
 static int by_rising_total(const void *left, const void *right, void *view)
 {
 	uint32_t a = *(const uint32_t *)left, b = *(const uint32_t *)right;
-	double first = *path_total(view, a), second = *path_total(view, b);
 
-	return (first > second) - (first < second) ?: (a < b) - (a > b);
+	return compare_numbers(*path_total(view, a), *path_total(view, b)) ?: compare_numbers(b, a);
 }
 
-static void order_paths(struct view *view)
+static void order_paths(struct report_view *view)
 {
 	uint32_t count = view->profile.nr_paths, at = 0;
 	uint32_t *child = upmu_xcalloc(count, sizeof(*child)),
@@ -49,7 +46,8 @@ static void order_paths(struct view *view)
 	free(child);
 }
 
-void view_build(struct view *view, const struct profile *runs, uint32_t count, uint32_t thread)
+void view_build(struct report_view *view, const struct profile *runs, uint32_t count,
+		uint32_t thread)
 {
 	const struct profile *p = &view->profile;
 
@@ -74,7 +72,7 @@ void view_build(struct view *view, const struct profile *runs, uint32_t count, u
 	order_paths(view);
 }
 
-void view_free(struct view *view)
+void view_free(struct report_view *view)
 {
 	profile_free(&view->profile);
 	free(view->total);
@@ -83,7 +81,7 @@ void view_free(struct view *view)
 	free(view->order);
 }
 
-bool *view_outermost(const struct view *view, const uint32_t *key, uint32_t nr_keys)
+bool *view_outermost(const struct report_view *view, const uint32_t *key, uint32_t nr_keys)
 {
 	const struct profile *p = &view->profile;
 	uint32_t *opener = upmu_xcalloc(nr_keys, sizeof(*opener));
@@ -109,7 +107,7 @@ bool *view_outermost(const struct view *view, const uint32_t *key, uint32_t nr_k
 }
 
 /* The row that a path belongs to, or NONE. */
-static uint32_t key_of(const struct view *view, enum table_kind kind, uint32_t subject,
+static uint32_t key_of(const struct report_view *view, enum table_kind kind, uint32_t subject,
 		       uint32_t index)
 {
 	const struct profile *p = &view->profile;
@@ -125,11 +123,11 @@ static uint32_t key_of(const struct view *view, enum table_kind kind, uint32_t s
 	return NONE;
 }
 
-static struct row *add_row(struct table *table, uint32_t index, uint32_t key)
+static struct report_row *add_row(struct report_table *table, uint32_t index, uint32_t key)
 {
 	const struct profile *p = &table->view->profile;
 	uint32_t function = table->kind == TABLE_TREE ? p->paths[index].function : key;
-	struct row *row = &table->rows[table->count];
+	struct report_row *row = &table->rows[table->count];
 
 	row->function = function < p->nr_functions ? &p->functions[function] : &no_caller;
 	row->depth = table->kind == TABLE_TREE ? table->view->depth[index] - 1 : 0;
@@ -139,18 +137,19 @@ static struct row *add_row(struct table *table, uint32_t index, uint32_t key)
 	return row;
 }
 
-static void add_path(struct row *row, const struct view *view, uint32_t index, bool outermost)
+static void add_path(struct report_row *row, const struct report_view *view, uint32_t index,
+		     bool outermost)
 {
 	const struct profile *p = &view->profile;
 	const struct path *path = &p->paths[index];
 
 	row->calls += path->calls;
-	row->doubt += path->doubt;
+	row->uncertainty += path->uncertainty;
 	row->min = fmin(row->min, path->min);
 	row->max = fmax(row->max, path->max);
 	row->avg += *path_total(view, index);
-	row->invalid_self |= path->invalid;
-	row->invalid_total |= view->invalid[index];
+	row->invalid[0] |= path->invalid;
+	row->invalid[1] |= view->invalid[index];
 	for (uint32_t m = 0; m < p->nr_metrics; m++) {
 		row->self[m] += path_self(p, index)[m];
 		row->total[m] += outermost ? path_total(view, index)[m] : 0;
@@ -158,7 +157,7 @@ static void add_path(struct row *row, const struct view *view, uint32_t index, b
 }
 
 /* A call that fork() or a coroutine split up has parts, which must not pass for whole calls. */
-static void finish_row(struct row *row, const struct view *view)
+static void finish_row(struct report_row *row, const struct report_view *view)
 {
 	double whole = *view->total;
 	bool single = row->calls * view->profile.runs <= 1;
@@ -169,20 +168,21 @@ static void finish_row(struct row *row, const struct view *view)
 	row->max = single ? row->avg : fmax(row->max, row->avg);
 }
 
-void table_build(struct table *table, const struct view *view, enum table_kind kind,
+void table_build(struct report_table *table, const struct report_view *view, enum table_kind kind,
 		 uint32_t subject)
 {
 	const struct profile *p = &view->profile;
 	uint32_t nr_keys = kind == TABLE_TREE ? p->nr_paths : p->nr_functions + 1, used = 0;
 	uint32_t *key = upmu_xcalloc(p->nr_paths, sizeof(*key));
-	struct row **row = upmu_xcalloc(nr_keys, sizeof(struct row *));
+	struct report_row **row = upmu_xcalloc(nr_keys, sizeof(struct report_row *));
 	bool *outermost;
 
 	for (uint32_t i = 1; i < p->nr_paths; i++) {
 		key[i] = key_of(view, kind, subject, i);
-		used += key[i] != NONE && used < nr_keys;
+		if (key[i] != NONE && used < nr_keys)
+			used++;
 	}
-	*table = (struct table){ .view = view, .kind = kind };
+	*table = (struct report_table){ .view = view, .kind = kind };
 	if (kind == TABLE_CALLERS || kind == TABLE_CALLEES)
 		table->subject = &p->functions[subject];
 	table->rows = upmu_xcalloc(used, sizeof(*table->rows));
@@ -203,37 +203,41 @@ void table_build(struct table *table, const struct view *view, enum table_kind k
 	free(key);
 }
 
-static double sort_value(const struct row *row, const struct sorting *sorting)
+static double raw_value(const struct report_row *row, uint32_t column)
 {
-	const double values[] = {
-		[SORT_SELF] = row->self[sorting->metric],
-		[SORT_TOTAL] = row->total[sorting->metric],
-		[SORT_CALLS] = row->calls,
-		[SORT_MIN] = row->min,
-		[SORT_MAX] = row->max,
-		[SORT_AVG] = row->avg,
-		[SORT_NAME] = 0,
-	};
+	const double fixed[] = { row->percent, row->self[0], row->total[0], row->calls,
+				 row->min,     row->max,     row->avg };
 
-	return values[sorting->key];
+	if (column < COLUMN_COUNTERS)
+		return fixed[column];
+	return ((column - COLUMN_COUNTERS) % 2 ? row->total : row->self)[column_metric(column)];
 }
 
-static int by_sorting(const void *left, const void *right, void *sorting)
+double column_value(const struct report_row *row, uint32_t column)
 {
-	const struct row *a = left, *b = right;
-	double first = sort_value(a, sorting), second = sort_value(b, sorting);
+	uint32_t invalid = row->invalid[(column - COLUMN_COUNTERS) % 2];
 
-	return (first < second) - (first > second) ?:
-						     strcmp(a->function->label, b->function->label);
+	return is_invalid(invalid, column_metric(column)) ? NAN : raw_value(row, column);
 }
 
-void table_sort(struct table *table, struct sorting sorting)
+static int by_column(const void *left, const void *right, void *data)
+{
+	const struct report_row *a = left, *b = right;
+	uint32_t column = *(uint32_t *)data;
+	int order = 0;
+
+	if (column != BY_NAME)
+		order = compare_numbers(raw_value(b, column), raw_value(a, column));
+	return order ?: strcmp(a->function->label, b->function->label);
+}
+
+void table_sort(struct report_table *table, uint32_t column)
 {
 	if (table->kind != TABLE_TREE)
-		qsort_r(table->rows, table->count, sizeof(*table->rows), by_sorting, &sorting);
+		qsort_r(table->rows, table->count, sizeof(*table->rows), by_column, &column);
 }
 
-void table_free(struct table *table)
+void table_free(struct report_table *table)
 {
 	free(table->rows);
 	free(table->values);

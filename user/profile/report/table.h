@@ -6,7 +6,7 @@
 #include "profile/read/model.h"
 
 /* A merged profile, with what follows from its shape. */
-struct view {
+struct report_view {
 	struct profile profile;
 	const struct thread_info *thread; /* NULL for all together */
 	double *total; /* by path and metric; the root's is the whole run */
@@ -15,26 +15,26 @@ struct view {
 	uint32_t *order; /* the paths, each followed by its children, the costliest first */
 };
 
-enum sort_key {
-	SORT_SELF,
-	SORT_TOTAL,
-	SORT_CALLS,
-	SORT_MIN,
-	SORT_MAX,
-	SORT_AVG,
-	SORT_NAME,
+/* The numbers of a row. Each counter's self and total follow. */
+enum row_column {
+	COLUMN_PERCENT,
+	COLUMN_SELF,
+	COLUMN_TOTAL,
+	COLUMN_CALLS,
+	COLUMN_MIN,
+	COLUMN_MAX,
+	COLUMN_AVG,
+	COLUMN_COUNTERS,
 };
 
-struct sorting {
-	enum sort_key key;
-	uint32_t metric; /* for SORT_SELF and SORT_TOTAL */
-};
+#define MAX_COLUMNS (COLUMN_COUNTERS + 2 * PROF_MAX_EVENTS)
+#define BY_NAME NONE /* in place of a column to sort by */
 
-struct row {
+struct report_row {
 	const struct function *function;
 	uint32_t depth; /* in a tree */
-	uint32_t invalid_self, invalid_total;
-	double calls, percent, doubt;
+	uint32_t invalid[2]; /* counters whose self, and whose total, cannot be trusted */
+	double calls, percent, uncertainty;
 	double min, max, avg; /* of one call, with its children */
 	double *self, *total; /* by metric; a total counts recursion once */
 };
@@ -46,39 +46,55 @@ enum table_kind {
 	TABLE_CALLEES,
 };
 
-struct table {
-	const struct view *view;
+struct report_table {
+	const struct report_view *view;
 	enum table_kind kind;
 	const struct function *subject; /* of callers and callees */
-	struct row *rows;
+	struct report_row *rows;
 	uint32_t count;
 	double *values;
 };
 
 /* See profile_merge(). */
-void view_build(struct view *view, const struct profile *runs, uint32_t count, uint32_t thread);
-void view_free(struct view *view);
+void view_build(struct report_view *view, const struct profile *runs, uint32_t count,
+		uint32_t thread);
+void view_free(struct report_view *view);
 
-static inline double *path_total(const struct view *view, uint32_t path)
+static inline double *path_total(const struct report_view *view, uint32_t path)
 {
 	return view->total + (size_t)path * view->profile.nr_metrics;
 }
 
-static inline bool row_uncertain(const struct row *row)
+/* The column of a counter's self count. */
+static inline uint32_t counter_column(uint32_t counter)
 {
-	return row->self[0] < row->doubt;
+	return COLUMN_COUNTERS + 2 * counter;
+}
+
+static inline uint32_t column_metric(uint32_t column)
+{
+	return column < COLUMN_COUNTERS || column == BY_NAME ? 0 :
+							       (column - COLUMN_COUNTERS) / 2 + 1;
+}
+
+/* NAN for a count that cannot be trusted. */
+double column_value(const struct report_row *row, uint32_t column);
+
+static inline bool row_uncertain(const struct report_row *row)
+{
+	return row->self[0] < row->uncertainty;
 }
 
 /*
  * By path: whether no ancestor has the same key. key is by path, and NONE or below nr_keys; NULL
  * stands for the path's function. The caller frees the result.
  */
-bool *view_outermost(const struct view *view, const uint32_t *key, uint32_t nr_keys);
+bool *view_outermost(const struct report_view *view, const uint32_t *key, uint32_t nr_keys);
 
 /* subject is a function's index for callers and callees, and for a tree the greatest depth. */
-void table_build(struct table *table, const struct view *view, enum table_kind kind,
+void table_build(struct report_table *table, const struct report_view *view, enum table_kind kind,
 		 uint32_t subject);
-void table_sort(struct table *table, struct sorting sorting);
-void table_free(struct table *table);
+void table_sort(struct report_table *table, uint32_t column);
+void table_free(struct report_table *table);
 
 #endif

@@ -1,13 +1,13 @@
 // SPDX-License-Identifier: MIT
-/* Tables for a terminal. */
 #include <stdlib.h>
+#include <sys/param.h>
 
 #include "util/text.h"
-#include "show.h"
+#include "text.h"
 
 #define DEEPEST_INDENT 40
 
-static void put_heading(FILE *out, const struct table *table)
+static void put_heading(FILE *out, const struct report_table *table)
 {
 	const struct thread_info *thread = table->view->thread;
 
@@ -27,63 +27,43 @@ static void put_heading(FILE *out, const struct table *table)
 	}
 }
 
-static void put_function(FILE *out, const struct row *row, bool lines)
+static void put_row(FILE *out, struct upmu_table *line, const struct report *report,
+		    const struct report_row *row)
 {
-	const struct function *function = row->function;
+	const struct function *f = row->function;
+	bool located = report->style.lines && *f->source;
+	char *name = upmu_xasprintf(
+		"%*s%s%s%s%s%s", 2 * (int)MIN(row->depth, DEEPEST_INDENT), "",
+		row->depth > DEEPEST_INDENT ? upmu_word("[%u] ", row->depth + 1).text : "",
+		f->label, located ? "  " : "", located ? f->source : "",
+		located && f->line ? upmu_word(":%u", f->line).text : "");
 
-	fprintf(out, "%*s", 2 * (int)(row->depth < DEEPEST_INDENT ? row->depth : DEEPEST_INDENT),
-		"");
-	if (row->depth > DEEPEST_INDENT)
-		fprintf(out, "[%u] ", row->depth + 1);
-	upmu_put_terminal(out, function->label);
-	if (lines && *function->source) {
-		fputs("  ", out);
-		upmu_put_terminal(out, function->source);
-		if (function->line)
-			fprintf(out, ":%u", function->line);
-	}
-	fputc('\n', out);
-}
-
-static void put_row(FILE *out, const struct report *report, const struct row *row, int *widths)
-{
-	uint32_t columns = column_count(&report->whole->profile);
-	char text[MAX_COLUMNS][CELL_SIZE + 1], *cells[MAX_COLUMNS];
-
-	for (uint32_t c = 0; c < columns; c++) {
-		text[c][0] = '~';
-		format_for_people(text[c] + 1, column_value(row, c), c, report->style.unit);
-		cells[c] = text[c] + !(c == COLUMN_SELF && row_uncertain(row));
-	}
-	put_cells(out, cells, widths, columns);
-	if (out)
-		put_function(out, row, report->style.lines);
+	for (uint32_t c = 0; c < report->columns; c++)
+		add_number(line, format_cell(row, c, report->style.unit).text);
+	end_line(out, line, name);
+	free(name);
 }
 
 /* Returns whether a row was marked as uncertain. */
-static bool put_table(FILE *out, const struct report *report, const struct table *table)
+static bool put_table(FILE *out, const struct report *report, const struct report_table *table)
 {
-	const struct profile *profile = &report->whole->profile;
-	uint32_t columns = column_count(profile), shown = rows_shown(report, table->count);
-	int widths[MAX_COLUMNS] = { 0 };
-	char *names[MAX_COLUMNS];
+	uint32_t shown = rows_shown(report, table->count);
+	struct upmu_table line = { .plain = true };
 	bool marked = false;
 
 	for (uint32_t i = 0; i < shown; i++)
-		put_row(NULL, report, &table->rows[i], widths);
-	for (uint32_t c = 0; c < columns; c++)
-		names[c] = column_name(profile, c, false);
+		put_row(NULL, &line, report, &table->rows[i]);
 	put_heading(out, table);
-	put_cells(out, names, widths, columns);
-	fputs(table->kind == TABLE_CALLERS ? "caller\n" : "function\n", out);
+	for (uint32_t c = 0; c < report->columns; c++)
+		add_number(&line, report->title[c]);
+	end_line(out, &line, table->kind == TABLE_CALLERS ? "caller" : "function");
 	for (uint32_t i = 0; i < shown; i++) {
-		put_row(out, report, &table->rows[i], widths);
+		put_row(out, &line, report, &table->rows[i]);
 		marked = marked || row_uncertain(&table->rows[i]);
 	}
 	if (shown < table->count)
 		fprintf(out, "... and %u more\n", table->count - shown);
-	for (uint32_t c = 0; c < columns; c++)
-		free(names[c]);
+	upmu_table_free(&line);
 	return marked;
 }
 
@@ -91,7 +71,7 @@ int show_text(FILE *out, const void *data)
 {
 	const struct report *report = data;
 	const struct profile *profile = &report->whole->profile;
-	char *line = summary(report->whole, report->style.unit);
+	char *line = view_summary(report->whole, report->style.unit);
 	bool marked = false;
 
 	fputs("Profile of ", out);
@@ -103,7 +83,7 @@ int show_text(FILE *out, const void *data)
 	if (marked || profile->nr_notes)
 		fputc('\n', out);
 	if (marked)
-		fprintf(out, "%s\n", uncertain_legend);
+		fputs(UNCERTAIN_LEGEND "\n", out);
 	put_notes(out, profile, "Note: ");
 	return 0;
 }

@@ -1,10 +1,18 @@
 // SPDX-License-Identifier: MIT
-/* Which functions the globs of --only, --skip, --callers and --callees mean. */
 #include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "symbols.h"
+#include "util/alloc.h"
+#include "filter.h"
+
+/* Going backwards, the depth in brackets after c. */
+static int depth_after(int depth, char c, const char *closing, const char *opening)
+{
+	if (strchr(closing, c))
+		return depth + 1;
+	return strchr(opening, c) ? depth - 1 : depth;
+}
 
 /* "void ns::f<int>(int) const" becomes "ns::f<int>". */
 static char *bare_name(const char *name)
@@ -13,7 +21,7 @@ static char *bare_name(const char *name)
 	int depth = 0;
 
 	for (; end && end > name; end--) {
-		depth += (*end == ')') - (*end == '(');
+		depth = depth_after(depth, *end, ")", "(");
 		if (!depth)
 			break;
 	}
@@ -21,7 +29,7 @@ static char *bare_name(const char *name)
 		return upmu_xstrdup(name);
 	/* Only a template's name has its result in front. */
 	for (start = end; end[-1] == '>' && start > name && (depth || start[-1] != ' '); start--)
-		depth += !!strchr(">)", start[-1]) - !!strchr("<(", start[-1]);
+		depth = depth_after(depth, start[-1], ">)", "<(");
 	if (start == end)
 		start = name;
 	return upmu_xalloc_check(strndup(start, end - start));
@@ -40,33 +48,49 @@ bool glob_matches_name(const char *glob, const char *name)
 	return matches;
 }
 
-/*
- * Only a glob with a dot or a slash can mean a file, so that "sort*" does not choose all of
- * sorts.c. It may leave out leading folders.
- */
+/* Only these can, so that "sort*" does not choose all of sorts.c. */
+static bool may_mean_file(const char *glob)
+{
+	return strpbrk(glob, "./");
+}
+
+/* The glob may leave out leading folders. */
 static bool glob_matches_source(const char *glob, const char *source)
 {
-	if (!strpbrk(glob, "./") || !*source)
+	if (!may_mean_file(glob) || !*source)
 		return false;
-	for (; source; source = strchr(source, '/') ? strchr(source, '/') + 1 : NULL) {
-		if (!fnmatch(glob, source, 0))
+	while (fnmatch(glob, source, 0)) {
+		source = strchr(source, '/');
+		if (!source)
+			return false;
+		source++;
+	}
+	return true;
+}
+
+static bool any_matches(const struct upmu_option_list *globs, const char *name, const char *source)
+{
+	for (size_t i = 0; i < globs->count; i++) {
+		if (glob_matches_name(globs->text[i], name) ||
+		    glob_matches_source(globs->text[i], source))
 			return true;
 	}
 	return false;
 }
 
-static bool any_matches(const char *const *globs, uint32_t count, const char *name,
-			const char *source)
+bool filter_chooses(const struct profile_filter *filter, const char *name, const char *source)
 {
-	for (uint32_t i = 0; i < count; i++) {
-		if (glob_matches_name(globs[i], name) || glob_matches_source(globs[i], source))
-			return true;
-	}
-	return false;
+	return (!filter->only.count || any_matches(&filter->only, name, source)) &&
+	       !any_matches(&filter->skip, name, source);
 }
 
-bool is_chosen(const struct choice *choice, const char *name, const char *source)
+bool filter_names_files(const struct profile_filter *filter)
 {
-	return (!choice->nr_only || any_matches(choice->only, choice->nr_only, name, source)) &&
-	       !any_matches(choice->skip, choice->nr_skip, name, source);
+	bool any = false;
+
+	for (size_t i = 0; i < filter->only.count; i++)
+		any = any || may_mean_file(filter->only.text[i]);
+	for (size_t i = 0; i < filter->skip.count; i++)
+		any = any || may_mean_file(filter->skip.text[i]);
+	return any;
 }

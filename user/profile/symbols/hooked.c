@@ -1,20 +1,20 @@
 // SPDX-License-Identifier: MIT
-/* Tells instrumented functions from the rest, by looking in their code for a call of the hook. */
 #include <elfutils/libdwfl.h>
 #include <string.h>
 
-#include "symbols.h"
+#include "hooked.h"
 
 #define STUB_SIZE 16 /* of an entry in the procedure linkage table */
 
-struct image {
+struct code_image {
 	Elf *elf;
 	bool x86;
 	uint64_t hook; /* its address, if it is linked in */
 	uint64_t slots[2]; /* where the loader puts that address, if not */
 };
 
-static const unsigned char *bytes_at(const struct image *image, uint64_t address, uint64_t size)
+static const unsigned char *bytes_at(const struct code_image *image, uint64_t address,
+				     uint64_t size)
 {
 	size_t file_size;
 	const char *file = elf_rawfile(image->elf, &file_size);
@@ -30,7 +30,7 @@ static const unsigned char *bytes_at(const struct image *image, uint64_t address
 	return NULL;
 }
 
-static void find_slots(struct image *image, Elf_Scn *section, const GElf_Shdr *header)
+static void find_slots(struct code_image *image, Elf_Scn *section, const GElf_Shdr *header)
 {
 	Elf_Scn *symbols = elf_getscn(image->elf, header->sh_link);
 	GElf_Shdr table;
@@ -44,7 +44,7 @@ static void find_slots(struct image *image, Elf_Scn *section, const GElf_Shdr *h
 		    gelf_getsym(elf_getdata(symbols, NULL), GELF_R_SYM(slot.r_info), &sym))
 			name = elf_strptr(image->elf, table.sh_link, sym.st_name);
 		if (name && !strcmp(name, ENTRY_HOOK))
-			image->slots[!!image->slots[0]] = slot.r_offset;
+			image->slots[image->slots[0] ? 1 : 0] = slot.r_offset;
 	}
 }
 
@@ -57,7 +57,8 @@ static uint32_t word_at(const unsigned char *code)
 }
 
 /* The target of a CALL or BL at code, or 0. */
-static uint64_t direct_target(const struct image *image, const unsigned char *code, uint64_t at)
+static uint64_t direct_target(const struct code_image *image, const unsigned char *code,
+			      uint64_t at)
 {
 	if (image->x86)
 		return *code == 0xe8 ? at + 5 + (int32_t)word_at(code + 1) : 0;
@@ -65,7 +66,7 @@ static uint64_t direct_target(const struct image *image, const unsigned char *co
 }
 
 /* Whether code loads the hook's address. On arm64 the offset in the page has to be enough. */
-static bool uses_slot(const struct image *image, const unsigned char *code, uint64_t at)
+static bool uses_slot(const struct code_image *image, const unsigned char *code, uint64_t at)
 {
 	for (int i = 0; i < 2 && image->slots[i]; i++) {
 		if (image->x86 ? at + 4 + (int32_t)word_at(code) == image->slots[i] :
@@ -76,7 +77,7 @@ static bool uses_slot(const struct image *image, const unsigned char *code, uint
 }
 
 /* Bytes that only look like a call may add a function to the list, but never take one off. */
-static bool reaches_hook(const struct image *image, uint64_t address, uint64_t size, bool stub)
+static bool reaches_hook(const struct code_image *image, uint64_t address, uint64_t size, bool stub)
 {
 	const unsigned char *code = bytes_at(image, address, size + 4);
 
@@ -91,17 +92,17 @@ static bool reaches_hook(const struct image *image, uint64_t address, uint64_t s
 	return false;
 }
 
-uint32_t binary_find_hooked(struct binary *binary)
+bool binary_find_hooked(struct binary *binary)
 {
 	GElf_Addr bias;
-	struct image image = { .elf = dwfl_module_getelf(binary->module, &bias),
-			       .hook = binary->hook };
-	uint32_t count = 0;
+	struct code_image image = { .elf = dwfl_module_getelf(binary->module, &bias),
+				    .hook = binary->hook };
+	bool any = false;
 	GElf_Shdr section;
 	GElf_Ehdr header;
 
 	if (!gelf_getehdr(image.elf, &header))
-		return 0;
+		return false;
 	image.x86 = header.e_machine == EM_X86_64;
 	for (Elf_Scn *s = NULL; (s = elf_nextscn(image.elf, s));) {
 		if (gelf_getshdr(s, &section) && section.sh_type == SHT_RELA)
@@ -109,7 +110,7 @@ uint32_t binary_find_hooked(struct binary *binary)
 	}
 	for (struct symbol *s = binary->symbols; s < binary->symbols + binary->count; s++) {
 		s->hooked = reaches_hook(&image, s->address, s->size, false);
-		count += s->hooked;
+		any = any || s->hooked;
 	}
-	return count;
+	return any;
 }

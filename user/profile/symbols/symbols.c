@@ -23,6 +23,7 @@ char *demangled(const char *name)
 	static char *(*demangle)(const char *name, char *buffer, size_t *size, int *status);
 	static const char *const libraries[] = { "libstdc++.so.6", "libc++abi.so.1" };
 	static size_t tried;
+	char *plain = NULL;
 	int status;
 
 	if (strncmp(name, "_Z", 2) != 0)
@@ -33,7 +34,9 @@ char *demangled(const char *name)
 		if (library)
 			demangle = dlsym(library, "__cxa_demangle");
 	}
-	return (demangle ? demangle(name, NULL, NULL, &status) : NULL) ?: upmu_xstrdup(name);
+	if (demangle)
+		plain = demangle(name, NULL, NULL, &status);
+	return plain ?: upmu_xstrdup(name);
 }
 
 static int by_address(const void *left, const void *right)
@@ -41,8 +44,18 @@ static int by_address(const void *left, const void *right)
 	const struct symbol *a = left, *b = right;
 
 	if (a->address != b->address)
-		return a->address < b->address ? -1 : 1;
+		return compare_numbers(a->address, b->address);
 	return b->rank - a->rank ?: strcmp(a->name, b->name);
+}
+
+/* A name from the source beats one that the compiler made up; then global beats weak and local. */
+static int symbol_rank(const char *name, int binding)
+{
+	int rank = strchr(name, '.') ? 0 : 3;
+
+	if (binding == STB_LOCAL)
+		return rank;
+	return rank + (binding == STB_GLOBAL ? 2 : 1);
 }
 
 /* A program may hold the address of a library's function, as an undefined symbol with a value. */
@@ -72,8 +85,7 @@ static void read_symbols(struct binary *binary)
 				.address = address,
 				.name = name,
 				.source = local ? source : "",
-				.rank = 4 * !strchr(name, '.') + 2 * !local +
-					(GELF_ST_BIND(sym.st_info) == STB_GLOBAL),
+				.rank = symbol_rank(name, GELF_ST_BIND(sym.st_info)),
 				.size = section != SHN_UNDEF ? sym.st_size : 0,
 			};
 	}
@@ -243,7 +255,7 @@ enum prof_answer binary_left_inline(struct binary *binary, uint32_t inside, uint
 	Dwarf_Attribute producer;
 	Dwarf_Addr bias;
 
-	while ((unit = dwfl_module_nextcu(binary->module, unit, &bias))) {
+	while (binary && (unit = dwfl_module_nextcu(binary->module, unit, &bias))) {
 		const char *compiler;
 
 		if (dwarf_haspc(unit, inside) <= 0)

@@ -24,43 +24,18 @@ struct binary {
 
 #define ENTRY_HOOK "__cyg_profile_func_enter"
 
-/* The binaries of a profile, by module number. */
-struct binaries {
-	struct index_map numbers;
-	struct binary **open;
-	uint32_t count;
-};
-
-struct choice {
-	const char **only, **skip; /* globs */
-	uint32_t nr_only, nr_skip;
-};
-
-/* NULL if path is no ELF file, or is not the file that expected (which may be NULL) describes. */
+/*
+ * NULL if path is no ELF file, or is not the file that expected (which may be NULL) describes.
+ * The caller closes it.
+ */
 struct binary *binary_open(const char *path, const struct prof_module *expected);
 void binary_close(struct binary *binary);
 struct symbol *binary_find(const struct binary *binary, uint32_t address);
 /* Fills in the source and line of the symbols that are wanted, or of all. */
 void binary_locate(struct binary *binary, bool all);
+/* Whether address lies outside the innermost inlined call that inside is in. binary may be NULL. */
 enum prof_answer binary_left_inline(struct binary *binary, uint32_t inside, uint32_t address);
 /* For the caller to free. */
 char *demangled(const char *name);
-
-/* hooked.c. Marks the symbols whose code calls the entry hook, and returns how many do. */
-uint32_t binary_find_hooked(struct binary *binary);
-
-/* binaries.c. NULL if it cannot be read. */
-struct binary *binaries_get(struct binaries *binaries, const struct prof_module *module);
-/* Adds every instrumented function, nameless: a process that goes on may call any of them. */
-void binaries_add_uncalled(struct binaries *binaries, struct profile *profile,
-			   const struct prof_header *header);
-/* Names the profile's nameless functions. Returns the names as a block, for the caller to free. */
-struct prof_symbols *binaries_name(struct binaries *binaries, struct profile *profile,
-				   const struct prof_header *header);
-void binaries_free(struct binaries *binaries);
-
-/* choice.c */
-bool glob_matches_name(const char *glob, const char *name);
-bool is_chosen(const struct choice *choice, const char *name, const char *source);
 
 #endif
