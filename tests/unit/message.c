@@ -177,7 +177,7 @@ static int verdict(int code, const char *text)
 	nlmsg_append(msg, &error, sizeof(error), NLMSG_ALIGNTO);
 	if (text)
 		nla_put_string(msg, NLMSGERR_ATTR_MSG, text);
-	result = upmu_netlink_verdict(nlmsg_hdr(msg));
+	result = upmu_netlink_ack_error(nlmsg_hdr(msg));
 	nlmsg_free(msg);
 	return result;
 }

@@ -76,8 +76,10 @@ static void three_wraps_add_up(void **state)
 	(void)state;
 	for (size_t w = 0; w < 2; w++) {
 		uint64_t mask = upmu_wrap_mask(widths[w]), lap = mask + 1, total;
-		struct upmu_reading start = { .raw = mask - 9, .base = 5 * lap + 7, .age = LAP };
-		struct upmu_reading after = { .raw = 100, .base = 9 * lap + 20 };
+		struct upmu_wrap_reading start = { .raw = mask - 9,
+						   .base = 5 * lap + 7,
+						   .age = LAP };
+		struct upmu_wrap_reading after = { .raw = 100, .base = 9 * lap + 20 };
 
 		/* The last wrap came after the stop, or before it. */
 		assert_true(upmu_wrap_total(&start, mask - 4, &after, mask, LAP, &total));
@@ -90,9 +92,9 @@ static void three_wraps_add_up(void **state)
 static void a_late_interrupt_at_the_start_is_not_guessed_at(void **state)
 {
 	/* Either 50 events have passed since base, or 2^32 + 50. */
-	struct upmu_reading start = { .raw = 60, .base = 10, .age = LAP };
-	struct upmu_reading wrapped = { .raw = 500, .base = MASK32 + 71 };
-	struct upmu_reading still = { .raw = 500, .base = 10, .age = 2 * LAP };
+	struct upmu_wrap_reading start = { .raw = 60, .base = 10, .age = LAP };
+	struct upmu_wrap_reading wrapped = { .raw = 500, .base = MASK32 + 71 };
+	struct upmu_wrap_reading still = { .raw = 500, .base = 10, .age = 2 * LAP };
 	uint64_t total;
 
 	(void)state;
@@ -107,13 +109,13 @@ static void a_late_interrupt_at_the_start_is_not_guessed_at(void **state)
 }
 
 /* A counter at full speed, whose base is taken a little after each wrap. */
-static struct upmu_reading model(uint64_t count, uint64_t lag, uint64_t earlier_lag)
+static struct upmu_wrap_reading model(uint64_t count, uint64_t lag, uint64_t earlier_lag)
 {
 	uint64_t base = (count & ~MASK32) + lag;
 
 	if (base > count)
 		base = (count & ~MASK32) - (MASK32 + 1) + earlier_lag;
-	return (struct upmu_reading){ count & MASK32, base, (count - base) / (MASK32 / LAP) };
+	return (struct upmu_wrap_reading){ count & MASK32, base, (count - base) / (MASK32 / LAP) };
 }
 
 static void totals_are_right_or_refused(void **state)
@@ -126,8 +128,8 @@ static void totals_are_right_or_refused(void **state)
 		uint64_t near = round % 2 ? MASK32 : 4095, lag = next_random(&seed) % 4096;
 		uint64_t first = (UINT64_C(7) << 32) + (next_random(&seed) & near);
 		uint64_t last = first + 4096 + next_random(&seed) % (4 * MASK32);
-		struct upmu_reading start = model(first, lag, next_random(&seed) % 4096);
-		struct upmu_reading after = model(last + next_random(&seed) % 100000, 0, 0);
+		struct upmu_wrap_reading start = model(first, lag, next_random(&seed) % 4096);
+		struct upmu_wrap_reading after = model(last + next_random(&seed) % 100000, 0, 0);
 
 		if (upmu_wrap_total(&start, last & MASK32, &after, MASK32, LAP, &total))
 			assert_int_equal(total, last - first);

@@ -8,7 +8,7 @@
 #include "driver.h"
 #include "lib/error.h"
 
-enum state {
+enum timer_state {
 	IDLE,
 	STARTED,
 	STOPPED
@@ -18,11 +18,11 @@ struct upmu_gpu {
 	struct upmu_cuda cuda;
 	struct CUevent_st *start, *stop;
 	struct CUstream_st *stream;
-	enum state state;
+	enum timer_state state;
 	char name[256];
 };
 
-static int check(const struct upmu_gpu *gpu, unsigned int result, const char *action)
+static int check_result(const struct upmu_gpu *gpu, unsigned int result, const char *action)
 {
 	const char *cure = "look for an earlier launch that failed, with compute-sanitizer";
 	int code = EIO;
@@ -55,7 +55,7 @@ static unsigned int need_context(const struct upmu_cuda *cuda)
 	return result ? result : cuda->context_set(context);
 }
 
-static int prepare(struct upmu_gpu *gpu)
+static int create_events(struct upmu_gpu *gpu)
 {
 	const struct upmu_cuda *cuda = &gpu->cuda;
 	unsigned int result = need_context(cuda);
@@ -73,7 +73,7 @@ static int prepare(struct upmu_gpu *gpu)
 		result = cuda->event_create(&gpu->start, UPMU_CU_EVENT_DEFAULT);
 	if (!result)
 		result = cuda->event_create(&gpu->stop, UPMU_CU_EVENT_DEFAULT);
-	return check(gpu, result, "make a GPU timer");
+	return check_result(gpu, result, "make a GPU timer");
 }
 
 int upmu_gpu_open(struct upmu_gpu **gpu)
@@ -86,7 +86,7 @@ int upmu_gpu_open(struct upmu_gpu **gpu)
 		return upmu_fail(ENOMEM, "out of memory for a GPU timer; free some and try again");
 	err = upmu_cuda_load(&made->cuda);
 	if (!err)
-		err = prepare(made);
+		err = create_events(made);
 	if (err)
 		upmu_gpu_close(made);
 	else
@@ -111,7 +111,7 @@ const char *upmu_gpu_name(const struct upmu_gpu *gpu)
 }
 
 /* A failure ends the interval, so that an older time is never taken for this one's. */
-static int record(struct upmu_gpu *gpu, struct CUevent_st *event, enum state next)
+static int record_event(struct upmu_gpu *gpu, struct CUevent_st *event, enum timer_state next)
 {
 	unsigned int capture = UPMU_CU_STREAM_CAPTURE_STATUS_NONE;
 	unsigned int result = gpu->cuda.stream_capturing(gpu->stream, &capture);
@@ -126,13 +126,14 @@ static int record(struct upmu_gpu *gpu, struct CUevent_st *event, enum state nex
 		result = gpu->cuda.event_record(event, gpu->stream);
 	if (!result)
 		gpu->state = next;
-	return check(gpu, result, next == STARTED ? "start the GPU timer" : "stop the GPU timer");
+	return check_result(gpu, result,
+			    next == STARTED ? "start the GPU timer" : "stop the GPU timer");
 }
 
 int upmu_gpu_start(struct upmu_gpu *gpu, struct CUstream_st *stream)
 {
 	gpu->stream = stream;
-	return record(gpu, gpu->start, STARTED);
+	return record_event(gpu, gpu->start, STARTED);
 }
 
 int upmu_gpu_stop(struct upmu_gpu *gpu)
@@ -140,7 +141,7 @@ int upmu_gpu_stop(struct upmu_gpu *gpu)
 	if (gpu->state != STARTED)
 		return upmu_fail(EINVAL,
 				 "the GPU timer is not running; call upmu_gpu_start() first");
-	return record(gpu, gpu->stop, STOPPED);
+	return record_event(gpu, gpu->stop, STOPPED);
 }
 
 int upmu_gpu_elapsed(struct upmu_gpu *gpu, double *ns)
@@ -158,5 +159,5 @@ int upmu_gpu_elapsed(struct upmu_gpu *gpu, double *ns)
 		result = gpu->cuda.event_elapsed(&ms, gpu->start, gpu->stop);
 	if (!result)
 		*ns = (double)ms * 1e6;
-	return check(gpu, result, "read the GPU timer");
+	return check_result(gpu, result, "read the GPU timer");
 }

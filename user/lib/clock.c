@@ -34,9 +34,9 @@ static const struct {
 
 #define UNITS ARRAY_SIZE(units)
 
-/* The clock read ns when the ticks were within doubt of ticks. */
+/* The clock read ns when the ticks were within error of ticks. */
 struct anchor {
-	uint64_t ns, ticks, doubt;
+	uint64_t ns, ticks, error;
 };
 
 static double tick_rate;
@@ -91,7 +91,7 @@ static struct anchor best_anchor(void)
 	for (int i = 1; i < ANCHOR_TRIES; i++) {
 		struct anchor other = take_anchor();
 
-		if (other.doubt < best.doubt)
+		if (other.error < best.error)
 			best = other;
 	}
 	return best;
@@ -101,7 +101,7 @@ static struct anchor best_anchor(void)
  * Measured, since what CPUID and CNTFRQ_EL0 state is often rounded, absent or wrong. It spins
  * because ticks that are not invariant may stop in idle.
  */
-static void calibrate(void)
+static void measure_tick_rate(void)
 {
 	struct anchor start, end;
 	uint64_t ns, ticks;
@@ -116,7 +116,7 @@ static void calibrate(void)
 		ns = end.ns - start.ns;
 		ticks = end.ticks - start.ticks;
 	} while (ns < SHORTEST_NS ||
-		 (ns < LONGEST_NS && ticks / PRECISION < start.doubt + end.doubt));
+		 (ns < LONGEST_NS && ticks / PRECISION < start.error + end.error));
 	tick_rate = (double)ticks * NS_PER_S / (double)ns;
 }
 
@@ -124,7 +124,7 @@ double upmu_tick_rate(void)
 {
 	static pthread_once_t once = PTHREAD_ONCE_INIT;
 
-	pthread_once(&once, calibrate);
+	pthread_once(&once, measure_tick_rate);
 	return tick_rate;
 }
 

@@ -10,7 +10,7 @@ static uint32_t compare_counting(const struct upmu_slot_state *start,
 }
 
 /* stop->flags says that the counters were not read, and matters only if nothing else does. */
-uint32_t upmu_verdict_lease(const struct upmu_point *start, const struct upmu_point *stop)
+uint32_t upmu_flags_lease(const struct upmu_snapshot *start, const struct upmu_snapshot *stop)
 {
 	uint32_t flags = compare_counting(&start->slot.state, &stop->slot.state);
 
@@ -19,8 +19,8 @@ uint32_t upmu_verdict_lease(const struct upmu_point *start, const struct upmu_po
 	return flags ? flags : stop->flags;
 }
 
-uint32_t upmu_verdict_machine(const struct upmu_point *start, const struct upmu_point *stop,
-			      bool same_type)
+uint32_t upmu_flags_machine(const struct upmu_snapshot *start, const struct upmu_snapshot *stop,
+			    bool same_type)
 {
 	uint32_t flags;
 
@@ -33,11 +33,11 @@ uint32_t upmu_verdict_machine(const struct upmu_point *start, const struct upmu_
 	return flags & ~UPMU_F_PREEMPTED ? flags : flags | stop->flags;
 }
 
-uint32_t upmu_verdict_perf(const struct upmu_point *start, const struct upmu_point *stop,
-			   const struct upmu_cpus *own_type)
+uint32_t upmu_flags_perf(const struct upmu_snapshot *start, const struct upmu_snapshot *stop,
+			 const struct upmu_cpus *own_type)
 {
-	bool gap = stop->group.enabled - stop->group.running !=
-		   start->group.enabled - start->group.running;
+	bool gap = stop->perf.enabled - stop->perf.running !=
+		   start->perf.enabled - start->perf.running;
 
 	if (!gap && !(stop->flags & UPMU_F_MULTIPLEXED))
 		return stop->flags;

@@ -36,13 +36,13 @@ static int copy_options(struct upmu_options *to, const struct upmu_options *from
 	return 0;
 }
 
-static void init_plan(struct upmu *u, struct upmu_plan *plan)
+static void init_group(struct upmu *u, struct upmu_group *group)
 {
-	plan->u = u;
-	plan->start = upmu_region_start;
-	plan->leader = -1;
+	group->u = u;
+	group->start = upmu_region_start;
+	group->leader = -1;
 	for (int i = 0; i < UPMU_MAX_EVENTS; i++)
-		plan->fd[i] = -1;
+		group->fd[i] = -1;
 }
 
 int upmu_handle_new(struct upmu **handle, const char *events, const struct upmu_options *options)
@@ -61,7 +61,7 @@ int upmu_handle_new(struct upmu **handle, const char *events, const struct upmu_
 		free(u);
 		return error;
 	}
-	init_plan(u, &u->idle);
+	init_group(u, &u->idle);
 	u->device = -1;
 	u->source = &upmu_clock_source;
 	upmu_handle_drop_source(u);
@@ -87,33 +87,33 @@ int upmu_handle_lacks(const struct upmu *u, int i, int type)
 			 u->events.event[i].name);
 }
 
-struct upmu_plan *upmu_handle_add_plan(struct upmu *u)
+struct upmu_group *upmu_handle_add_group(struct upmu *u)
 {
-	struct upmu_plan *plan = calloc(1, sizeof(*plan));
+	struct upmu_group *group = calloc(1, sizeof(*group));
 
-	if (!plan) {
+	if (!group) {
 		upmu_fail(ENOMEM, NO_MEMORY);
 		return NULL;
 	}
-	init_plan(u, plan);
-	plan->next = u->plans;
-	u->plans = plan;
-	return plan;
+	init_group(u, group);
+	group->next = u->groups;
+	u->groups = group;
+	return group;
 }
 
 void upmu_handle_drop_source(struct upmu *u)
 {
 	u->source->close(u);
-	while (u->plans) {
-		struct upmu_plan *plan = u->plans;
+	while (u->groups) {
+		struct upmu_group *group = u->groups;
 
-		u->plans = plan->next;
-		free(plan);
+		u->groups = group->next;
+		free(group);
 	}
 	u->source = &upmu_clock_source;
 	u->scope = UPMU_SCOPE_THREAD;
 	u->hardware = 0;
-	u->plan = &u->idle;
+	u->group = &u->idle;
 	u->head.start = upmu_region_start;
 	for (int i = 0; i < UPMU_MAX_EVENTS; i++) {
 		u->head.read[i] = upmu_read_missing;
@@ -224,5 +224,5 @@ uint64_t upmu_overhead(const struct upmu *u, int i)
 {
 	if (!has_event(u, i) || u->missing >> i & 1)
 		return UPMU_INVALID;
-	return u->plan->overhead[i];
+	return u->group->overhead[i];
 }

@@ -19,7 +19,7 @@
 #define UPMU_FAST_EVENTS 8
 
 /* How the events are read on some of the cores: one layout of the module, or one perf group. */
-struct upmu_plan {
+struct upmu_group {
 	/* What fast.c needs, together. */
 	uint8_t shuffle[UPMU_FAST_EVENTS * 4] __attribute__((aligned(16)));
 	uint32_t short_overhead[UPMU_FAST_EVENTS];
@@ -30,7 +30,7 @@ struct upmu_plan {
 	uint32_t layout;
 	uint32_t index[UPMU_MAX_EVENTS];
 
-	struct upmu_plan *next;
+	struct upmu_group *next;
 	void (*start)(struct upmu *u, struct upmu_sample *s);
 	bool usable; /* it has all of the handle's counted hardware events */
 	bool calibrated;
@@ -58,7 +58,7 @@ struct upmu_slot_state {
 };
 
 /* One end of a region. */
-struct upmu_point {
+struct upmu_snapshot {
 	uint32_t cpu, flags;
 	uint64_t ticks;
 	uint64_t count[UPMU_MAX_EVENTS];
@@ -70,7 +70,7 @@ struct upmu_point {
 		/* What read() gives for a perf group. The mapped pages fill in the times only. */
 		struct {
 			uint64_t nr, enabled, running, value[UPMU_MAX_EVENTS];
-		} group;
+		} perf;
 	};
 } __attribute__((may_alias));
 
@@ -84,9 +84,9 @@ union upmu_fast_counts {
 
 /* What a sample's opaque part holds. */
 struct upmu_region {
-	struct upmu_plan *plan;
+	struct upmu_group *group;
 	union upmu_fast_counts first, last;
-	struct upmu_point start;
+	struct upmu_snapshot start;
 } __attribute__((may_alias));
 
 _Static_assert(sizeof(struct upmu_region) <= sizeof(((struct upmu_sample *)0)->opaque),
@@ -101,19 +101,19 @@ struct upmu_source_ops {
 	int (*open)(struct upmu *u, uint32_t wanted);
 	/* Also after a failed open. */
 	void (*close)(struct upmu *u);
-	/* The plan for the caller's core; &u->idle if there is none. */
-	struct upmu_plan *(*select)(struct upmu *u);
+	/* The group for the caller's core; &u->idle if there is none. */
+	struct upmu_group *(*select)(struct upmu *u);
 	/*
 	 * The two readings. Between them every path runs the same number of instructions, unless
-	 * the sample is flagged. begin is false if the plan has ceased to apply.
+	 * the sample is flagged. begin is false if the group has ceased to apply.
 	 */
-	bool (*begin)(const struct upmu_plan *plan, struct upmu_point *start);
-	void (*end)(const struct upmu_plan *plan, struct upmu_point *stop);
+	bool (*begin)(const struct upmu_group *group, struct upmu_snapshot *start);
+	void (*end)(const struct upmu_group *group, struct upmu_snapshot *stop);
 	/* Fills in the hardware events' values, and returns flags. */
-	uint32_t (*settle)(const struct upmu_plan *plan, const struct upmu_point *start,
-			   const struct upmu_point *stop, uint64_t *value);
-	/* Points upmu_read() at the plan's counters. */
-	void (*adopt)(struct upmu *u, const struct upmu_plan *plan);
+	uint32_t (*settle)(const struct upmu_group *group, const struct upmu_snapshot *start,
+			   const struct upmu_snapshot *stop, uint64_t *value);
+	/* Points upmu_read() at the group's counters. */
+	void (*adopt)(struct upmu *u, const struct upmu_group *group);
 };
 
 struct upmu_software {
@@ -125,9 +125,9 @@ struct upmu_software {
 struct upmu {
 	struct upmu_head head;
 	struct upmu_owner owner;
-	struct upmu_plan *plan; /* the one last used */
-	struct upmu_plan *plans;
-	struct upmu_plan idle; /* reads no hardware */
+	struct upmu_group *group; /* the one last used */
+	struct upmu_group *groups;
+	struct upmu_group idle; /* reads no hardware */
 	bool calibrating;
 
 	const struct upmu_source_ops *source;
@@ -166,7 +166,7 @@ int upmu_handle_new(struct upmu **handle, const char *events, const struct upmu_
 /* Marks events as missing, for the reason that upmu_error() has now. */
 void upmu_handle_miss(struct upmu *u, uint32_t events, int error);
 /* NULL, with a sentence, if memory is short. It lasts until the source is dropped. */
-struct upmu_plan *upmu_handle_add_plan(struct upmu *u);
+struct upmu_group *upmu_handle_add_group(struct upmu *u);
 void upmu_handle_drop_source(struct upmu *u);
 /* Why a hardware event cannot be asked of a core of that type; 0 if it can. */
 int upmu_handle_lacks(const struct upmu *u, int i, int type);

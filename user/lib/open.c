@@ -117,7 +117,7 @@ static int choose_source(struct upmu *u, uint32_t wanted)
 
 static void miss_dead_events(struct upmu *u)
 {
-	upmu_for_each_event(i, u->plan->dead) {
+	upmu_for_each_event(i, u->group->dead) {
 		int error = upmu_fail(
 			ENODEV,
 			"the counter for %s does not move; if this is a virtual machine, turn on its virtual PMU",

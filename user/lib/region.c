@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 /*
- * What a region costs itself is measured once per plan, on empty regions that take the caller's
+ * What a region costs itself is measured once per group, on empty regions that take the caller's
  * own path. That relies on tail calls between the start functions: see build.mk.
  */
 #include <string.h>
@@ -15,7 +15,7 @@
 /* With these flags the count is a true one, though of more than the region. */
 #define KEEPS_VALUE UPMU_F_PREEMPTED
 
-static inline void invalidate(struct upmu_sample *s, uint32_t events, uint32_t flag)
+static inline void invalidate_events(struct upmu_sample *s, uint32_t events, uint32_t flag)
 {
 	if (!events)
 		return;
@@ -26,36 +26,36 @@ static inline void invalidate(struct upmu_sample *s, uint32_t events, uint32_t f
 			s->value[i] = UPMU_INVALID;
 }
 
-static void settle_hardware(struct upmu_sample *s, const struct upmu_point *stop)
+static void settle_hardware(struct upmu_sample *s, const struct upmu_snapshot *stop)
 {
 	const struct upmu_region *r = upmu_region_of(s);
-	const struct upmu *u = r->plan->u;
+	const struct upmu *u = r->group->u;
 	uint32_t flags = r->start.flags, unknown = 0;
 
 	if (!flags)
-		flags = u->source->settle(r->plan, &r->start, stop, s->value);
+		flags = u->source->settle(r->group, &r->start, stop, s->value);
 	if (!(flags & ~(KEEPS_VALUE | UPMU_F_WRAPPED))) {
 		upmu_for_each_event(i, u->hardware) {
 			if (s->value[i] == UPMU_INVALID)
 				unknown |= 1U << i;
-			s->value[i] = upmu_wrap_less(s->value[i], r->plan->overhead[i]);
+			s->value[i] = upmu_wrap_less(s->value[i], r->group->overhead[i]);
 		}
 	}
-	invalidate(s, unknown, UPMU_F_WRAPPED);
+	invalidate_events(s, unknown, UPMU_F_WRAPPED);
 	if (flags & ~UPMU_F_WRAPPED)
-		invalidate(s, u->hardware, flags & ~UPMU_F_WRAPPED);
-	invalidate(s, r->plan->dead & ~u->missing, UPMU_F_NOT_COUNTING);
+		invalidate_events(s, u->hardware, flags & ~UPMU_F_WRAPPED);
+	invalidate_events(s, r->group->dead & ~u->missing, UPMU_F_NOT_COUNTING);
 }
 
-uint32_t upmu_region_finish(struct upmu_sample *s, const struct upmu_point *stop)
+uint32_t upmu_region_finish(struct upmu_sample *s, const struct upmu_snapshot *stop)
 {
 	const struct upmu_region *r = upmu_region_of(s);
-	const struct upmu *u = r->plan->u;
+	const struct upmu *u = r->group->u;
 
 	s->flags = 0;
 	s->invalid = 0;
 	if (stop->flags & UPMU_F_WRONG_THREAD) {
-		invalidate(s, upmu_handle_all(u), UPMU_F_WRONG_THREAD);
+		invalidate_events(s, upmu_handle_all(u), UPMU_F_WRONG_THREAD);
 		return s->flags;
 	}
 	if (u->hardware)
@@ -63,27 +63,27 @@ uint32_t upmu_region_finish(struct upmu_sample *s, const struct upmu_point *stop
 	upmu_for_each_event(i, u->software.all) {
 		/* Even ticks can step back, between cores whose TSCs disagree. */
 		if (stop->count[i] == UPMU_INVALID || stop->count[i] < r->start.count[i])
-			invalidate(s, 1U << i, UPMU_F_NOT_COUNTING);
+			invalidate_events(s, 1U << i, UPMU_F_NOT_COUNTING);
 		else
 			s->value[i] = upmu_wrap_less(stop->count[i] - r->start.count[i],
-						     r->plan->overhead[i]);
+						     r->group->overhead[i]);
 	}
-	invalidate(s, u->missing, UPMU_F_MISSING);
+	invalidate_events(s, u->missing, UPMU_F_MISSING);
 	return s->flags;
 }
 
 static uint32_t region_stop(struct upmu_sample *s)
 {
 	const struct upmu_region *r = upmu_region_of(s);
-	const struct upmu *u = r->plan->u;
-	struct upmu_point stop;
+	const struct upmu *u = r->group->u;
+	struct upmu_snapshot stop;
 
 	stop.flags = 0;
 	if (r->start.flags & UPMU_F_WRONG_THREAD || !upmu_owner_is_caller(&u->owner)) {
 		stop.flags = UPMU_F_WRONG_THREAD;
 	} else {
 		if (!r->start.flags && u->hardware)
-			u->source->end(r->plan, &stop);
+			u->source->end(r->group, &stop);
 		if (u->software.all)
 			upmu_software_end(u, stop.count);
 	}
@@ -111,9 +111,9 @@ static __attribute__((noinline)) uint32_t empty_region(struct upmu *u, struct up
 	return upmu_stop(u, s);
 }
 
-static __attribute__((noinline)) void calibrate(struct upmu *u, struct upmu_plan *plan)
+static __attribute__((noinline)) void calibrate_group(struct upmu *u, struct upmu_group *group)
 {
-	uint32_t events = u->software.all | (plan->usable ? u->hardware : 0);
+	uint32_t events = u->software.all | (group->usable ? u->hardware : 0);
 	uint32_t still = events & events_that_must_move(u);
 	uint64_t least[UPMU_MAX_EVENTS];
 	struct upmu_sample s;
@@ -123,7 +123,7 @@ static __attribute__((noinline)) void calibrate(struct upmu *u, struct upmu_plan
 	u->calibrating = true;
 	for (int tries = 0; tries < CALIBRATION_TRIES && samples < CALIBRATION_SAMPLES; tries++) {
 		empty_region(u, &s);
-		if (upmu_region_of(&s)->plan != plan || s.invalid & events)
+		if (upmu_region_of(&s)->group != group || s.invalid & events)
 			continue;
 		samples++;
 		upmu_for_each_event(i, events) {
@@ -136,44 +136,44 @@ static __attribute__((noinline)) void calibrate(struct upmu *u, struct upmu_plan
 	if (!samples)
 		return;
 	upmu_for_each_event(i, events) {
-		plan->overhead[i] = least[i];
+		group->overhead[i] = least[i];
 		if (i < UPMU_FAST_EVENTS)
-			plan->short_overhead[i] = least[i];
+			group->short_overhead[i] = least[i];
 	}
-	plan->dead = still;
+	group->dead = still;
 	if (still)
-		plan->start = upmu_region_start;
-	plan->calibrated = true;
+		group->start = upmu_region_start;
+	group->calibrated = true;
 }
 
-static inline void use(struct upmu *u, struct upmu_plan *plan)
+static inline void use_group(struct upmu *u, struct upmu_group *group)
 {
 	/* upmu_read() keeps its last counters on a core that has none. */
-	if (plan->usable && plan != u->plan) {
-		u->source->adopt(u, plan);
+	if (group->usable && group != u->group) {
+		u->source->adopt(u, group);
 		upmu_for_each_event(i, u->missing)
 			u->head.mask[i] = 0;
 	}
-	u->plan = plan;
-	u->head.start = plan->calibrated || u->calibrating ? plan->start : upmu_region_start;
+	u->group = group;
+	u->head.start = group->calibrated || u->calibrating ? group->start : upmu_region_start;
 }
 
-static inline struct upmu_plan *choose_plan(struct upmu *u)
+static inline struct upmu_group *choose_group(struct upmu *u)
 {
-	struct upmu_plan *plan = u->source->select(u);
+	struct upmu_group *group = u->source->select(u);
 
-	if (!plan->calibrated && !u->calibrating)
-		calibrate(u, plan);
-	use(u, plan);
-	return plan;
+	if (!group->calibrated && !u->calibrating)
+		calibrate_group(u, group);
+	use_group(u, group);
+	return group;
 }
 
 void upmu_region_prepare(struct upmu *u)
 {
-	for (struct upmu_plan *plan = u->plans; plan; plan = plan->next)
-		if (plan->usable)
-			use(u, plan);
-	choose_plan(u);
+	for (struct upmu_group *group = u->groups; group; group = group->next)
+		if (group->usable)
+			use_group(u, group);
+	choose_group(u);
 }
 
 void upmu_region_start(struct upmu *u, struct upmu_sample *s)
@@ -182,20 +182,20 @@ void upmu_region_start(struct upmu *u, struct upmu_sample *s)
 
 	s->stop = region_stop;
 	if (!upmu_owner_is_caller(&u->owner)) {
-		r->plan = &u->idle;
+		r->group = &u->idle;
 		r->start.flags = UPMU_F_WRONG_THREAD;
 		return;
 	}
 	do {
-		r->plan = choose_plan(u);
+		r->group = choose_group(u);
 		if (u->head.start != upmu_region_start) {
 			u->head.start(u, s);
 			return;
 		}
 		r->start.flags = 0;
-		if (!r->plan->usable || !(r->plan->calibrated || u->calibrating))
+		if (!r->group->usable || !(r->group->calibrated || u->calibrating))
 			r->start.flags = UPMU_F_NOT_COUNTING;
 		if (u->software.all)
 			upmu_software_begin(u, r->start.count);
-	} while (!r->start.flags && !u->source->begin(r->plan, &r->start));
+	} while (!r->start.flags && !u->source->begin(r->group, &r->start));
 }

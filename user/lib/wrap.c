@@ -9,12 +9,12 @@ uint64_t upmu_wrap_ticks(unsigned int width, double event_rate, double tick_rate
 }
 
 /* The 64-bit count, unless the reading is in doubt. */
-static uint64_t wrap_extend(const struct upmu_reading *reading, uint64_t mask)
+static uint64_t wrap_extend(const struct upmu_wrap_reading *reading, uint64_t mask)
 {
 	return reading->base + ((reading->raw - reading->base) & mask);
 }
 
-bool upmu_wrap_in_doubt(const struct upmu_reading *reading, uint64_t mask, uint64_t lap)
+bool upmu_wrap_in_doubt(const struct upmu_wrap_reading *reading, uint64_t mask, uint64_t lap)
 {
 	uint64_t low = reading->raw & mask;
 
@@ -22,8 +22,9 @@ bool upmu_wrap_in_doubt(const struct upmu_reading *reading, uint64_t mask, uint6
 	return reading->age >= lap && low < UPMU_MAX_INTERRUPT_LAG && low >= (reading->base & mask);
 }
 
-bool upmu_wrap_total(const struct upmu_reading *start, uint64_t stop,
-		     const struct upmu_reading *after, uint64_t mask, uint64_t lap, uint64_t *total)
+bool upmu_wrap_total(const struct upmu_wrap_reading *start, uint64_t stop,
+		     const struct upmu_wrap_reading *after, uint64_t mask, uint64_t lap,
+		     uint64_t *total)
 {
 	uint64_t last = wrap_extend(after, mask) - ((after->raw - stop) & mask);
 

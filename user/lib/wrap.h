@@ -13,7 +13,7 @@
 #define UPMU_MAX_INTERRUPT_LAG (1U << 20)
 
 /* A bare read, and what the status page said of that counter just before. */
-struct upmu_reading {
+struct upmu_wrap_reading {
 	uint64_t raw;
 	uint64_t base;
 	uint64_t age; /* ticks since base was taken */
@@ -41,13 +41,13 @@ static inline uint64_t upmu_wrap_less(uint64_t count, uint64_t overhead)
 /* Fewer ticks than this are too few for a counter to come all the way round. */
 uint64_t upmu_wrap_ticks(unsigned int width, double event_rate, double tick_rate);
 /* Whether base may lack a wrap whose interrupt has yet to arrive. lap is upmu_wrap_ticks(). */
-bool upmu_wrap_in_doubt(const struct upmu_reading *reading, uint64_t mask, uint64_t lap);
+bool upmu_wrap_in_doubt(const struct upmu_wrap_reading *reading, uint64_t mask, uint64_t lap);
 /*
  * The count from start to a bare read, stop, given a reading that was taken soon after stop and is
  * known to be right. False if the number of wraps cannot be told.
  */
-bool upmu_wrap_total(const struct upmu_reading *start, uint64_t stop,
-		     const struct upmu_reading *after, uint64_t mask, uint64_t lap,
+bool upmu_wrap_total(const struct upmu_wrap_reading *start, uint64_t stop,
+		     const struct upmu_wrap_reading *after, uint64_t mask, uint64_t lap,
 		     uint64_t *total);
 
 #endif

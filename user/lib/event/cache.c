@@ -41,7 +41,7 @@ static const struct part results[] = {
 };
 
 /* The part that comes next, or -1. libpfm4 puts colons between them. */
-static int take(const char **at, const struct part *parts, size_t count)
+static int take_part(const char **at, const struct part *parts, size_t count)
 {
 	for (size_t i = 0; i < count; i++) {
 		const char *rest = upmu_name_after_any(*at, parts[i].spellings);
@@ -66,16 +66,16 @@ int upmu_cache_find(const struct upmu_topology *topology, const char *name,
 		    struct upmu_event *event)
 {
 	const char *at = upmu_name_without(upmu_name_without(name, "PERF_COUNT_"), "HW_CACHE_");
-	int cache = take(&at, caches, ARRAY_SIZE(caches));
+	int cache = take_part(&at, caches, ARRAY_SIZE(caches));
 	int result, operation;
 
 	/* "branch" alone is far more likely a slip for "branches". */
 	if (cache < 0 || upmu_name_equal(name, "branch"))
 		return 0;
-	result = take(&at, results, ARRAY_SIZE(results));
-	operation = take(&at, operations, ARRAY_SIZE(operations));
+	result = take_part(&at, results, ARRAY_SIZE(results));
+	operation = take_part(&at, operations, ARRAY_SIZE(operations));
 	if (result < 0)
-		result = take(&at, results, ARRAY_SIZE(results));
+		result = take_part(&at, results, ARRAY_SIZE(results));
 	if (operation < 0)
 		operation = PERF_COUNT_HW_CACHE_OP_READ;
 	if (result < 0)

@@ -25,7 +25,7 @@ static const char *skip_gaps(const char *text)
 	return text;
 }
 
-static const char *after(const char *name, const char *prefix, size_t length)
+static const char *after_prefix(const char *name, const char *prefix, size_t length)
 {
 	for (size_t i = 0; i < length; i++) {
 		if (upmu_name_is_gap(prefix[i]))
@@ -39,7 +39,7 @@ static const char *after(const char *name, const char *prefix, size_t length)
 
 const char *upmu_name_after(const char *name, const char *prefix)
 {
-	return after(name, prefix, strlen(prefix));
+	return after_prefix(name, prefix, strlen(prefix));
 }
 
 const char *upmu_name_after_any(const char *name, const char *prefixes)
@@ -48,7 +48,7 @@ const char *upmu_name_after_any(const char *name, const char *prefixes)
 
 	while (*prefixes) {
 		size_t length = strcspn(prefixes, " ");
-		const char *rest = after(name, prefixes, length);
+		const char *rest = after_prefix(name, prefixes, length);
 
 		if (rest && (!best || rest > best))
 			best = rest;

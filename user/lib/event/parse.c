@@ -19,7 +19,7 @@ static bool is_mark(char c)
 }
 
 /* Copies one event, with single spaces, and those only between words. */
-static int tidy(char *spelling, const char *text, size_t length)
+static int tidy_spelling(char *spelling, const char *text, size_t length)
 {
 	size_t used = 0;
 
@@ -109,7 +109,8 @@ static int find_plain_cache(const struct upmu_topology *topology, const char *na
 }
 
 /* libpfm4 comes late, since starting it costs more than all the rest. */
-static int find(const struct upmu_topology *topology, const char *name, struct upmu_event *event)
+static int find_name(const struct upmu_topology *topology, const char *name,
+		     struct upmu_event *event)
 {
 	static upmu_name_source *const sources[] = {
 		upmu_generic_find, find_plain_cache, upmu_raw_find,   upmu_sysfs_find,
@@ -140,8 +141,8 @@ static int find_inside(const struct upmu_topology *topology, const char *inside,
 		       struct upmu_event *event)
 {
 	bool terms = strchr(inside, ',') || strcspn(inside, "=") < strcspn(inside, ":.");
-	int found =
-		terms ? upmu_terms_find(topology, inside, event) : find(topology, inside, event);
+	int found = terms ? upmu_terms_find(topology, inside, event) :
+			    find_name(topology, inside, event);
 
 	if (!found)
 		return upmu_name_unknown(topology, inside);
@@ -152,7 +153,7 @@ static int find_inside(const struct upmu_topology *topology, const char *inside,
 }
 
 /* Makes an event that was found on one core type alone into one of the whole machine. */
-static int confine(struct upmu_event *event, const char *pmu, int type)
+static int confine_to_type(struct upmu_event *event, const char *pmu, int type)
 {
 	struct upmu_encoding encoding = event->on[0];
 	char inside[UPMU_MAX_NAME];
@@ -187,7 +188,7 @@ static int find_in_pmu(const struct upmu_topology *topology, char *spelling,
 		if (!upmu_name_equal(spelling, one.type[0].name))
 			continue;
 		found = find_inside(&one, inside, event);
-		return found < 0 ? found : confine(event, one.type[0].name, i);
+		return found < 0 ? found : confine_to_type(event, one.type[0].name, i);
 	}
 	return unknown_pmu(topology, spelling);
 }
@@ -200,7 +201,7 @@ static int unknown_event(const struct upmu_topology *topology, char *spelling)
 
 	if (colon) {
 		*colon = '\0';
-		if (find(topology, spelling, &event) > 0)
+		if (find_name(topology, spelling, &event) > 0)
 			return upmu_fail(EINVAL,
 					 "':%s' after %s is not a filter; use :u, :k or :uk",
 					 colon + 1, event.name);
@@ -217,7 +218,7 @@ static int parse_event(const struct upmu_topology *topology, char *spelling,
 
 	memset(event, 0, sizeof(*event));
 	found = strchr(spelling, '/') ? find_in_pmu(topology, spelling, event) :
-					find(topology, spelling, event);
+					find_name(topology, spelling, event);
 	if (found <= 0)
 		return found ? found : unknown_event(topology, spelling);
 	upmu_sysfs_drop_absent(topology, event);
@@ -245,7 +246,7 @@ int upmu_events_parse_on(const struct upmu_topology *topology, struct upmu_event
 	do {
 		size_t length = event_span(list);
 		char spelling[UPMU_MAX_SPELLING] = "";
-		int err = tidy(spelling, list, length);
+		int err = tidy_spelling(spelling, list, length);
 
 		if (err)
 			return err;

@@ -55,7 +55,7 @@ static int initialize_for_any_model(void)
 	return err;
 }
 
-static void start(const struct upmu_topology *topology)
+static void start_libpfm(const struct upmu_topology *topology)
 {
 	if (nr_core_pmus >= 0)
 		return;
@@ -71,7 +71,7 @@ static void start(const struct upmu_topology *topology)
 }
 
 /* On hybrid Intel parts libpfm4 detects every core type, and names each as in "adl_glc". */
-static bool describes(const pfm_pmu_info_t *pmu, const struct upmu_core_type *type)
+static bool table_describes(const pfm_pmu_info_t *pmu, const struct upmu_core_type *type)
 {
 	const char *core = strrchr(pmu->name, '_');
 
@@ -91,7 +91,7 @@ static struct tables tables_of(const struct upmu_core_type *type)
 	struct tables tables = { 0 };
 
 	for (int i = 0; i < nr_core_pmus && !tables.count; i++)
-		if (describes(&core_pmus[i], type))
+		if (table_describes(&core_pmus[i], type))
 			tables.pmu[tables.count++] = &core_pmus[i];
 	for (int i = 0; i < nr_core_pmus && !type->model[0]; i++)
 		if (core_pmus[i].pmu == PFM_PMU_INTEL_X86_ARCH && core_pmus[i].is_present)
@@ -99,7 +99,7 @@ static struct tables tables_of(const struct upmu_core_type *type)
 	return tables;
 }
 
-static int encode(const pfm_pmu_info_t *pmu, const char *name, struct upmu_encoding *encoding)
+static int encode_name(const pfm_pmu_info_t *pmu, const char *name, struct upmu_encoding *encoding)
 {
 	struct perf_event_attr attr = { 0 };
 	pfm_perf_encode_arg_t arg = { .attr = &attr, .size = sizeof(arg) };
@@ -127,7 +127,7 @@ static int encode_all(const struct upmu_topology *topology, const char *only, co
 
 		for (int j = 0; j < tables.count && err == PFM_ERR_NOTFOUND; j++)
 			if (!only || !strcasecmp(only, tables.pmu[j]->name))
-				err = encode(tables.pmu[j], name, &on[i]);
+				err = encode_name(tables.pmu[j], name, &on[i]);
 		if (err != PFM_ERR_NOTFOUND)
 			worst = err;
 		found |= !err;
@@ -147,7 +147,7 @@ static bool is_among(const char *word, size_t length, const char *const *words)
  * Gives "EVENT:MASK:modifier" libpfm4's letter case. False for an empty word, and for a privilege
  * level that no filter can express.
  */
-static bool respell(char *name)
+static bool respell_name(char *name)
 {
 	static const char *const flags[] = { "e", "i", "t", "intx", "intxcp", NULL };
 	static const char *const levels[] = { "u", "k", "h", "hv", "g", "mg", "mh", NULL };
@@ -169,7 +169,7 @@ static bool respell(char *name)
 	}
 }
 
-static int refuse(const char *name, int err)
+static int refuse_name(const char *name, int err)
 {
 	int length = (int)strcspn(name, ":");
 
@@ -225,14 +225,14 @@ static int find_locked(const struct upmu_topology *topology, char *text, struct 
 	if (name)
 		*name = '\0';
 	name = name ? name + 2 : text;
-	if (!respell(name))
+	if (!respell_name(name))
 		return 0;
-	start(topology);
+	start_libpfm(topology);
 	err = encode_all(topology, only, name, event->on);
 	if (err == PFM_ERR_NOTFOUND || err == PFM_ERR_NOTSUPP)
 		return 0;
 	if (err)
-		return refuse(name, err);
+		return refuse_name(name, err);
 	for (int i = 0; i < topology->count && !err; i++)
 		err = refuse_mistakes(name, &event->on[i]);
 	if (err)
@@ -285,7 +285,7 @@ static void visit_event(int index, upmu_name_visitor *visit, void *context)
 void upmu_pfm_each(const struct upmu_topology *topology, upmu_name_visitor *visit, void *context)
 {
 	pthread_mutex_lock(&lock);
-	start(topology);
+	start_libpfm(topology);
 	for (int i = 0; i < topology->count; i++) {
 		struct tables tables = tables_of(&topology->type[i]);
 

@@ -7,7 +7,7 @@
 #include "lib/error.h"
 #include "names.h"
 
-struct search {
+struct suggestion {
 	char wanted[UPMU_MAX_SPELLING];
 	char best[UPMU_MAX_SPELLING];
 	size_t distance; /* of best, or the least that is too far */
@@ -23,7 +23,7 @@ void upmu_names_each(const struct upmu_topology *topology, upmu_name_visitor *vi
 	upmu_pfm_each(topology, visit, context);
 }
 
-static size_t least(size_t a, size_t b)
+static size_t min_size(size_t a, size_t b)
 {
 	return a < b ? a : b;
 }
@@ -41,16 +41,17 @@ static size_t edit_distance(const char *a, const char *b)
 
 		row[0] = i;
 		for (size_t j = 1; j <= width; j++) {
-			row[j] = least(least(above[j], row[j - 1]) + 1,
-				       above[j - 1] + (a[i - 1] != b[j - 1]));
+			row[j] = min_size(min_size(above[j], row[j - 1]) + 1,
+					  above[j - 1] + (a[i - 1] != b[j - 1]));
 			if (i > 1 && j > 1 && a[i - 1] == b[j - 2] && a[i - 2] == b[j - 1])
-				row[j] = least(row[j], two_above[j - 2] + 1);
+				row[j] = min_size(row[j], two_above[j - 2] + 1);
 		}
 	}
 	return rows[height % 3][width];
 }
 
-static void consider(struct search *search, const char *spelling, size_t length, const char *name)
+static void consider_name(struct suggestion *search, const char *spelling, size_t length,
+			  const char *name)
 {
 	size_t wanted = strlen(search->wanted), distance;
 	char key[UPMU_MAX_SPELLING];
@@ -71,11 +72,11 @@ static void consider(struct search *search, const char *spelling, size_t length,
 
 static void visit_name(const struct upmu_name *name, void *search)
 {
-	consider(search, name->name, strlen(name->name), name->name);
+	consider_name(search, name->name, strlen(name->name), name->name);
 	for (const char *alias = name->aliases; *alias; alias += strspn(alias, " ")) {
 		size_t length = strcspn(alias, " ");
 
-		consider(search, alias, length, name->name);
+		consider_name(search, alias, length, name->name);
 		alias += length;
 	}
 }
@@ -83,12 +84,12 @@ static void visit_name(const struct upmu_name *name, void *search)
 int upmu_name_unknown(const struct upmu_topology *topology, const char *name)
 {
 	const char *bare = upmu_name_after_any(name, "PERF_COUNT_HW PERF_COUNT_SW");
-	struct search search = { 0 };
+	struct suggestion search = { 0 };
 
 	if (!bare)
 		bare = name;
 	upmu_name_squeeze(search.wanted, bare, strlen(bare));
-	search.distance = least(strlen(search.wanted) / 3, 4) + 1;
+	search.distance = min_size(strlen(search.wanted) / 3, 4) + 1;
 	upmu_names_each(topology, visit_name, &search);
 	if (!search.best[0] && !search.longer[0])
 		return upmu_fail(

@@ -17,7 +17,7 @@
 #define X86_CONTROL_BITS 0x530000ULL
 
 /* Spreads value over the field's bits, lowest first: AMD's event 0x1c2 has its 1 in bit 32. */
-static bool deposit(struct upmu_encoding *encoding, struct upmu_field field, uint64_t value)
+static bool deposit_field(struct upmu_encoding *encoding, struct upmu_field field, uint64_t value)
 {
 	uint64_t *words[] = { &encoding->config, &encoding->config1, &encoding->config2 };
 	uint64_t *word = words[field.word];
@@ -63,7 +63,7 @@ static int set_field(struct upmu_pmu pmu, const char *name, const char *text,
 			EINVAL,
 			"the term %s has '%s' for a value; give a decimal or 0x number of up to 64 bits",
 			name, text);
-	if (!deposit(encoding, field, value))
+	if (!deposit_field(encoding, field, value))
 		return upmu_fail(
 			EINVAL,
 			"%s=%s does not fit in that field's %d bits; check the CPU's manual", name,
@@ -101,7 +101,7 @@ static int set_term(struct upmu_pmu pmu, const char *name, const char *value,
 }
 
 /* The kernel would drop bits that are in no field, and count some other event. */
-static int finish(struct upmu_pmu pmu, struct upmu_encoding *encoding)
+static int finish_raw(struct upmu_pmu pmu, struct upmu_encoding *encoding)
 {
 	uint64_t bits = upmu_pmu_config_bits(pmu);
 
@@ -135,7 +135,7 @@ static int encode_terms(struct upmu_pmu pmu, const char *terms, struct upmu_enco
 				"/%s/format",
 				name, pmu.name[0] ? pmu.name : "cpu");
 	}
-	return finish(pmu, encoding);
+	return finish_raw(pmu, encoding);
 }
 
 /* By its numbers if they are the same on every core type, else by its terms. */

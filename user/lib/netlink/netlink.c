@@ -106,7 +106,7 @@ static const char *extended_ack(const struct nlmsghdr *ack)
 	return text && memchr(nla_data(text), 0, nla_len(text)) ? nla_data(text) : NULL;
 }
 
-int upmu_netlink_verdict(const struct nlmsghdr *ack)
+int upmu_netlink_ack_error(const struct nlmsghdr *ack)
 {
 	int code = nlmsg_datalen(ack) < (int)sizeof(int) ? 0 : -*(const int *)nlmsg_data(ack);
 	const char *text;
@@ -142,7 +142,7 @@ static int read_datagram(struct nlmsghdr *header, int size, upmu_netlink_reader 
 		if (header->nlmsg_flags & NLM_F_DUMP_INTR)
 			return upmu_fail(EAGAIN, "the module's state keeps changing; try again");
 		if (header->nlmsg_type == NLMSG_ERROR || header->nlmsg_type == NLMSG_DONE) {
-			err = upmu_netlink_verdict(header);
+			err = upmu_netlink_ack_error(header);
 			return err ? err : 1;
 		}
 		err = read(header, context);

@@ -27,7 +27,7 @@ struct nl_msg *upmu_netlink_request(int family, uint8_t command, int flags);
 int upmu_netlink_talk(struct upmu_netlink *link, struct nl_msg *request, upmu_netlink_reader *read,
 		      void *context);
 /* Sets the error from an NLMSG_ERROR or NLMSG_DONE message, and returns it; 0 if there is none. */
-int upmu_netlink_verdict(const struct nlmsghdr *ack);
+int upmu_netlink_ack_error(const struct nlmsghdr *ack);
 
 /* From now on, link hears of changes to cores, and of the module's unloading. */
 int upmu_netlink_subscribe(struct upmu_netlink *link);

@@ -24,18 +24,18 @@
 static __attribute__((noinline)) uint32_t finish_slowly(struct upmu_sample *s, bool read)
 {
 	struct upmu_region *r = upmu_region_of(s);
-	const struct upmu_plan *plan = r->plan;
-	struct upmu_point stop;
+	const struct upmu_group *group = r->group;
+	struct upmu_snapshot stop;
 
 	stop.flags = read ? 0 : UPMU_F_NOT_COUNTING;
-	if (upmu_owner_is_caller(&plan->u->owner))
-		upmu_module_look(plan->u, &stop);
+	if (upmu_owner_is_caller(&group->u->owner))
+		upmu_module_look(group->u, &stop);
 	else
 		stop.flags = UPMU_F_WRONG_THREAD;
 	r->start.flags = 0;
-	upmu_for_each_event(i, read ? plan->u->hardware : 0) {
-		r->start.count[i] = count_of(plan, &r->first, i);
-		stop.count[i] = count_of(plan, &r->last, i);
+	upmu_for_each_event(i, read ? group->u->hardware : 0) {
+		r->start.count[i] = count_of(group, &r->first, i);
+		stop.count[i] = count_of(group, &r->last, i);
 	}
 	return upmu_region_finish(s, &stop);
 }
@@ -43,23 +43,23 @@ static __attribute__((noinline)) uint32_t finish_slowly(struct upmu_sample *s, b
 INLINE uint32_t fast_stop(struct upmu_sample *s, int n)
 {
 	struct upmu_region *r = upmu_region_of(s);
-	const struct upmu_plan *plan = r->plan;
+	const struct upmu_group *group = r->group;
 	const volatile struct upmu_slot *slot;
-	uintptr_t where = cpu_address(plan);
+	uintptr_t where = cpu_address(group);
 	uint32_t cpu = load_cpu(where);
 
-	slot = slot_at(plan, cpu);
-	if (!likely(may_read(slot, plan->layout, where, cpu)))
+	slot = slot_at(group, cpu);
+	if (!likely(may_read(slot, group->layout, where, cpu)))
 		return finish_slowly(s, false);
-	read_at_stop(plan, &r->last, n);
+	read_at_stop(group, &r->last, n);
 	/*
 	 * Any switch changes the sequence. So this also catches another thread, and a child: each is
 	 * on another core than the start was, or came to that core through a switch.
 	 */
 	if (!likely(cpu == r->start.cpu && slot->sequence == r->start.slot.state.sequence &&
-		    upmu_ticks() - r->start.ticks < plan->short_ticks))
+		    upmu_ticks() - r->start.ticks < group->short_ticks))
 		return finish_slowly(s, true);
-	subtract(plan, &r->first, &r->last, s->value, n);
+	subtract_counts(group, &r->first, &r->last, s->value, n);
 	s->flags = 0;
 	s->invalid = 0;
 	return 0;
@@ -70,7 +70,7 @@ INLINE void fast_start(struct upmu *u, struct upmu_sample *s, int n,
 {
 	struct upmu_region *r = upmu_region_of(s);
 	const volatile struct upmu_slot *slot;
-	struct upmu_plan *plan;
+	struct upmu_group *group;
 	uint32_t cpu, sequence;
 	uintptr_t where;
 
@@ -78,24 +78,24 @@ INLINE void fast_start(struct upmu *u, struct upmu_sample *s, int n,
 		upmu_region_start(u, s);
 		return;
 	}
-	plan = u->plan;
-	where = cpu_address(plan);
+	group = u->group;
+	where = cpu_address(group);
 	cpu = load_cpu(where);
-	slot = slot_at(plan, cpu);
+	slot = slot_at(group, cpu);
 	sequence = slot->sequence;
 	barrier();
 	memcpy(&r->start.slot, (const void *)slot, SLOT_BYTES(n));
 	store_ticks(&r->start.ticks);
 	barrier();
-	if (!likely(r->start.slot.state.layout == plan->layout && load_cpu(where) == cpu &&
+	if (!likely(r->start.slot.state.layout == group->layout && load_cpu(where) == cpu &&
 		    slot->sequence == sequence)) {
-		upmu_region_start(plan->u, s);
+		upmu_region_start(group->u, s);
 		return;
 	}
 	s->stop = stop;
-	r->plan = plan;
+	r->group = group;
 	r->start.cpu = cpu;
-	read_at_start(plan, &r->first, n);
+	read_at_start(group, &r->first, n);
 }
 
 #define DEFINE_REGION(n)                                             \
@@ -117,23 +117,23 @@ DEFINE_REGION(6)
 DEFINE_REGION(7)
 DEFINE_REGION(8)
 
-void upmu_fast_offer(struct upmu_plan *plan)
+void upmu_fast_offer(struct upmu_group *group)
 {
 	static void (*const starts[UPMU_FAST_EVENTS + 1])(struct upmu * u,
 							  struct upmu_sample * s) = {
 		upmu_region_start, start_1, start_2, start_3, start_4,
 		start_5,	   start_6, start_7, start_8,
 	};
-	const struct upmu *u = plan->u;
+	const struct upmu *u = group->u;
 
 	if (u->hardware != upmu_handle_all(u) || u->events.count > UPMU_FAST_EVENTS ||
 	    !u->owner.cpu_offset)
 		return;
 	/* The short cut works on the low 32 bits. */
 	upmu_for_each_event(i, u->hardware)
-		if (plan->width[i] < 32)
+		if (group->width[i] < 32)
 			return;
-	plan->cpu_offset = u->owner.cpu_offset;
-	plan->short_ticks = upmu_wrap_ticks(31, UPMU_MAX_EVENT_RATE, upmu_tick_rate());
-	plan->start = starts[arrange(plan)];
+	group->cpu_offset = u->owner.cpu_offset;
+	group->short_ticks = upmu_wrap_ticks(31, UPMU_MAX_EVENT_RATE, upmu_tick_rate());
+	group->start = starts[arrange_counters(group)];
 }

@@ -10,40 +10,40 @@
 
 #define SLOT_BYTES(n) (offsetof(struct upmu_slot, base) + sizeof(uint64_t) * ((n) > 4 ? 8 : 4))
 
-INLINE int position(const struct upmu_plan *plan, int i)
+INLINE int counter_position(const struct upmu_group *group, int i)
 {
-	return plan->index[i] == UPMU_INDEX_ARM_CYCLES ? 0 : (int)plan->index[i] + 1;
+	return group->index[i] == UPMU_INDEX_ARM_CYCLES ? 0 : (int)group->index[i] + 1;
 }
 
-INLINE uint64_t count_of(const struct upmu_plan *plan, const union upmu_fast_counts *raw, int i)
+INLINE uint64_t count_of(const struct upmu_group *group, const union upmu_fast_counts *raw, int i)
 {
-	return raw->whole[position(plan, i)];
+	return raw->whole[counter_position(group, i)];
 }
 
 /* Returns n, or 0 if the short cut cannot be taken. */
-static int arrange(struct upmu_plan *plan)
+static int arrange_counters(struct upmu_group *group)
 {
 	int n = 1;
 
-	upmu_for_each_event(i, plan->u->hardware)
-		n = position(plan, i) >= n ? position(plan, i) + 1 : n;
+	upmu_for_each_event(i, group->u->hardware)
+		n = counter_position(group, i) >= n ? counter_position(group, i) + 1 : n;
 	if (n > UPMU_FAST_EVENTS)
 		return 0;
 	/* A byte that is out of range picks 0. */
-	memset(plan->shuffle, 0xff, sizeof(plan->shuffle));
-	upmu_for_each_event(i, plan->u->hardware) {
+	memset(group->shuffle, 0xff, sizeof(group->shuffle));
+	upmu_for_each_event(i, group->u->hardware) {
 		if ((int)i >= n ||
-		    offsetof(struct upmu_slot, base[plan->place[i]]) >= SLOT_BYTES(n))
+		    offsetof(struct upmu_slot, base[group->place[i]]) >= SLOT_BYTES(n))
 			return 0;
 		for (int byte = 0; byte < 4; byte++)
-			plan->shuffle[4 * i + byte] = 8 * position(plan, i) + byte;
+			group->shuffle[4 * i + byte] = 8 * counter_position(group, i) + byte;
 	}
 	return n;
 }
 
-INLINE uintptr_t cpu_address(const struct upmu_plan *plan)
+INLINE uintptr_t cpu_address(const struct upmu_group *group)
 {
-	return upmu_thread_pointer() + plan->cpu_offset;
+	return upmu_thread_pointer() + group->cpu_offset;
 }
 
 INLINE uint32_t load_cpu(uintptr_t where)
@@ -52,9 +52,9 @@ INLINE uint32_t load_cpu(uintptr_t where)
 	return *(const volatile uint32_t *)where;
 }
 
-INLINE const volatile struct upmu_slot *slot_at(const struct upmu_plan *plan, uint32_t cpu)
+INLINE const volatile struct upmu_slot *slot_at(const struct upmu_group *group, uint32_t cpu)
 {
-	return &plan->slots[cpu];
+	return &group->slots[cpu];
 }
 
 /* True too if the thread has left cpu, whose slot then says nothing. Both take equally long. */
@@ -81,7 +81,7 @@ INLINE void store_ticks(uint64_t *ticks)
 			(into)[k] = upmu_raw((k) ? (k)-1 : UPMU_INDEX_ARM_CYCLES); \
 	} while (0)
 
-INLINE void store(union upmu_fast_counts *raw, const uint64_t *count, int n)
+INLINE void store_counts(union upmu_fast_counts *raw, const uint64_t *count, int n)
 {
 	UNROLLED
 	for (int k = 0; k < n; k++)
@@ -90,11 +90,11 @@ INLINE void store(union upmu_fast_counts *raw, const uint64_t *count, int n)
 }
 
 /* The cycle counter is read nearest to the work. */
-INLINE void read_at_start(const struct upmu_plan *plan, union upmu_fast_counts *raw, int n)
+INLINE void read_at_start(const struct upmu_group *group, union upmu_fast_counts *raw, int n)
 {
 	uint64_t count[UPMU_FAST_EVENTS];
 
-	(void)plan;
+	(void)group;
 	upmu_fence();
 	READ(7, count);
 	READ(6, count);
@@ -104,15 +104,15 @@ INLINE void read_at_start(const struct upmu_plan *plan, union upmu_fast_counts *
 	READ(2, count);
 	READ(1, count);
 	READ(0, count);
-	store(raw, count, n);
+	store_counts(raw, count, n);
 	upmu_fence();
 }
 
-INLINE void read_at_stop(const struct upmu_plan *plan, union upmu_fast_counts *raw, int n)
+INLINE void read_at_stop(const struct upmu_group *group, union upmu_fast_counts *raw, int n)
 {
 	uint64_t count[UPMU_FAST_EVENTS];
 
-	(void)plan;
+	(void)group;
 	upmu_fence();
 	READ(0, count);
 	READ(1, count);
@@ -124,26 +124,27 @@ INLINE void read_at_stop(const struct upmu_plan *plan, union upmu_fast_counts *r
 	READ(7, count);
 	/* Or the checks that follow could come before the reads. */
 	upmu_fence();
-	store(raw, count, n);
+	store_counts(raw, count, n);
 }
 
-INLINE uint32x4_t low_halves(const struct upmu_plan *plan, const union upmu_fast_counts *raw, int i)
+INLINE uint32x4_t low_halves(const struct upmu_group *group, const union upmu_fast_counts *raw,
+			     int i)
 {
 	return vreinterpretq_u32_u8(
-		vqtbl4q_u8(vld1q_u8_x4((const uint8_t *)raw), vld1q_u8(&plan->shuffle[4 * i])));
+		vqtbl4q_u8(vld1q_u8_x4((const uint8_t *)raw), vld1q_u8(&group->shuffle[4 * i])));
 }
 
 /* Four events at a time. Values beyond the last event mean nothing. */
-INLINE void subtract(const struct upmu_plan *plan, const union upmu_fast_counts *start,
-		     const union upmu_fast_counts *stop, uint64_t *value, int n)
+INLINE void subtract_counts(const struct upmu_group *group, const union upmu_fast_counts *start,
+			    const union upmu_fast_counts *stop, uint64_t *value, int n)
 {
 	uint32x4_t count[UPMU_FAST_EVENTS / 4];
 
 	UNROLLED
 	for (int i = 0; i < n; i += 4)
-		count[i / 4] =
-			vqsubq_u32(vsubq_u32(low_halves(plan, stop, i), low_halves(plan, start, i)),
-				   vld1q_u32(&plan->short_overhead[i]));
+		count[i / 4] = vqsubq_u32(
+			vsubq_u32(low_halves(group, stop, i), low_halves(group, start, i)),
+			vld1q_u32(&group->short_overhead[i]));
 	UNROLLED
 	for (int i = 0; i < n; i += 4) {
 		vst1q_u64(value + i, vmovl_u32(vget_low_u32(count[i / 4])));

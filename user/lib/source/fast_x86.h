@@ -9,23 +9,23 @@
 #define SLOT_BYTES(n) offsetof(struct upmu_slot, stamp)
 
 /* Returns n, or 0 if the short cut cannot be taken. */
-static int arrange(struct upmu_plan *plan)
+static int arrange_counters(struct upmu_group *group)
 {
-	upmu_for_each_event(i, plan->u->hardware)
-		if (plan->width[i] == 32)
+	upmu_for_each_event(i, group->u->hardware)
+		if (group->width[i] == 32)
 			return 0;
-	return plan->u->events.count;
+	return group->u->events.count;
 }
 
-INLINE uint64_t count_of(const struct upmu_plan *plan, const union upmu_fast_counts *raw, int i)
+INLINE uint64_t count_of(const struct upmu_group *group, const union upmu_fast_counts *raw, int i)
 {
-	(void)plan;
+	(void)group;
 	return (uint64_t)raw->high[i] << 32 | raw->low[i];
 }
 
-INLINE uintptr_t cpu_address(const struct upmu_plan *plan)
+INLINE uintptr_t cpu_address(const struct upmu_group *group)
 {
-	return plan->cpu_offset;
+	return group->cpu_offset;
 }
 
 INLINE uint32_t load_cpu(uintptr_t where)
@@ -37,12 +37,12 @@ INLINE uint32_t load_cpu(uintptr_t where)
 }
 
 /* One instruction fewer than the compiler's copy and shift. */
-INLINE const volatile struct upmu_slot *slot_at(const struct upmu_plan *plan, uint32_t cpu)
+INLINE const volatile struct upmu_slot *slot_at(const struct upmu_group *group, uint32_t cpu)
 {
 	uint64_t offset;
 
 	__asm__("imul %2, %1, %k0" : "=r"(offset) : "r"(cpu), "i"(sizeof(struct upmu_slot)) : "cc");
-	return (const volatile void *)((const volatile char *)plan->slots + offset);
+	return (const volatile void *)((const volatile char *)group->slots + offset);
 }
 
 /* True too if the thread has left cpu, whose slot then says nothing. Both take equally long. */
@@ -74,26 +74,26 @@ INLINE void read_counter(uint32_t index, union upmu_fast_counts *raw, int i)
 }
 
 /* The event named first is read nearest to the work. */
-INLINE void read_at_start(const struct upmu_plan *plan, union upmu_fast_counts *raw, int n)
+INLINE void read_at_start(const struct upmu_group *group, union upmu_fast_counts *raw, int n)
 {
 	barrier();
 	UNROLLED
 	for (int i = n - 1; i >= 0; i--)
-		read_counter(plan->index[i], raw, i);
+		read_counter(group->index[i], raw, i);
 	upmu_fence();
 }
 
-INLINE void read_at_stop(const struct upmu_plan *plan, union upmu_fast_counts *raw, int n)
+INLINE void read_at_stop(const struct upmu_group *group, union upmu_fast_counts *raw, int n)
 {
 	UNROLLED
 	for (int i = 0; i < n; i++)
-		read_counter(plan->index[i], raw, i);
+		read_counter(group->index[i], raw, i);
 	barrier();
 }
 
 /* Four events at a time. Values beyond the last event mean nothing. */
-INLINE void subtract(const struct upmu_plan *plan, const union upmu_fast_counts *start,
-		     const union upmu_fast_counts *stop, uint64_t *value, int n)
+INLINE void subtract_counts(const struct upmu_group *group, const union upmu_fast_counts *start,
+			    const union upmu_fast_counts *stop, uint64_t *value, int n)
 {
 	const __m128i zero = _mm_setzero_si128();
 
@@ -103,7 +103,7 @@ INLINE void subtract(const struct upmu_plan *plan, const union upmu_fast_counts 
 					      _mm_loadu_si128((const void *)&start->low[i]));
 
 		count = _mm_sub_epi32(count,
-				      _mm_load_si128((const void *)&plan->short_overhead[i]));
+				      _mm_load_si128((const void *)&group->short_overhead[i]));
 		count = _mm_and_si128(count, _mm_cmpgt_epi32(count, zero));
 		_mm_storeu_si128((void *)(value + i), _mm_unpacklo_epi32(count, zero));
 		_mm_storeu_si128((void *)(value + i + 2), _mm_unpackhi_epi32(count, zero));

@@ -65,7 +65,7 @@ static int open_device(struct upmu *u)
 			 strerror(errno));
 }
 
-static void detach(struct upmu *u)
+static void detach_device(struct upmu *u)
 {
 	if (u->page)
 		munmap((void *)u->page, u->page_size);
@@ -79,7 +79,7 @@ static void detach(struct upmu *u)
 void upmu_module_close(struct upmu *u)
 {
 	upmu_owner_lock();
-	detach(u);
+	detach_device(u);
 	upmu_owner_unlock();
 }
 
@@ -95,7 +95,7 @@ static int request_lease(struct upmu *u, uint32_t events)
 
 	upmu_for_each_event(i, events)
 		list.event[list.count++] = u->events.event[i];
-	detach(u);
+	detach_device(u);
 	error = open_device(u);
 	return error ? error : upmu_control_lease(&request, u->device);
 }
@@ -123,7 +123,7 @@ static int lease_what_fits(struct upmu *u, uint32_t wanted)
 	return error && taken ? request_lease(u, taken) : error;
 }
 
-static int lease(struct upmu *u, uint32_t wanted)
+static int take_lease(struct upmu *u, uint32_t wanted)
 {
 	int error = request_lease(u, wanted);
 
@@ -134,12 +134,12 @@ static int lease(struct upmu *u, uint32_t wanted)
 	return error;
 }
 
-static int attach(struct upmu *u, uint32_t wanted)
+static int attach_device(struct upmu *u, uint32_t wanted)
 {
 	int error = -EBUSY;
 
 	for (int tries = 0; tries < ATTACH_TRIES && error == -EBUSY; tries++) {
-		detach(u);
+		detach_device(u);
 		u->missing &= ~wanted;
 		error = open_device(u);
 		if (!error)
@@ -147,7 +147,7 @@ static int attach(struct upmu *u, uint32_t wanted)
 		if (error != -ENODATA || !(u->options.flags & UPMU_LEASE) ||
 		    u->options.scope == UPMU_SCOPE_CORE)
 			return error;
-		error = lease(u, wanted);
+		error = take_lease(u, wanted);
 		if (!error)
 			return map_status(u);
 	}
@@ -213,66 +213,67 @@ static double max_rate(const struct upmu_counter_info *counter)
 	return cycles ? UPMU_MAX_CYCLE_RATE : UPMU_MAX_EVENT_RATE;
 }
 
-static void fill_plan(struct upmu_plan *plan, const struct upmu_layout *layout)
+static void fill_group(struct upmu_group *group, const struct upmu_layout *layout)
 {
-	const struct upmu *u = plan->u;
+	const struct upmu *u = group->u;
 
-	plan->layout = layout->id;
-	plan->slots = u->page->slot;
-	plan->usable = events_in(u, u->hardware, layout) == u->hardware;
-	if (!plan->usable)
+	group->layout = layout->id;
+	group->slots = u->page->slot;
+	group->usable = events_in(u, u->hardware, layout) == u->hardware;
+	if (!group->usable)
 		return;
 	upmu_for_each_event(i, u->hardware) {
 		int place = find_event(&u->events.event[i], layout);
 		const struct upmu_counter_info *counter = &layout->counter[place];
 
-		plan->place[i] = place;
-		plan->index[i] = counter->index;
-		plan->width[i] = counter->width;
-		plan->lap[i] = upmu_wrap_ticks(counter->width, max_rate(counter), upmu_tick_rate());
+		group->place[i] = place;
+		group->index[i] = counter->index;
+		group->width[i] = counter->width;
+		group->lap[i] =
+			upmu_wrap_ticks(counter->width, max_rate(counter), upmu_tick_rate());
 	}
-	upmu_fast_offer(plan);
+	upmu_fast_offer(group);
 }
 
-static struct upmu_plan *known_plan(const struct upmu *u, uint32_t layout)
+static struct upmu_group *known_group(const struct upmu *u, uint32_t layout)
 {
-	struct upmu_plan *plan = u->plans;
+	struct upmu_group *group = u->groups;
 
-	while (plan && plan->layout != layout)
-		plan = plan->next;
-	return plan;
+	while (group && group->layout != layout)
+		group = group->next;
+	return group;
 }
 
-static int add_plans(struct upmu *u, const struct layouts *layouts)
+static int add_groups(struct upmu *u, const struct layouts *layouts)
 {
 	for (int n = 0; n < layouts->count; n++) {
-		struct upmu_plan *plan;
+		struct upmu_group *group;
 
-		if (known_plan(u, layouts->all[n].id))
+		if (known_group(u, layouts->all[n].id))
 			continue;
-		plan = upmu_handle_add_plan(u);
-		if (!plan)
+		group = upmu_handle_add_group(u);
+		if (!group)
 			return -ENOMEM;
-		fill_plan(plan, &layouts->all[n]);
+		fill_group(group, &layouts->all[n]);
 	}
 	return 0;
 }
 
-struct upmu_plan *upmu_module_plan(struct upmu *u, uint32_t layout)
+struct upmu_group *upmu_module_group(struct upmu *u, uint32_t layout)
 {
-	struct upmu_plan *plan = known_plan(u, layout);
+	struct upmu_group *group = known_group(u, layout);
 	struct layouts layouts;
 
-	if (!plan && !u->calibrating && !get_layouts(u, &layouts)) {
-		add_plans(u, &layouts);
+	if (!group && !u->calibrating && !get_layouts(u, &layouts)) {
+		add_groups(u, &layouts);
 		free(layouts.all);
-		plan = known_plan(u, layout);
+		group = known_group(u, layout);
 	}
-	return plan ? plan : &u->idle;
+	return group ? group : &u->idle;
 }
 
 /* How many of the caller's CPUs a layout covers. */
-static int overlap(const struct upmu_layout *layout, const struct upmu_cpus *allowed)
+static int cpus_covered(const struct upmu_layout *layout, const struct upmu_cpus *allowed)
 {
 	struct upmu_cpus both;
 
@@ -294,7 +295,7 @@ static const struct upmu_layout *best_layout(const struct upmu *u, uint32_t want
 		int score = 2 * __builtin_popcount(events_in(u, wanted, layout)) +
 			    upmu_cpus_has(&layout->cpus, upmu_owner_cpu(&u->owner));
 
-		if (score > best_score && overlap(layout, allowed)) {
+		if (score > best_score && cpus_covered(layout, allowed)) {
 			best = layout;
 			best_score = score;
 		}
@@ -359,13 +360,13 @@ static int choose_events(struct upmu *u, uint32_t wanted, const struct layouts *
 		upmu_handle_miss(u, 1U << i, held_for_others(u, i, best));
 
 	for (int n = 0; n < layouts->count; n++)
-		held += overlap(&layouts->all[n], &allowed);
+		held += cpus_covered(&layouts->all[n], &allowed);
 	u->held_in_part = optional && held < upmu_cpus_count(&allowed);
 	/* perf still has the other cores, and may count everything there. */
 	if (u->held_in_part && u->hardware != wanted &&
 	    !(u->hardware && u->options.flags & UPMU_ALLOW_MISSING))
 		return -EBUSY;
-	return add_plans(u, layouts);
+	return add_groups(u, layouts);
 }
 
 int upmu_module_open(struct upmu *u, uint32_t wanted)
@@ -381,7 +382,7 @@ int upmu_module_open(struct upmu *u, uint32_t wanted)
 			"this thread cannot register rseq, so finding its CPU takes a system call; allow rseq, or drop UPMU_NO_SYSCALLS");
 #endif
 	upmu_owner_lock();
-	error = attach(u, wanted);
+	error = attach_device(u, wanted);
 	upmu_owner_unlock();
 	/* If each event is missing, the module is there and has refused them. */
 	if (error || !u->page)

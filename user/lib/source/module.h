@@ -8,12 +8,12 @@
 /* As struct upmu_source_ops has them. */
 int upmu_module_open(struct upmu *u, uint32_t wanted);
 void upmu_module_close(struct upmu *u);
-/* The plan for a layout that is not 0; a new one may take a question to the module. */
-struct upmu_plan *upmu_module_plan(struct upmu *u, uint32_t layout);
+/* The group for a layout that is not 0; a new one may take a question to the module. */
+struct upmu_group *upmu_module_group(struct upmu *u, uint32_t layout);
 
-/* Fills in point->cpu and point->slot, consistently, for the caller's core. */
-void upmu_module_look(const struct upmu *u, struct upmu_point *point);
-/* Gives the plan a start function of its own, if its events allow. */
-void upmu_fast_offer(struct upmu_plan *plan);
+/* Fills in snapshot->cpu and snapshot->slot, consistently, for the caller's core. */
+void upmu_module_look(const struct upmu *u, struct upmu_snapshot *snapshot);
+/* Gives the group a start function of its own, if its events allow. */
+void upmu_fast_offer(struct upmu_group *group);
 
 #endif

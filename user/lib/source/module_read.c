@@ -13,7 +13,7 @@
 #define INTERRUPT_SECONDS 50e-6
 
 _Static_assert(sizeof(struct upmu_slot_state) == offsetof(struct upmu_slot, base),
-	       "a point holds a copy of a slot's head");
+	       "a snapshot holds a copy of a slot's head");
 
 static const volatile struct upmu_slot *slot_of(const struct upmu *u, uint32_t cpu)
 {
@@ -23,65 +23,65 @@ static const volatile struct upmu_slot *slot_of(const struct upmu *u, uint32_t c
 }
 
 /* Whether the caller has stayed on its core, and its slot the same, since it looked. */
-static bool unchanged(const struct upmu *u, const struct upmu_point *point)
+static bool upmu_slot_unchanged(const struct upmu *u, const struct upmu_snapshot *snapshot)
 {
 	barrier();
-	return upmu_owner_cpu(&u->owner) == point->cpu &&
-	       slot_of(u, point->cpu)->sequence == point->slot.state.sequence;
+	return upmu_owner_cpu(&u->owner) == snapshot->cpu &&
+	       slot_of(u, snapshot->cpu)->sequence == snapshot->slot.state.sequence;
 }
 
-static void look(const struct upmu *u, struct upmu_point *point, size_t size)
+static void upmu_slot_read(const struct upmu *u, struct upmu_snapshot *snapshot, size_t size)
 {
 	do {
 		const volatile struct upmu_slot *slot;
 		uint32_t sequence;
 
-		point->cpu = upmu_owner_cpu(&u->owner);
-		slot = slot_of(u, point->cpu);
+		snapshot->cpu = upmu_owner_cpu(&u->owner);
+		slot = slot_of(u, snapshot->cpu);
 		sequence = slot->sequence;
 		barrier();
-		memcpy(&point->slot, (const void *)slot, size);
-		point->slot.state.sequence = sequence;
-		point->ticks = upmu_ticks();
-	} while (!unchanged(u, point));
+		memcpy(&snapshot->slot, (const void *)slot, size);
+		snapshot->slot.state.sequence = sequence;
+		snapshot->ticks = upmu_ticks();
+	} while (!upmu_slot_unchanged(u, snapshot));
 }
 
-void upmu_module_look(const struct upmu *u, struct upmu_point *point)
+void upmu_module_look(const struct upmu *u, struct upmu_snapshot *snapshot)
 {
-	look(u, point, sizeof(point->slot));
+	upmu_slot_read(u, snapshot, sizeof(snapshot->slot));
 }
 
-static struct upmu_plan *select_plan(struct upmu *u)
+static struct upmu_group *select_group(struct upmu *u)
 {
-	struct upmu_point now;
+	struct upmu_snapshot now;
 
-	look(u, &now, sizeof(now.slot.state));
-	return now.slot.state.layout ? upmu_module_plan(u, now.slot.state.layout) : &u->idle;
+	upmu_slot_read(u, &now, sizeof(now.slot.state));
+	return now.slot.state.layout ? upmu_module_group(u, now.slot.state.layout) : &u->idle;
 }
 
-static inline void read_counters(const struct upmu_plan *plan, uint64_t *count)
+static inline void read_counters(const struct upmu_group *group, uint64_t *count)
 {
 	upmu_fence();
-	upmu_for_each_event(i, plan->u->hardware) {
-		count[i] = upmu_raw(plan->index[i]);
+	upmu_for_each_event(i, group->u->hardware) {
+		count[i] = upmu_raw(group->index[i]);
 		upmu_fence();
 	}
 }
 
-static bool begin(const struct upmu_plan *plan, struct upmu_point *start)
+static bool module_begin(const struct upmu_group *group, struct upmu_snapshot *start)
 {
-	upmu_module_look(plan->u, start);
-	if (start->slot.state.layout != plan->layout)
+	upmu_module_look(group->u, start);
+	if (start->slot.state.layout != group->layout)
 		return false;
-	read_counters(plan, start->count);
+	read_counters(group, start->count);
 	return true;
 }
 
-static void end(const struct upmu_plan *plan, struct upmu_point *stop)
+static void module_end(const struct upmu_group *group, struct upmu_snapshot *stop)
 {
-	const struct upmu *u = plan->u;
+	const struct upmu *u = group->u;
 	uint32_t cpu = upmu_owner_cpu(&u->owner);
-	bool counting = slot_of(u, cpu)->layout == plan->layout;
+	bool counting = slot_of(u, cpu)->layout == group->layout;
 	/* Then that was another thread's slot, and a retry would be counted. */
 	bool moved = upmu_owner_cpu(&u->owner) != cpu;
 	uint32_t safe = counting | moved;
@@ -89,10 +89,10 @@ static void end(const struct upmu_plan *plan, struct upmu_point *stop)
 	/* Keeps the compiler from giving the two cases paths of their own. */
 	__asm__ __volatile__("" : "+r"(safe));
 	if (safe)
-		read_counters(plan, stop->count);
+		read_counters(group, stop->count);
 	else
 		stop->flags = UPMU_F_NOT_COUNTING;
-	look(u, stop, sizeof(stop->slot.state));
+	upmu_slot_read(u, stop, sizeof(stop->slot.state));
 }
 
 static bool same_core_type(uint32_t a, uint32_t b)
@@ -105,60 +105,60 @@ static bool same_core_type(uint32_t a, uint32_t b)
 	return true;
 }
 
-static uint32_t judge(const struct upmu *u, const struct upmu_point *start,
-		      const struct upmu_point *stop)
+static uint32_t module_flags(const struct upmu *u, const struct upmu_snapshot *start,
+			     const struct upmu_snapshot *stop)
 {
 	if (u->scope == UPMU_SCOPE_THREAD)
-		return upmu_verdict_lease(start, stop);
-	return upmu_verdict_machine(start, stop, same_core_type(start->cpu, stop->cpu));
+		return upmu_flags_lease(start, stop);
+	return upmu_flags_machine(start, stop, same_core_type(start->cpu, stop->cpu));
 }
 
-static struct upmu_reading reading_at(const struct upmu_plan *plan, const struct upmu_point *point,
-				      int i)
+static struct upmu_wrap_reading reading_at(const struct upmu_group *group,
+					   const struct upmu_snapshot *snapshot, int i)
 {
-	return (struct upmu_reading){
-		.raw = point->count[i],
-		.base = point->slot.base[plan->place[i]],
-		.age = point->ticks - point->slot.state.stamp,
+	return (struct upmu_wrap_reading){
+		.raw = snapshot->count[i],
+		.base = snapshot->slot.base[group->place[i]],
+		.age = snapshot->ticks - snapshot->slot.state.stamp,
 	};
 }
 
 /* Takes event i again, together with its base. Returns flags. */
-static uint32_t read_again(const struct upmu_plan *plan, const struct upmu_point *start, int i,
-			   struct upmu_reading *reading)
+static uint32_t read_again(const struct upmu_group *group, const struct upmu_snapshot *start, int i,
+			   struct upmu_wrap_reading *reading)
 {
-	struct upmu_point now;
+	struct upmu_snapshot now;
 
 	now.flags = 0;
 	do {
 		uint32_t flags;
 
-		upmu_module_look(plan->u, &now);
-		flags = judge(plan->u, start, &now) & ~UPMU_F_PREEMPTED;
+		upmu_module_look(group->u, &now);
+		flags = module_flags(group->u, start, &now) & ~UPMU_F_PREEMPTED;
 		if (flags)
 			return flags;
 		upmu_fence();
-		now.count[i] = upmu_raw(plan->index[i]);
+		now.count[i] = upmu_raw(group->index[i]);
 		upmu_fence();
-	} while (!unchanged(plan->u, &now));
-	*reading = reading_at(plan, &now, i);
+	} while (!upmu_slot_unchanged(group->u, &now));
+	*reading = reading_at(group, &now, i);
 	return 0;
 }
 
 /* A reading whose base has every wrap so far. Returns flags. */
-static uint32_t read_settled(const struct upmu_plan *plan, const struct upmu_point *start, int i,
-			     struct upmu_reading *reading)
+static uint32_t read_settled(const struct upmu_group *group, const struct upmu_snapshot *start,
+			     int i, struct upmu_wrap_reading *reading)
 {
 	const uint64_t mask = upmu_wrap_mask(EXTENDED_WIDTH);
-	uint32_t flags = read_again(plan, start, i, reading);
+	uint32_t flags = read_again(group, start, i, reading);
 
-	while (!flags && upmu_wrap_in_doubt(reading, mask, plan->lap[i])) {
+	while (!flags && upmu_wrap_in_doubt(reading, mask, group->lap[i])) {
 		uint64_t until = upmu_ticks() + (uint64_t)(upmu_tick_rate() * INTERRUPT_SECONDS);
 		uint64_t before = reading->raw & mask;
 
 		while (upmu_ticks() < until)
 			;
-		flags = read_again(plan, start, i, reading);
+		flags = read_again(group, start, i, reading);
 		/* No new wrap, and any earlier one has had its interrupt. */
 		if ((reading->raw & mask) >= before)
 			break;
@@ -167,45 +167,45 @@ static uint32_t read_settled(const struct upmu_plan *plan, const struct upmu_poi
 }
 
 /* For a region so long that the counter may have come all the way round. Returns flags. */
-static uint32_t long_total(const struct upmu_plan *plan, const struct upmu_point *start,
-			   const struct upmu_point *stop, int i, uint64_t *total)
+static uint32_t long_total(const struct upmu_group *group, const struct upmu_snapshot *start,
+			   const struct upmu_snapshot *stop, int i, uint64_t *total)
 {
-	struct upmu_reading first = reading_at(plan, start, i), after;
+	struct upmu_wrap_reading first = reading_at(group, start, i), after;
 
-	if (plan->width[i] == EXTENDED_WIDTH) {
-		uint32_t flags = read_settled(plan, start, i, &after);
+	if (group->width[i] == EXTENDED_WIDTH) {
+		uint32_t flags = read_settled(group, start, i, &after);
 
 		if (flags || upmu_wrap_total(&first, stop->count[i], &after,
-					     upmu_wrap_mask(EXTENDED_WIDTH), plan->lap[i], total))
+					     upmu_wrap_mask(EXTENDED_WIDTH), group->lap[i], total))
 			return flags;
 	}
 	*total = UPMU_INVALID;
 	return UPMU_F_WRAPPED;
 }
 
-static uint32_t settle(const struct upmu_plan *plan, const struct upmu_point *start,
-		       const struct upmu_point *stop, uint64_t *value)
+static uint32_t module_settle(const struct upmu_group *group, const struct upmu_snapshot *start,
+			      const struct upmu_snapshot *stop, uint64_t *value)
 {
-	uint32_t flags = judge(plan->u, start, stop);
+	uint32_t flags = module_flags(group->u, start, stop);
 	/* A thread that moved may find the ticks a little behind. */
 	uint64_t elapsed = upmu_wrap_less(stop->ticks, start->ticks);
 
 	if (flags & ~UPMU_F_PREEMPTED)
 		return flags;
-	upmu_for_each_event(i, plan->u->hardware) {
-		value[i] = (stop->count[i] - start->count[i]) & upmu_wrap_mask(plan->width[i]);
-		if (elapsed >= plan->lap[i])
-			flags |= long_total(plan, start, stop, i, &value[i]);
+	upmu_for_each_event(i, group->u->hardware) {
+		value[i] = (stop->count[i] - start->count[i]) & upmu_wrap_mask(group->width[i]);
+		if (elapsed >= group->lap[i])
+			flags |= long_total(group, start, stop, i, &value[i]);
 	}
 	return flags;
 }
 
-static void adopt(struct upmu *u, const struct upmu_plan *plan)
+static void module_adopt(struct upmu *u, const struct upmu_group *group)
 {
 	upmu_for_each_event(i, u->hardware) {
-		u->head.index[i] = plan->index[i];
-		u->head.read[i] = upmu_raw_reader(plan->index[i]);
-		u->head.mask[i] = upmu_wrap_mask(plan->width[i]);
+		u->head.index[i] = group->index[i];
+		u->head.read[i] = upmu_raw_reader(group->index[i]);
+		u->head.mask[i] = upmu_wrap_mask(group->width[i]);
 	}
 }
 
@@ -213,9 +213,9 @@ const struct upmu_source_ops upmu_module_source = {
 	.id = UPMU_SOURCE_MODULE,
 	.open = upmu_module_open,
 	.close = upmu_module_close,
-	.select = select_plan,
-	.begin = begin,
-	.end = end,
-	.settle = settle,
-	.adopt = adopt,
+	.select = select_group,
+	.begin = module_begin,
+	.end = module_end,
+	.settle = module_settle,
+	.adopt = module_adopt,
 };

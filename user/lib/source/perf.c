@@ -15,7 +15,7 @@
 /* Long enough for a group that shares the counters with others to get a turn. */
 #define TURN_NS 30000000
 
-static int explain(int error, const struct perf_event_attr *attr, const char *name)
+static int explain_refusal(int error, const struct perf_event_attr *attr, const char *name)
 {
 	bool hardware = attr->type != PERF_TYPE_SOFTWARE;
 
@@ -56,29 +56,29 @@ int upmu_perf_open(struct perf_event_attr *attr, int leader, const char *name)
 
 	attr->size = sizeof(*attr);
 	fd = (int)syscall(SYS_perf_event_open, attr, 0, -1, leader, PERF_FLAG_FD_CLOEXEC);
-	return fd < 0 ? explain(errno, attr, name) : fd;
+	return fd < 0 ? explain_refusal(errno, attr, name) : fd;
 }
 
-bool upmu_perf_read_group(const struct upmu_plan *plan, struct upmu_point *point)
+bool upmu_perf_read_group(const struct upmu_group *group, struct upmu_snapshot *snapshot)
 {
 	/* read() runs more instructions once the program has a second thread. */
-	if (syscall(SYS_read, plan->leader, &point->group, sizeof(point->group)) <= 0)
+	if (syscall(SYS_read, group->leader, &snapshot->perf, sizeof(snapshot->perf)) <= 0)
 		return false;
 	/* A lone event's count comes where a group's size would. */
-	if (!plan->grouped)
-		point->group.value[0] = point->group.nr;
+	if (!group->grouped)
+		snapshot->perf.value[0] = snapshot->perf.nr;
 	return true;
 }
 
-static int type_number(const struct upmu_plan *plan)
+static int type_number(const struct upmu_group *group)
 {
-	return (int)(plan->type - upmu_topology()->type);
+	return (int)(group->type - upmu_topology()->type);
 }
 
-static int open_event(const struct upmu_plan *plan, int i, int leader, bool mapped)
+static int open_event(const struct upmu_group *group, int i, int leader, bool mapped)
 {
-	const struct upmu_event *event = &plan->u->events.event[i];
-	const struct upmu_encoding *on = &event->on[type_number(plan)];
+	const struct upmu_event *event = &group->u->events.event[i];
+	const struct upmu_encoding *on = &event->on[type_number(group)];
 	struct perf_event_attr attr = {
 		.type = on->type,
 		.config = on->config,
@@ -92,11 +92,11 @@ static int open_event(const struct upmu_plan *plan, int i, int leader, bool mapp
 
 	if (leader < 0)
 		attr.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING |
-				   (plan->grouped ? PERF_FORMAT_GROUP : 0);
-	if (plan->cpus && on->type == PERF_TYPE_RAW)
-		attr.type = plan->type->perf_type;
-	else if (plan->cpus)
-		attr.config |= (uint64_t)plan->type->perf_type << HYBRID_TYPE_SHIFT;
+				   (group->grouped ? PERF_FORMAT_GROUP : 0);
+	if (group->cpus && on->type == PERF_TYPE_RAW)
+		attr.type = group->type->perf_type;
+	else if (group->cpus)
+		attr.config |= (uint64_t)group->type->perf_type << HYBRID_TYPE_SHIFT;
 #ifdef __x86_64__
 	(void)mapped;
 	fd = upmu_perf_open(&attr, leader, event->name);
@@ -115,104 +115,105 @@ static int open_event(const struct upmu_plan *plan, int i, int leader, bool mapp
 }
 
 /* This also makes perf write the pages' offsets afresh, which a read() can leave out of step. */
-static void restart(const struct upmu_plan *plan)
+static void restart_group(const struct upmu_group *group)
 {
-	ioctl(plan->leader, PERF_EVENT_IOC_DISABLE, 0);
-	ioctl(plan->leader, PERF_EVENT_IOC_ENABLE, 0);
+	ioctl(group->leader, PERF_EVENT_IOC_DISABLE, 0);
+	ioctl(group->leader, PERF_EVENT_IOC_ENABLE, 0);
 }
 
-static bool on_own_type(const struct upmu_plan *plan)
+static bool on_own_type(const struct upmu_group *group)
 {
-	return !plan->cpus || upmu_cpus_has(plan->cpus, upmu_owner_cpu(&plan->u->owner));
+	return !group->cpus || upmu_cpus_has(group->cpus, upmu_owner_cpu(&group->u->owner));
 }
 
 /* perf takes a group that can never run, as when the NMI watchdog has one of the counters. */
-static bool gets_a_turn(const struct upmu_plan *plan)
+static bool gets_a_turn(const struct upmu_group *group)
 {
 	uint64_t give_up = upmu_thread_cpu_ns() + TURN_NS;
-	struct upmu_point first, now;
+	struct upmu_snapshot first, now;
 
-	restart(plan);
-	if (!upmu_perf_read_group(plan, &first))
+	restart_group(group);
+	if (!upmu_perf_read_group(group, &first))
 		return false;
 	do {
 		/* Where it cannot run in any case, assume the best: regions are checked. */
-		if (!on_own_type(plan) || plan->u->held_in_part)
+		if (!on_own_type(group) || group->u->held_in_part)
 			return true;
-		if (upmu_perf_read_group(plan, &now) && now.group.running != first.group.running)
+		if (upmu_perf_read_group(group, &now) && now.perf.running != first.perf.running)
 			return true;
 	} while (upmu_thread_cpu_ns() < give_up);
 	return false;
 }
 
-static int no_room(const struct upmu_plan *plan, int i)
+static int no_room(const struct upmu_group *group, int i)
 {
 	return upmu_fail(
 		ENOSPC,
 		"no counter is left for %s; name fewer hardware events, or count them in several passes",
-		plan->u->events.event[i].name);
+		group->u->events.event[i].name);
 }
 
-static int add_leader(struct upmu_plan *plan, int i, bool mapped)
+static int add_leader(struct upmu_group *group, int i, bool mapped)
 {
-	int fd = open_event(plan, i, -1, mapped);
+	int fd = open_event(group, i, -1, mapped);
 
 	if (fd < 0)
 		return fd;
-	plan->leader = fd;
-	if (gets_a_turn(plan))
+	group->leader = fd;
+	if (gets_a_turn(group))
 		return fd;
-	plan->leader = -1;
+	group->leader = -1;
 	close(fd);
 	return upmu_fail(
 		EBUSY,
 		"perf gets no counter for %s, since something else holds this core's PMU; `upmu status` shows whether upmu does",
-		plan->u->events.event[i].name);
+		group->u->events.event[i].name);
 }
 
-static int add_member(const struct upmu_plan *plan, int i, bool mapped)
+static int add_member(const struct upmu_group *group, int i, bool mapped)
 {
-	int fd = open_event(plan, i, plan->leader, mapped);
+	int fd = open_event(group, i, group->leader, mapped);
 
-	if (fd >= 0 && gets_a_turn(plan))
+	if (fd >= 0 && gets_a_turn(group))
 		return fd;
 	/* perf refuses a full group just as it does a bad event. */
 	if (fd < 0)
-		fd = open_event(plan, i, -1, mapped);
+		fd = open_event(group, i, -1, mapped);
 	if (fd < 0)
 		return fd;
 	close(fd);
-	return no_room(plan, i);
+	return no_room(group, i);
 }
 
-static int add_event(struct upmu_plan *plan, int i, bool mapped)
+static int add_event(struct upmu_group *group, int i, bool mapped)
 {
-	int fd = upmu_handle_lacks(plan->u, i, type_number(plan));
+	int fd = upmu_handle_lacks(group->u, i, type_number(group));
 
 	if (!fd)
-		fd = plan->leader < 0 ? add_leader(plan, i, mapped) : add_member(plan, i, mapped);
+		fd = group->leader < 0 ? add_leader(group, i, mapped) :
+					 add_member(group, i, mapped);
 	if (fd < 0)
 		return fd;
-	plan->fd[i] = fd;
+	group->fd[i] = fd;
 	return 0;
 }
 
-static bool pages_allow_reads(const struct upmu_plan *plan)
+static bool pages_allow_reads(const struct upmu_group *group)
 {
 	uint64_t give_up = upmu_thread_cpu_ns() + TURN_NS;
 	const volatile struct perf_event_mmap_page *page = NULL;
-	struct upmu_point point;
+	struct upmu_snapshot snapshot;
 
-	upmu_for_each_event(i, plan->u->hardware) {
-		page = plan->page[i];
+	upmu_for_each_event(i, group->u->hardware) {
+		page = group->page[i];
 		if (!page->cap_user_rdpmc)
 			return false;
 	}
 	/* On arm64 only the index shows whether kernel.perf_user_access is set. */
-	while (page && !page->index && on_own_type(plan)) {
+	while (page && !page->index && on_own_type(group)) {
 		/* It ran all the time, and so should have had one. */
-		if (upmu_perf_read_group(plan, &point) && !page->index &&
-		    point.group.running == point.group.enabled)
+		if (upmu_perf_read_group(group, &snapshot) && !page->index &&
+		    snapshot.perf.running == snapshot.perf.enabled)
 			return false;
 		if (upmu_thread_cpu_ns() > give_up)
 			return false;
@@ -220,20 +221,20 @@ static bool pages_allow_reads(const struct upmu_plan *plan)
 	return true;
 }
 
-static int map_pages(struct upmu_plan *plan)
+static int map_pages(struct upmu_group *group)
 {
-	upmu_for_each_event(i, plan->u->hardware) {
-		void *page = mmap(NULL, getpagesize(), PROT_READ, MAP_SHARED, plan->fd[i], 0);
+	upmu_for_each_event(i, group->u->hardware) {
+		void *page = mmap(NULL, getpagesize(), PROT_READ, MAP_SHARED, group->fd[i], 0);
 
 		if (page == MAP_FAILED)
 			return upmu_fail(
 				errno,
 				"cannot map perf's page: %s; raise kernel.perf_event_mlock_kb, or use the perf-read source",
 				strerror(errno));
-		plan->page[i] = page;
+		group->page[i] = page;
 	}
-	restart(plan);
-	if (pages_allow_reads(plan))
+	restart_group(group);
+	if (pages_allow_reads(group))
 		return 0;
 #ifdef __x86_64__
 #define CURE "write 1 to rdpmc in the PMU's folder under /sys/bus/event_source/devices"
@@ -243,40 +244,40 @@ static int map_pages(struct upmu_plan *plan)
 	return upmu_fail(EOPNOTSUPP, "perf does not let programs read counters themselves; " CURE);
 }
 
-static void close_group(struct upmu_plan *plan)
+static void close_group(struct upmu_group *group)
 {
 	for (int i = UPMU_MAX_EVENTS - 1; i >= 0; i--) {
 		/* A child does not inherit the pages, and may have something else there by now. */
-		if (plan->page[i] && !upmu_owner_forked(&plan->u->owner))
-			munmap((void *)plan->page[i], getpagesize());
-		if (plan->fd[i] >= 0)
-			close(plan->fd[i]);
-		plan->page[i] = NULL;
-		plan->fd[i] = -1;
+		if (group->page[i] && !upmu_owner_forked(&group->u->owner))
+			munmap((void *)group->page[i], getpagesize());
+		if (group->fd[i] >= 0)
+			close(group->fd[i]);
+		group->page[i] = NULL;
+		group->fd[i] = -1;
 	}
-	plan->leader = -1;
-	plan->usable = false;
+	group->leader = -1;
+	group->usable = false;
 }
 
 void upmu_perf_close_groups(struct upmu *u)
 {
-	for (struct upmu_plan *plan = u->plans; plan; plan = plan->next)
-		close_group(plan);
+	for (struct upmu_group *group = u->groups; group; group = group->next)
+		close_group(group);
 }
 
 /* The first group settles which events the handle counts. Another is usable if it has them all. */
 static int open_group(struct upmu *u, int type, uint32_t wanted, bool mapped)
 {
-	bool first = !u->plans;
-	struct upmu_plan *plan = upmu_handle_add_plan(u);
+	bool first = !u->groups;
+	struct upmu_group *group = upmu_handle_add_group(u);
 
-	if (!plan)
+	if (!group)
 		return -ENOMEM;
-	plan->type = &upmu_topology()->type[type];
-	plan->cpus = upmu_topology()->count > 1 ? &plan->type->cpus : NULL;
-	plan->grouped = wanted & (wanted - 1);
+	group->type = &upmu_topology()->type[type];
+	group->cpus = upmu_topology()->count > 1 ? &group->type->cpus : NULL;
+	group->grouped = wanted & (wanted - 1);
 	upmu_for_each_event(i, wanted) {
-		int error = add_event(plan, i, mapped);
+		int error = add_event(group, i, mapped);
 
 		if (!error) {
 			u->hardware |= 1U << i;
@@ -286,17 +287,17 @@ static int open_group(struct upmu *u, int type, uint32_t wanted, bool mapped)
 			if (!(u->options.flags & UPMU_ALLOW_MISSING))
 				break;
 		} else {
-			close_group(plan);
+			close_group(group);
 			return 0;
 		}
 	}
-	plan->usable = u->hardware;
-	if (!plan->usable)
+	group->usable = u->hardware;
+	if (!group->usable)
 		return 0;
 	if (mapped)
-		return map_pages(plan);
+		return map_pages(group);
 	/* A member that found no room has taken the group off the counters. */
-	restart(plan);
+	restart_group(group);
 	return 0;
 }
 
@@ -311,10 +312,10 @@ int upmu_perf_open_groups(struct upmu *u, uint32_t wanted, bool mapped)
 	return error;
 }
 
-struct upmu_plan *upmu_perf_select(struct upmu *u)
+struct upmu_group *upmu_perf_select(struct upmu *u)
 {
-	for (struct upmu_plan *plan = u->plans; plan; plan = plan->next)
-		if (plan->usable && on_own_type(plan))
-			return plan;
+	for (struct upmu_group *group = u->groups; group; group = group->next)
+		if (group->usable && on_own_type(group))
+			return group;
 	return &u->idle;
 }

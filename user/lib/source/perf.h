@@ -8,12 +8,12 @@
 /* Opens an event on the calling thread. Returns its descriptor, or fails with a sentence. */
 int upmu_perf_open(struct perf_event_attr *attr, int leader, const char *name);
 
-/* As struct upmu_source_ops has them. With mapped, the plans get pages that allow user reads. */
+/* As struct upmu_source_ops has them. With mapped, the groups get pages that allow user reads. */
 int upmu_perf_open_groups(struct upmu *u, uint32_t wanted, bool mapped);
 void upmu_perf_close_groups(struct upmu *u);
-struct upmu_plan *upmu_perf_select(struct upmu *u);
+struct upmu_group *upmu_perf_select(struct upmu *u);
 
-/* Fills in point->group. */
-bool upmu_perf_read_group(const struct upmu_plan *plan, struct upmu_point *point);
+/* Fills in snapshot->perf. */
+bool upmu_perf_read_group(const struct upmu_group *group, struct upmu_snapshot *snapshot);
 
 #endif

@@ -32,21 +32,21 @@ static inline enum page_read read_page(const volatile struct perf_event_mmap_pag
 }
 
 /* Their difference grows only while the group is off the counters. */
-static void read_page_times(const struct upmu_plan *plan, struct upmu_point *point)
+static void read_page_times(const struct upmu_group *group, struct upmu_snapshot *snapshot)
 {
 	const volatile struct perf_event_mmap_page *page =
-		plan->page[__builtin_ctz(plan->u->hardware)];
+		group->page[__builtin_ctz(group->u->hardware)];
 	uint32_t lock;
 
 	do {
 		lock = page->lock;
-		point->group.enabled = page->time_enabled;
-		point->group.running = page->time_running;
+		snapshot->perf.enabled = page->time_enabled;
+		snapshot->perf.running = page->time_running;
 	} while (page->lock != lock);
 }
 
 /* Returns flags. A retry would be counted, so there is none. */
-static inline uint32_t read_pages(const struct upmu_plan *plan, struct upmu_point *point)
+static inline uint32_t read_pages(const struct upmu_group *group, struct upmu_snapshot *snapshot)
 {
 	static const uint32_t flag[] = {
 		[PAGE_STOPPED] = UPMU_F_MULTIPLEXED,
@@ -55,55 +55,55 @@ static inline uint32_t read_pages(const struct upmu_plan *plan, struct upmu_poin
 	uint32_t flags = 0;
 
 	upmu_fence();
-	upmu_for_each_event(i, plan->u->hardware) {
-		flags |= flag[read_page(plan->page[i], &point->count[i])];
+	upmu_for_each_event(i, group->u->hardware) {
+		flags |= flag[read_page(group->page[i], &snapshot->count[i])];
 		upmu_fence();
 	}
 	return flags;
 }
 
-static bool mmap_begin(const struct upmu_plan *plan, struct upmu_point *start)
+static bool mmap_begin(const struct upmu_group *group, struct upmu_snapshot *start)
 {
-	read_page_times(plan, start);
-	start->flags = read_pages(plan, start);
+	read_page_times(group, start);
+	start->flags = read_pages(group, start);
 	return !(start->flags & UPMU_F_REPROGRAMMED);
 }
 
-static void mmap_end(const struct upmu_plan *plan, struct upmu_point *stop)
+static void mmap_end(const struct upmu_group *group, struct upmu_snapshot *stop)
 {
-	stop->flags = read_pages(plan, stop);
-	read_page_times(plan, stop);
-	stop->cpu = upmu_owner_cpu(&plan->u->owner);
+	stop->flags = read_pages(group, stop);
+	read_page_times(group, stop);
+	stop->cpu = upmu_owner_cpu(&group->u->owner);
 }
 
-static bool syscall_begin(const struct upmu_plan *plan, struct upmu_point *start)
+static bool syscall_begin(const struct upmu_group *group, struct upmu_snapshot *start)
 {
-	if (!upmu_perf_read_group(plan, start))
+	if (!upmu_perf_read_group(group, start))
 		start->flags = UPMU_F_NOT_COUNTING;
 	return true;
 }
 
-static void syscall_end(const struct upmu_plan *plan, struct upmu_point *stop)
+static void syscall_end(const struct upmu_group *group, struct upmu_snapshot *stop)
 {
-	if (!upmu_perf_read_group(plan, stop))
+	if (!upmu_perf_read_group(group, stop))
 		stop->flags = UPMU_F_NOT_COUNTING;
-	stop->cpu = upmu_owner_cpu(&plan->u->owner);
+	stop->cpu = upmu_owner_cpu(&group->u->owner);
 }
 
-static uint32_t settle(const struct upmu_plan *plan, const struct upmu_point *start,
-		       const struct upmu_point *stop, uint64_t *value)
+static uint32_t perf_settle(const struct upmu_group *group, const struct upmu_snapshot *start,
+			    const struct upmu_snapshot *stop, uint64_t *value)
 {
-	bool mapped = plan->u->source == &upmu_perf_mmap_source;
+	bool mapped = group->u->source == &upmu_perf_mmap_source;
 	int member = 0;
 
 	if (stop->flags & UPMU_F_NOT_COUNTING)
 		return stop->flags;
-	upmu_for_each_event(i, plan->u->hardware) {
+	upmu_for_each_event(i, group->u->hardware) {
 		value[i] = mapped ? stop->count[i] - start->count[i] :
-				    stop->group.value[member] - start->group.value[member];
+				    stop->perf.value[member] - start->perf.value[member];
 		member++;
 	}
-	return upmu_verdict_perf(start, stop, plan->cpus);
+	return upmu_flags_perf(start, stop, group->cpus);
 }
 
 static inline uint64_t page_count(const volatile struct perf_event_mmap_page *page)
@@ -118,7 +118,7 @@ static inline uint64_t page_count(const volatile struct perf_event_mmap_page *pa
 /* A child has no pages, and another thread's counters are not where the page says. */
 static uint64_t mmap_read_one(const struct upmu *u, int i)
 {
-	return upmu_owner_is_caller(&u->owner) ? page_count(u->plans->page[i]) : UPMU_INVALID;
+	return upmu_owner_is_caller(&u->owner) ? page_count(u->groups->page[i]) : UPMU_INVALID;
 }
 
 /* The read tier adds up the groups: each counts while the thread is on its type of core. */
@@ -128,35 +128,36 @@ static uint64_t mmap_read(const struct upmu *u, int i)
 
 	if (!upmu_owner_is_caller(&u->owner))
 		return UPMU_INVALID;
-	for (const struct upmu_plan *plan = u->plans; plan; plan = plan->next)
-		if (plan->usable)
-			total += page_count(plan->page[i]);
+	for (const struct upmu_group *group = u->groups; group; group = group->next)
+		if (group->usable)
+			total += page_count(group->page[i]);
 	return total;
 }
 
 static uint64_t syscall_read(const struct upmu *u, int i)
 {
-	struct upmu_point point;
+	struct upmu_snapshot snapshot;
 	uint64_t total = 0;
 
-	for (const struct upmu_plan *plan = u->plans; plan; plan = plan->next) {
-		if (!plan->usable)
+	for (const struct upmu_group *group = u->groups; group; group = group->next) {
+		if (!group->usable)
 			continue;
-		if (plan->fd[i] == plan->leader ?
-			    !upmu_perf_read_group(plan, &point) :
-			    syscall(SYS_read, plan->fd[i], point.group.value, sizeof(total)) <= 0)
+		if (group->fd[i] == group->leader ?
+			    !upmu_perf_read_group(group, &snapshot) :
+			    syscall(SYS_read, group->fd[i], snapshot.perf.value, sizeof(total)) <=
+				    0)
 			return UPMU_INVALID;
-		total += point.group.value[0];
+		total += snapshot.perf.value[0];
 	}
 	return total;
 }
 
-static void adopt(struct upmu *u, const struct upmu_plan *plan)
+static void perf_adopt(struct upmu *u, const struct upmu_group *group)
 {
-	upmu_reader *mapped = u->plans->next ? mmap_read : mmap_read_one;
+	upmu_reader *mapped = u->groups->next ? mmap_read : mmap_read_one;
 
 	upmu_for_each_event(i, u->hardware) {
-		u->head.read[i] = plan->page[i] ? mapped : syscall_read;
+		u->head.read[i] = group->page[i] ? mapped : syscall_read;
 		u->head.mask[i] = UINT64_MAX;
 	}
 }
@@ -178,8 +179,8 @@ const struct upmu_source_ops upmu_perf_mmap_source = {
 	.select = upmu_perf_select,
 	.begin = mmap_begin,
 	.end = mmap_end,
-	.settle = settle,
-	.adopt = adopt,
+	.settle = perf_settle,
+	.adopt = perf_adopt,
 };
 
 const struct upmu_source_ops upmu_perf_read_source = {
@@ -189,6 +190,6 @@ const struct upmu_source_ops upmu_perf_read_source = {
 	.select = upmu_perf_select,
 	.begin = syscall_begin,
 	.end = syscall_end,
-	.settle = settle,
-	.adopt = adopt,
+	.settle = perf_settle,
+	.adopt = perf_adopt,
 };

@@ -196,7 +196,7 @@ static void clock_close(struct upmu *u)
 	(void)u;
 }
 
-static struct upmu_plan *clock_select(struct upmu *u)
+static struct upmu_group *clock_select(struct upmu *u)
 {
 	return &u->idle;
 }
