@@ -3,28 +3,7 @@
 #ifndef UPMU_LIB_EVENT_H
 #define UPMU_LIB_EVENT_H
 
-#include <stdbool.h>
-#include <stdint.h>
-
-#include <upmu_uapi.h>
-
-#include "cpus.h"
-
-#define UPMU_MAX_CORE_TYPES 4
-
-/* One core PMU. A machine with none has one entry, with every CPU and an empty name. */
-struct upmu_core_type {
-	char name[64]; /* its folder in sysfs: "cpu", "cpu_atom", "armv8_cortex_a57" */
-	uint32_t perf_type;
-	struct upmu_cpus cpus;
-	char model[32]; /* libpfm4's name for it, where libpfm4 cannot find that out; else empty */
-};
-
-struct upmu_topology {
-	int count;
-	struct upmu_core_type type[UPMU_MAX_CORE_TYPES]; /* by their first CPU */
-	const char *root; /* the folder that holds sys/; "" for this machine */
-};
+#include "topology.h"
 
 enum upmu_event_kind {
 	UPMU_EVENT_HARDWARE,
@@ -49,13 +28,6 @@ struct upmu_events {
 	int count;
 	struct upmu_event event[UPMU_MAX_EVENTS];
 };
-
-/* This machine's, read once. */
-const struct upmu_topology *upmu_topology(void);
-/* root must outlive the topology. */
-void upmu_topology_read(struct upmu_topology *topology, const char *root);
-/* A CPU of no known type, such as an offline one, goes with the first. */
-int upmu_topology_type_of(const struct upmu_topology *topology, unsigned int cpu);
 
 /*
  * Fails with -EINVAL for a bad or unknown name, and -E2BIG for too many; not for a known event that

@@ -17,6 +17,7 @@
 	     i##_left &= i##_left - 1)
 
 #define UPMU_FAST_EVENTS 8
+#define UPMU_NO_MEMORY "there is no memory for a handle; free some"
 
 /* How the events are read on some of the cores: one layout of the module, or one perf group. */
 struct upmu_group {
@@ -31,7 +32,7 @@ struct upmu_group {
 	uint32_t index[UPMU_MAX_EVENTS];
 
 	struct upmu_group *next;
-	void (*start)(struct upmu *u, struct upmu_sample *s);
+	void (*fast_start)(struct upmu *u, struct upmu_sample *s); /* NULL without a short cut */
 	bool usable; /* it has all of the handle's counted hardware events */
 	bool calibrated;
 	uint32_t dead; /* events that stood still when they must have counted */
@@ -45,6 +46,7 @@ struct upmu_group {
 	/* perf's. */
 	const struct upmu_core_type *type;
 	const struct upmu_cpus *cpus; /* the type's; NULL if all cores are alike */
+	uint32_t opened; /* the events that have a descriptor, of which the first leads */
 	int leader;
 	bool grouped; /* perf reads a lone event faster than a group of one */
 	int fd[UPMU_MAX_EVENTS];
@@ -99,7 +101,7 @@ struct upmu_source_ops {
 	 * upmu_handle_miss(). An error says that the source itself is not to be had.
 	 */
 	int (*open)(struct upmu *u, uint32_t wanted);
-	/* Also after a failed open. */
+	/* Also after a failed open. This and the rest are NULL where no hardware is counted. */
 	void (*close)(struct upmu *u);
 	/* The group for the caller's core; &u->idle if there is none. */
 	struct upmu_group *(*select)(struct upmu *u);
@@ -148,9 +150,6 @@ struct upmu {
 	struct upmu_events events;
 };
 
-extern const struct upmu_source_ops upmu_module_source, upmu_perf_mmap_source,
-	upmu_perf_read_source, upmu_clock_source;
-
 static inline struct upmu_region *upmu_region_of(struct upmu_sample *s)
 {
 	return (struct upmu_region *)s->opaque;
@@ -161,14 +160,14 @@ static inline uint32_t upmu_handle_all(const struct upmu *u)
 	return (uint32_t)((UINT64_C(1) << u->events.count) - 1);
 }
 
-/* A handle with no source yet, which upmu_close() frees. */
-int upmu_handle_new(struct upmu **handle, const char *events, const struct upmu_options *options);
+static inline bool upmu_handle_has(const struct upmu *u, int i)
+{
+	return i >= 0 && i < u->events.count;
+}
+
 /* Marks events as missing, for the reason that upmu_error() has now. */
 void upmu_handle_miss(struct upmu *u, uint32_t events, int error);
 /* NULL, with a sentence, if memory is short. It lasts until the source is dropped. */
 struct upmu_group *upmu_handle_add_group(struct upmu *u);
-void upmu_handle_drop_source(struct upmu *u);
-/* Why a hardware event cannot be asked of a core of that type; 0 if it can. */
-int upmu_handle_lacks(const struct upmu *u, int i, int type);
 
 #endif

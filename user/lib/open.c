@@ -1,12 +1,95 @@
 // SPDX-License-Identifier: MIT
-/* The choice of a source. */
+/* Making and freeing a handle, and the choice of its source. */
 #include <errno.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 #include "error.h"
-#include "handle.h"
 #include "region.h"
-#include "lib/source/software.h"
+#include "source/module.h"
+#include "source/perf.h"
+#include "source/software.h"
+
+#define KNOWN_FLAGS (UPMU_ALLOW_MISSING | UPMU_LEASE | UPMU_NO_SYSCALLS | UPMU_STOP_WATCHDOG)
+#define MAX_OPTIONS_SIZE 4096
+
+static int clock_open(struct upmu *u, uint32_t wanted)
+{
+	upmu_fail(EOPNOTSUPP, "the clock source counts no hardware event; ask for another source");
+	upmu_handle_miss(u, wanted, -EOPNOTSUPP);
+	return 0;
+}
+
+static const struct upmu_source_ops clock_source = { .id = UPMU_SOURCE_CLOCK, .open = clock_open };
+
+/* A newer program's options are longer, which does no harm as long as it sets nothing new. */
+static int copy_options(struct upmu_options *to, const struct upmu_options *from)
+{
+	bool newer;
+
+	if (from->size < sizeof(*to) || from->size > MAX_OPTIONS_SIZE)
+		return upmu_fail(EINVAL,
+				 "the options' size is %zu; set it to sizeof(struct upmu_options)",
+				 from->size);
+	*to = *from;
+	newer = to->reserved || to->flags & ~KNOWN_FLAGS || to->source > UPMU_SOURCE_CLOCK ||
+		to->scope > UPMU_SCOPE_CORE;
+	for (size_t at = sizeof(*to); at < from->size; at++)
+		newer |= ((const char *)from)[at] != 0;
+	if (newer)
+		return upmu_fail(
+			EINVAL,
+			"the options hold a value that libupmu %s does not know; set unused fields to 0, or upgrade the library",
+			upmu_version());
+	return 0;
+}
+
+static void drop_source(struct upmu *u)
+{
+	if (u->source->close)
+		u->source->close(u);
+	while (u->groups) {
+		struct upmu_group *group = u->groups;
+
+		u->groups = group->next;
+		free(group);
+	}
+	u->source = &clock_source;
+	u->scope = UPMU_SCOPE_THREAD;
+	u->hardware = 0;
+	u->group = &u->idle;
+	u->head.start = upmu_region_start;
+	for (int i = 0; i < UPMU_MAX_EVENTS; i++) {
+		u->head.read[i] = upmu_read_missing;
+		u->head.mask[i] = 0;
+		u->head.index[i] = UINT32_MAX;
+	}
+}
+
+/* A handle with no source yet, which upmu_close() frees. */
+static int new_handle(struct upmu **handle, const char *events, const struct upmu_options *options)
+{
+	struct upmu *u = calloc(1, sizeof(*u));
+	int error;
+
+	if (!u)
+		return upmu_fail(ENOMEM, UPMU_NO_MEMORY);
+	error = options ? copy_options(&u->options, options) : 0;
+	if (!error)
+		error = upmu_events_parse(&u->events, events ? events : "cycles,instructions");
+	if (!error)
+		error = upmu_owner_claim(&u->owner);
+	if (error) {
+		free(u);
+		return error;
+	}
+	u->idle.u = u;
+	u->device = -1;
+	u->source = &clock_source;
+	drop_source(u);
+	*handle = u;
+	return 0;
+}
 
 static uint32_t hardware_events(const struct upmu *u)
 {
@@ -56,7 +139,7 @@ static int try_source(struct upmu *u, const struct upmu_source_ops *source, uint
 	else if (!u->hardware || !(u->options.flags & UPMU_ALLOW_MISSING))
 		error = first_miss(u, wanted);
 	if (error)
-		upmu_handle_drop_source(u);
+		drop_source(u);
 	return error;
 }
 
@@ -96,7 +179,7 @@ static int choose_source(struct upmu *u, uint32_t wanted)
 		[UPMU_SOURCE_MODULE] = &upmu_module_source,
 		[UPMU_SOURCE_PERF_MMAP] = &upmu_perf_mmap_source,
 		[UPMU_SOURCE_PERF_READ] = &upmu_perf_read_source,
-		[UPMU_SOURCE_CLOCK] = &upmu_clock_source,
+		[UPMU_SOURCE_CLOCK] = &clock_source,
 	};
 	bool tolerant = u->options.flags & UPMU_ALLOW_MISSING;
 	int error;
@@ -136,7 +219,7 @@ static int open_handle(struct upmu **handle, const char *events, const struct up
 	if (!handle)
 		return upmu_fail(EINVAL, "upmu_open() was given NULL; pass the handle's address");
 	*handle = NULL;
-	error = upmu_handle_new(&u, events, options);
+	error = new_handle(&u, events, options);
 	if (error)
 		return error;
 	error = choose_source(u, hardware_events(u));
@@ -159,7 +242,7 @@ static int open_handle(struct upmu **handle, const char *events, const struct up
 static int plan_passes(const char *events, const struct upmu_options *options, int *pass)
 {
 	struct upmu *u;
-	int passes = 0, error = upmu_handle_new(&u, events, options);
+	int passes = 0, error = new_handle(&u, events, options);
 	uint32_t left;
 
 	if (error)
@@ -177,7 +260,7 @@ static int plan_passes(const char *events, const struct upmu_options *options, i
 			if (u->hardware >> i & 1 || u->error[i] != -ENOSPC)
 				left &= ~(1U << i);
 		}
-		upmu_handle_drop_source(u);
+		drop_source(u);
 	}
 	upmu_close(u);
 	return error ? error : passes;
@@ -185,16 +268,41 @@ static int plan_passes(const char *events, const struct upmu_options *options, i
 
 int upmu_open(struct upmu **handle, const char *events, const struct upmu_options *options)
 {
-	int state = upmu_owner_defer_cancel(), error = open_handle(handle, events, options);
+	int state, error;
 
+	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &state);
+	error = open_handle(handle, events, options);
 	pthread_setcancelstate(state, NULL);
 	return error;
 }
 
 int upmu_plan_passes(const char *events, const struct upmu_options *options, int *pass)
 {
-	int state = upmu_owner_defer_cancel(), passes = plan_passes(events, options, pass);
+	int state, passes;
 
+	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &state);
+	passes = plan_passes(events, options, pass);
 	pthread_setcancelstate(state, NULL);
 	return passes;
+}
+
+void upmu_close(struct upmu *u)
+{
+	int state;
+
+	if (!u)
+		return;
+	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &state);
+	drop_source(u);
+	upmu_software_close(u);
+	upmu_owner_release(&u->owner);
+	for (int i = 0; i < UPMU_MAX_EVENTS; i++)
+		free(u->why[i]);
+	free(u);
+	pthread_setcancelstate(state, NULL);
+}
+
+const char *upmu_event_unit(const struct upmu *u, int i)
+{
+	return upmu_handle_has(u, i) ? upmu_software_unit(&u->events.event[i]) : NULL;
 }

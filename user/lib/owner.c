@@ -42,14 +42,6 @@ void upmu_owner_unlock(void)
 	pthread_mutex_unlock(&lock);
 }
 
-int upmu_owner_defer_cancel(void)
-{
-	int state;
-
-	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &state);
-	return state;
-}
-
 static void disown_all(void)
 {
 	for (struct upmu_owner *owner = LIST_FIRST(&owners); owner; owner = LIST_NEXT(owner, link))

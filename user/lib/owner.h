@@ -24,11 +24,9 @@ struct upmu_owner {
 
 int upmu_owner_claim(struct upmu_owner *owner);
 void upmu_owner_release(struct upmu_owner *owner);
-/* One lock for the process, which fork() leaves free. */
+/* One lock for the process, which fork() leaves free. Disable cancellation around it. */
 void upmu_owner_lock(void);
 void upmu_owner_unlock(void);
-/* A cancelled thread would keep that lock. Returns the state for pthread_setcancelstate(). */
-int upmu_owner_defer_cancel(void);
 
 static inline uintptr_t upmu_thread_pointer(void)
 {

@@ -3,8 +3,6 @@
 #include "macros.h"
 #include "raw.h"
 
-#define UNUSED __attribute__((unused))
-
 uint64_t upmu_read_missing(const struct upmu *u UNUSED, int i UNUSED)
 {
 	return UPMU_INVALID;

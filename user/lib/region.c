@@ -6,7 +6,7 @@
 #include <string.h>
 
 #include "region.h"
-#include "lib/source/software.h"
+#include "source/software.h"
 #include "wrap.h"
 
 #define CALIBRATION_SAMPLES 32
@@ -142,7 +142,7 @@ static __attribute__((noinline)) void calibrate_group(struct upmu *u, struct upm
 	}
 	group->dead = still;
 	if (still)
-		group->start = upmu_region_start;
+		group->fast_start = NULL;
 	group->calibrated = true;
 }
 
@@ -155,12 +155,14 @@ static inline void use_group(struct upmu *u, struct upmu_group *group)
 			u->head.mask[i] = 0;
 	}
 	u->group = group;
-	u->head.start = group->calibrated || u->calibrating ? group->start : upmu_region_start;
+	u->head.start = upmu_region_start;
+	if (group->fast_start && (group->calibrated || u->calibrating))
+		u->head.start = group->fast_start;
 }
 
 static inline struct upmu_group *choose_group(struct upmu *u)
 {
-	struct upmu_group *group = u->source->select(u);
+	struct upmu_group *group = u->hardware ? u->source->select(u) : &u->idle;
 
 	if (!group->calibrated && !u->calibrating)
 		calibrate_group(u, group);

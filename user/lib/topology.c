@@ -9,9 +9,9 @@
 
 #include <linux/perf_event.h>
 
-#include "event.h"
 #include "macros.h"
 #include "sysfs.h"
+#include "topology.h"
 
 /* MIDR_EL1's implementer and part number. */
 #define MIDR_PART(midr) ((unsigned int)((midr) >> 12 & 0xff000) | ((midr) >> 4 & 0xfff))
@@ -120,7 +120,8 @@ void upmu_topology_read(struct upmu_topology *topology, const char *root)
 	snprintf(path, sizeof(path), "%s" UPMU_SYSFS_PMUS, root);
 	dir = opendir(path);
 	while (dir && topology->count < UPMU_MAX_CORE_TYPES && (entry = readdir(dir)))
-		topology->count += read_type(&type[topology->count], root, entry->d_name);
+		if (read_type(&type[topology->count], root, entry->d_name))
+			topology->count++;
 	if (dir)
 		closedir(dir);
 	qsort(type, topology->count, sizeof(*type), by_first_cpu);
@@ -148,9 +149,8 @@ const struct upmu_topology *upmu_topology(void)
 
 int upmu_topology_type_of(const struct upmu_topology *topology, unsigned int cpu)
 {
-	for (int type = 1; type < topology->count; type++) {
+	for (int type = 1; type < topology->count; type++)
 		if (upmu_cpus_has(&topology->type[type].cpus, cpu))
 			return type;
-	}
 	return 0;
 }

@@ -6,10 +6,10 @@
  */
 #include <string.h>
 
-#include "lib/macros.h"
-#include "module.h"
+#include "fast.h"
 #include "lib/region.h"
 #include "lib/wrap.h"
+#include "slot.h"
 
 #define INLINE static inline __attribute__((always_inline))
 #define likely(condition) __builtin_expect(!!(condition), 1)
@@ -29,7 +29,7 @@ static __attribute__((noinline)) uint32_t finish_slowly(struct upmu_sample *s, b
 
 	stop.flags = read ? 0 : UPMU_F_NOT_COUNTING;
 	if (upmu_owner_is_caller(&group->u->owner))
-		upmu_module_look(group->u, &stop);
+		upmu_slot_read(group->u, &stop, sizeof(stop.slot.state));
 	else
 		stop.flags = UPMU_F_WRONG_THREAD;
 	r->start.flags = 0;
@@ -121,8 +121,7 @@ void upmu_fast_offer(struct upmu_group *group)
 {
 	static void (*const starts[UPMU_FAST_EVENTS + 1])(struct upmu * u,
 							  struct upmu_sample * s) = {
-		upmu_region_start, start_1, start_2, start_3, start_4,
-		start_5,	   start_6, start_7, start_8,
+		NULL, start_1, start_2, start_3, start_4, start_5, start_6, start_7, start_8,
 	};
 	const struct upmu *u = group->u;
 
@@ -135,5 +134,5 @@ void upmu_fast_offer(struct upmu_group *group)
 			return;
 	group->cpu_offset = u->owner.cpu_offset;
 	group->short_ticks = upmu_wrap_ticks(31, UPMU_MAX_EVENT_RATE, upmu_tick_rate());
-	group->start = starts[arrange_counters(group)];
+	group->fast_start = starts[arrange_counters(group)];
 }

@@ -10,6 +10,7 @@
 
 #include "lib/netlink/control.h"
 #include "lib/error.h"
+#include "fast.h"
 #include "module.h"
 #include "lib/wrap.h"
 

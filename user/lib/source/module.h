@@ -5,15 +5,13 @@
 
 #include "lib/handle.h"
 
+/* module_read.c has this. */
+extern const struct upmu_source_ops upmu_module_source;
+
 /* As struct upmu_source_ops has them. */
 int upmu_module_open(struct upmu *u, uint32_t wanted);
 void upmu_module_close(struct upmu *u);
 /* The group for a layout that is not 0; a new one may take a question to the module. */
 struct upmu_group *upmu_module_group(struct upmu *u, uint32_t layout);
-
-/* Fills in snapshot->cpu and snapshot->slot, consistently, for the caller's core. */
-void upmu_module_look(const struct upmu *u, struct upmu_snapshot *snapshot);
-/* Gives the group a start function of its own, if its events allow. */
-void upmu_fast_offer(struct upmu_group *group);
 
 #endif

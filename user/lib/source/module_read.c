@@ -1,55 +1,14 @@
 // SPDX-License-Identifier: MIT
 /* Reading the module's counters, and checking them against the status page. */
-#include <string.h>
-
-#include "lib/macros.h"
-#include "module.h"
 #include "lib/flags.h"
 #include "lib/wrap.h"
+#include "module.h"
+#include "slot.h"
 
 /* Only counters of this width have their wraps recorded in the status page. */
 #define EXTENDED_WIDTH 32
 /* An overflow interrupt arrives well within this time. */
 #define INTERRUPT_SECONDS 50e-6
-
-_Static_assert(sizeof(struct upmu_slot_state) == offsetof(struct upmu_slot, base),
-	       "a snapshot holds a copy of a slot's head");
-
-static const volatile struct upmu_slot *slot_of(const struct upmu *u, uint32_t cpu)
-{
-	static const struct upmu_slot nothing;
-
-	return cpu < u->nr_slots ? &u->page->slot[cpu] : &nothing;
-}
-
-/* Whether the caller has stayed on its core, and its slot the same, since it looked. */
-static bool upmu_slot_unchanged(const struct upmu *u, const struct upmu_snapshot *snapshot)
-{
-	barrier();
-	return upmu_owner_cpu(&u->owner) == snapshot->cpu &&
-	       slot_of(u, snapshot->cpu)->sequence == snapshot->slot.state.sequence;
-}
-
-static void upmu_slot_read(const struct upmu *u, struct upmu_snapshot *snapshot, size_t size)
-{
-	do {
-		const volatile struct upmu_slot *slot;
-		uint32_t sequence;
-
-		snapshot->cpu = upmu_owner_cpu(&u->owner);
-		slot = slot_of(u, snapshot->cpu);
-		sequence = slot->sequence;
-		barrier();
-		memcpy(&snapshot->slot, (const void *)slot, size);
-		snapshot->slot.state.sequence = sequence;
-		snapshot->ticks = upmu_ticks();
-	} while (!upmu_slot_unchanged(u, snapshot));
-}
-
-void upmu_module_look(const struct upmu *u, struct upmu_snapshot *snapshot)
-{
-	upmu_slot_read(u, snapshot, sizeof(snapshot->slot));
-}
 
 static struct upmu_group *select_group(struct upmu *u)
 {
@@ -70,7 +29,7 @@ static inline void read_counters(const struct upmu_group *group, uint64_t *count
 
 static bool module_begin(const struct upmu_group *group, struct upmu_snapshot *start)
 {
-	upmu_module_look(group->u, start);
+	upmu_slot_read(group->u, start, sizeof(start->slot));
 	if (start->slot.state.layout != group->layout)
 		return false;
 	read_counters(group, start->count);
@@ -81,7 +40,7 @@ static void module_end(const struct upmu_group *group, struct upmu_snapshot *sto
 {
 	const struct upmu *u = group->u;
 	uint32_t cpu = upmu_owner_cpu(&u->owner);
-	bool counting = slot_of(u, cpu)->layout == group->layout;
+	bool counting = upmu_slot_of(u, cpu)->layout == group->layout;
 	/* Then that was another thread's slot, and a retry would be counted. */
 	bool moved = upmu_owner_cpu(&u->owner) != cpu;
 	uint32_t safe = counting | moved;
@@ -133,7 +92,7 @@ static uint32_t read_again(const struct upmu_group *group, const struct upmu_sna
 	do {
 		uint32_t flags;
 
-		upmu_module_look(group->u, &now);
+		upmu_slot_read(group->u, &now, sizeof(now.slot));
 		flags = module_flags(group->u, start, &now) & ~UPMU_F_PREEMPTED;
 		if (flags)
 			return flags;

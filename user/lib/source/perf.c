@@ -162,7 +162,6 @@ static int add_leader(struct upmu_group *group, int i, bool mapped)
 	group->leader = fd;
 	if (gets_a_turn(group))
 		return fd;
-	group->leader = -1;
 	close(fd);
 	return upmu_fail(
 		EBUSY,
@@ -187,14 +186,18 @@ static int add_member(const struct upmu_group *group, int i, bool mapped)
 
 static int add_event(struct upmu_group *group, int i, bool mapped)
 {
-	int fd = upmu_handle_lacks(group->u, i, type_number(group));
+	const struct upmu_event *event = &group->u->events.event[i];
+	int fd;
 
-	if (!fd)
-		fd = group->leader < 0 ? add_leader(group, i, mapped) :
-					 add_member(group, i, mapped);
+	if (!event->on[type_number(group)].known)
+		return upmu_fail(ENOENT,
+				 "this core has no event %s; `upmu list` shows those that it has",
+				 event->name);
+	fd = group->opened ? add_member(group, i, mapped) : add_leader(group, i, mapped);
 	if (fd < 0)
 		return fd;
 	group->fd[i] = fd;
+	group->opened |= 1U << i;
 	return 0;
 }
 
@@ -246,16 +249,16 @@ static int map_pages(struct upmu_group *group)
 
 static void close_group(struct upmu_group *group)
 {
+	/* The leader goes last, or perf would make a group of each member. */
 	for (int i = UPMU_MAX_EVENTS - 1; i >= 0; i--) {
+		if (!(group->opened >> i & 1))
+			continue;
 		/* A child does not inherit the pages, and may have something else there by now. */
 		if (group->page[i] && !upmu_owner_forked(&group->u->owner))
 			munmap((void *)group->page[i], getpagesize());
-		if (group->fd[i] >= 0)
-			close(group->fd[i]);
-		group->page[i] = NULL;
-		group->fd[i] = -1;
+		close(group->fd[i]);
 	}
-	group->leader = -1;
+	group->opened = 0;
 	group->usable = false;
 }
 

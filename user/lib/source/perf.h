@@ -5,6 +5,9 @@
 
 #include "lib/handle.h"
 
+/* perf_read.c has these. */
+extern const struct upmu_source_ops upmu_perf_mmap_source, upmu_perf_read_source;
+
 /* Opens an event on the calling thread. Returns its descriptor, or fails with a sentence. */
 int upmu_perf_open(struct perf_event_attr *attr, int leader, const char *name);
 

@@ -181,29 +181,3 @@ void upmu_software_close(struct upmu *u)
 	upmu_for_each_event(i, u->software.perf)
 		close(u->software.fd[i]);
 }
-
-static int clock_open(struct upmu *u, uint32_t wanted)
-{
-	upmu_handle_miss(
-		u, wanted,
-		upmu_fail(EOPNOTSUPP,
-			  "the clock source counts no hardware event; ask for another source"));
-	return 0;
-}
-
-static void clock_close(struct upmu *u)
-{
-	(void)u;
-}
-
-static struct upmu_group *clock_select(struct upmu *u)
-{
-	return &u->idle;
-}
-
-const struct upmu_source_ops upmu_clock_source = {
-	.id = UPMU_SOURCE_CLOCK,
-	.open = clock_open,
-	.close = clock_close,
-	.select = clock_select,
-};
