@@ -8,17 +8,11 @@
 #include "driver.h"
 #include "lib/error.h"
 
-enum timer_state {
-	IDLE,
-	STARTED,
-	STOPPED
-};
-
 struct upmu_gpu {
 	struct upmu_cuda cuda;
 	struct CUevent_st *start, *stop;
 	struct CUstream_st *stream;
-	enum timer_state state;
+	const struct CUevent_st *recorded; /* the last, or NULL outside an interval */
 	char name[256];
 };
 
@@ -111,12 +105,12 @@ const char *upmu_gpu_name(const struct upmu_gpu *gpu)
 }
 
 /* A failure ends the interval, so that an older time is never taken for this one's. */
-static int record_event(struct upmu_gpu *gpu, struct CUevent_st *event, enum timer_state next)
+static int record_event(struct upmu_gpu *gpu, struct CUevent_st *event)
 {
 	unsigned int capture = UPMU_CU_STREAM_CAPTURE_STATUS_NONE;
 	unsigned int result = gpu->cuda.stream_capturing(gpu->stream, &capture);
 
-	gpu->state = IDLE;
+	gpu->recorded = NULL;
 	/* A captured event has no time, and waiting for one would spoil the caller's graph. */
 	if (!result && capture != UPMU_CU_STREAM_CAPTURE_STATUS_NONE)
 		return upmu_fail(
@@ -125,23 +119,23 @@ static int record_event(struct upmu_gpu *gpu, struct CUevent_st *event, enum tim
 	if (!result)
 		result = gpu->cuda.event_record(event, gpu->stream);
 	if (!result)
-		gpu->state = next;
+		gpu->recorded = event;
 	return check_result(gpu, result,
-			    next == STARTED ? "start the GPU timer" : "stop the GPU timer");
+			    event == gpu->start ? "start the GPU timer" : "stop the GPU timer");
 }
 
 int upmu_gpu_start(struct upmu_gpu *gpu, struct CUstream_st *stream)
 {
 	gpu->stream = stream;
-	return record_event(gpu, gpu->start, STARTED);
+	return record_event(gpu, gpu->start);
 }
 
 int upmu_gpu_stop(struct upmu_gpu *gpu)
 {
-	if (gpu->state != STARTED)
+	if (gpu->recorded != gpu->start)
 		return upmu_fail(EINVAL,
 				 "the GPU timer is not running; call upmu_gpu_start() first");
-	return record_event(gpu, gpu->stop, STOPPED);
+	return record_event(gpu, gpu->stop);
 }
 
 int upmu_gpu_elapsed(struct upmu_gpu *gpu, double *ns)
@@ -150,7 +144,7 @@ int upmu_gpu_elapsed(struct upmu_gpu *gpu, double *ns)
 	float ms = 0;
 
 	*ns = NAN;
-	if (gpu->state != STOPPED)
+	if (gpu->recorded != gpu->stop)
 		return upmu_fail(
 			EINVAL,
 			"the GPU timer has no finished interval; call upmu_gpu_start() and upmu_gpu_stop() first");

@@ -69,20 +69,32 @@ struct upmu_sample {
 	uint64_t opaque[94];
 };
 
+/* Strings from this library are never the caller's to free. */
 UPMU_API const char *upmu_version(void);
-/* This thread's last failure, as a sentence with the cause and the cure. */
+/* This thread's last failure, as a sentence with the cause and the cure. The next overwrites it. */
 UPMU_API const char *upmu_error(void);
 
-/* events is a list with commas, or NULL for "cycles,instructions". options may be NULL. */
+/*
+ * events is a list with commas, or NULL for "cycles,instructions". options may be NULL. Free *u with
+ * upmu_close(). On failure *u is NULL, and the error is one of these, or that of a system call:
+ *   -EINVAL, -E2BIG       a bad event or bad options; more than UPMU_MAX_EVENTS
+ *   -ENOENT, -EOPNOTSUPP  the core or the source lacks an event, or the source is not there
+ *   -ENODEV               there is no PMU, or a counter does not count
+ *   -ENODATA              the module was asked for, and counts nothing for this process
+ *   -ENOSPC, -EBUSY       there are too few counters; something else holds them
+ *   -EACCES, -EPERM       perf or a lease is not allowed
+ */
 UPMU_API int upmu_open(struct upmu **u, const char *events, const struct upmu_options *options);
+/* From any thread. Takes NULL too. */
 UPMU_API void upmu_close(struct upmu *u);
 
 UPMU_API enum upmu_source upmu_source(const struct upmu *u);
 UPMU_API enum upmu_scope upmu_scope(const struct upmu *u);
+/* NULL for a value that is not in the enum. */
 UPMU_API const char *upmu_source_name(enum upmu_source source);
 UPMU_API const char *upmu_scope_name(enum upmu_scope scope);
 
-/* Strings below live as long as the handle. */
+/* Strings below live as long as the handle. A name, filter or unit is NULL if i is out of range. */
 UPMU_API int upmu_event_count(const struct upmu *u);
 /* The canonical name, with no filter: "cycles". */
 UPMU_API const char *upmu_event_name(const struct upmu *u, int i);
@@ -92,13 +104,14 @@ UPMU_API const char *upmu_event_filter(const struct upmu *u, int i);
 UPMU_API const char *upmu_event_unit(const struct upmu *u, int i);
 /* NULL if event i is counted, or else a sentence that says why not. */
 UPMU_API const char *upmu_event_missing(const struct upmu *u, int i);
-/* The operand for upmu_raw(), or -ENOENT if the event has no fixed hardware index. */
+/* The operand for upmu_raw(); -ENOENT if the event has no fixed one, -EINVAL if i is no event. */
 UPMU_API int upmu_event_index(const struct upmu *u, int i);
 
 /*
  * Splits a list of events into passes that each fit this machine's counters, and returns how many.
  * pass[i] becomes the pass of event i, counted from 0, or -1 if the event needs no counter or
- * cannot be counted here. pass has room for UPMU_MAX_EVENTS.
+ * cannot be counted here. pass has room for UPMU_MAX_EVENTS. Fails as upmu_open() would with
+ * UPMU_ALLOW_MISSING.
  */
 UPMU_API int upmu_plan_passes(const char *events, const struct upmu_options *options, int *pass);
 
@@ -127,7 +140,7 @@ UPMU_INLINE uint32_t upmu_stop(struct upmu *u, struct upmu_sample *s)
 	return flags;
 }
 
-/* What upmu_stop() takes off event i. */
+/* What upmu_stop() takes off event i; UPMU_INVALID if it is missing, or i is out of range. */
 UPMU_API uint64_t upmu_overhead(const struct upmu *u, int i);
 /* The name of one UPMU_F_* flag, or NULL. */
 UPMU_API const char *upmu_flag_name(uint32_t flag);

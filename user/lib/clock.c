@@ -21,6 +21,7 @@
 #define SHORTEST_NS 1000000
 #define LONGEST_NS NS_PER_S
 #define ANCHOR_TRIES 4
+#define CLOCKSOURCE "/sys/devices/system/clocksource/clocksource0/current_clocksource"
 
 static const struct {
 	const char *name;
@@ -32,15 +33,13 @@ static const struct {
 	[UPMU_S] = { "s", 1e9 },
 };
 
-#define UNITS ARRAY_SIZE(units)
-
 /* The clock read ns when the ticks were within error of ticks. */
 struct anchor {
 	uint64_t ns, ticks, error;
 };
 
 static double tick_rate;
-static int invariant;
+static int invariant = 1; /* as arm64 demands */
 
 static uint64_t clock_ns(clockid_t clock)
 {
@@ -132,19 +131,13 @@ static void detect_invariance(void)
 {
 #ifdef __x86_64__
 	unsigned int eax, ebx, ecx, edx;
-	char source[32];
+	char source[32] = "";
 
-	if (__get_cpuid(0x80000007, &eax, &ebx, &ecx, &edx) && (edx & 1U << 8)) {
-		invariant = 1;
+	if (__get_cpuid(0x80000007, &eax, &ebx, &ecx, &edx) && (edx & 1U << 8))
 		return;
-	}
 	/* Hypervisors hide that bit; but Linux keeps time by the TSC only while it is steady. */
-	invariant = upmu_sysfs_line(
-			    source, sizeof(source),
-			    "/sys/devices/system/clocksource/clocksource0/current_clocksource") &&
-		    !strcmp(source, "tsc");
-#else
-	invariant = 1; /* the architecture demands it */
+	upmu_sysfs_line(source, sizeof(source), CLOCKSOURCE);
+	invariant = !strncmp(source, "tsc", sizeof(source));
 #endif
 }
 
@@ -158,7 +151,7 @@ int upmu_ticks_invariant(void)
 
 double upmu_ns_to(double ns, enum upmu_unit unit)
 {
-	return (unsigned int)unit < UNITS ? ns / units[unit].ns : NAN;
+	return (unsigned int)unit < ARRAY_SIZE(units) ? ns / units[unit].ns : NAN;
 }
 
 double upmu_ticks_to(uint64_t ticks, enum upmu_unit unit)
@@ -168,12 +161,12 @@ double upmu_ticks_to(uint64_t ticks, enum upmu_unit unit)
 
 const char *upmu_unit_name(enum upmu_unit unit)
 {
-	return (unsigned int)unit < UNITS ? units[unit].name : NULL;
+	return (unsigned int)unit < ARRAY_SIZE(units) ? units[unit].name : NULL;
 }
 
 int upmu_unit_parse(const char *name)
 {
-	for (unsigned int unit = 0; name && unit < UNITS; unit++)
+	for (unsigned int unit = 0; name && unit < ARRAY_SIZE(units); unit++)
 		if (!strcasecmp(name, units[unit].name))
 			return (int)unit;
 	return upmu_fail(EINVAL, "'%.200s' is not a unit of time; use ns, us, ms or s",

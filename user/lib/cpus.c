@@ -5,21 +5,24 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "cpus.h"
 #include "error.h"
 
+#define SPACES " \t\n\v\f\r"
+
 /* "FIRST-LAST:STEP", as taskset has it. */
-struct range {
+struct cpu_range {
 	unsigned int first, last, step;
 };
 
-int upmu_cpus_count(const struct upmu_cpus *cpus)
+int upmu_cpus_common(const struct upmu_cpus *a, const struct upmu_cpus *b)
 {
 	int count = 0;
 
-	for (size_t i = 0; i < sizeof(cpus->bits); i++)
-		count += __builtin_popcount(cpus->bits[i]);
+	for (size_t i = 0; i < sizeof(a->bits); i++)
+		count += __builtin_popcount(a->bits[i] & b->bits[i]);
 	return count;
 }
 
@@ -32,13 +35,7 @@ unsigned int upmu_cpus_first(const struct upmu_cpus *cpus)
 	return cpu;
 }
 
-static void skip_spaces(const char **at)
-{
-	while (isspace((unsigned char)**at))
-		(*at)++;
-}
-
-static bool take(const char **at, char mark)
+static bool take_mark(const char **at, char mark)
 {
 	if (**at != mark)
 		return false;
@@ -46,34 +43,36 @@ static bool take(const char **at, char mark)
 	return true;
 }
 
-/* A number that is too large comes out as UPMU_MAX_CPUS or more, never wrapped. */
+/* A number that is too large comes out as UPMU_MAX_CPUS, never wrapped. */
 static bool take_number(const char **at, unsigned int *number)
 {
-	skip_spaces(at);
+	unsigned long value;
+	char *end;
+
+	*at += strspn(*at, SPACES);
 	if (!isdigit((unsigned char)**at))
 		return false;
-	for (*number = 0; isdigit((unsigned char)**at); (*at)++)
-		if (*number < UPMU_MAX_CPUS)
-			*number = *number * 10 + (**at - '0');
-	skip_spaces(at);
+	value = strtoul(*at, &end, 10);
+	*number = MIN(value, UPMU_MAX_CPUS);
+	*at = end + strspn(end, SPACES);
 	return true;
 }
 
-static bool take_range(const char **at, struct range *range)
+static bool take_range(const char **at, struct cpu_range *range)
 {
 	if (!take_number(at, &range->first))
 		return false;
 	range->last = range->first;
 	range->step = 1;
-	if (!take(at, '-'))
+	if (!take_mark(at, '-'))
 		return true;
 	if (!take_number(at, &range->last))
 		return false;
-	return !take(at, ':') || (take_number(at, &range->step) && range->step);
+	return !take_mark(at, ':') || (take_number(at, &range->step) && range->step);
 }
 
 /* How much of a list fits in a sentence of one line. */
-static int quotable(const char *list)
+static int quotable_length(const char *list)
 {
 	int length = 0;
 
@@ -86,30 +85,30 @@ int upmu_cpus_parse(struct upmu_cpus *cpus, const char *list)
 {
 	struct upmu_cpus found = { 0 };
 	const char *at = list;
-	struct range range;
+	struct cpu_range range;
 
 	do {
 		if (!take_range(&at, &range) || (*at && *at != ','))
 			return upmu_fail(
 				EINVAL,
 				"'%.*s' is not a list of CPUs; write numbers and ranges, as in 0,2-5",
-				quotable(list), list);
+				quotable_length(list), list);
 		if (range.first >= UPMU_MAX_CPUS || range.last >= UPMU_MAX_CPUS)
 			return upmu_fail(
 				EINVAL,
 				"'%.*s' names a CPU above %d; lscpu shows this machine's numbers",
-				quotable(list), list, UPMU_MAX_CPUS - 1);
+				quotable_length(list), list, UPMU_MAX_CPUS - 1);
 		if (range.first > range.last)
 			return upmu_fail(EINVAL, "the CPU range %u-%u runs backwards; write %u-%u",
 					 range.first, range.last, range.last, range.first);
 		for (unsigned int cpu = range.first; cpu <= range.last; cpu += range.step)
 			upmu_cpus_add(&found, cpu);
-	} while (take(&at, ','));
+	} while (take_mark(&at, ','));
 	*cpus = found;
 	return 0;
 }
 
-static int unreadable(const char *path, int code)
+static int cannot_read(const char *path, int code)
 {
 	return upmu_fail(code, "cannot read %s (%s); check that sysfs is mounted", path,
 			 strerror(code));
@@ -124,10 +123,10 @@ int upmu_cpus_read(struct upmu_cpus *cpus, const char *path)
 	int err = 0;
 
 	if (!file)
-		return unreadable(path, errno);
+		return cannot_read(path, errno);
 	length = getline(&line, &size, file);
 	if (length < 0 && !feof(file))
-		err = unreadable(path, errno);
+		err = cannot_read(path, errno);
 	/* An unallocated mask, such as nohz_full's, prints as "(null)". */
 	else if (length <= 0 || line[0] == '\n' || strstr(line, "(null)"))
 		memset(cpus, 0, sizeof(*cpus));
@@ -157,7 +156,7 @@ const char *upmu_cpus_format(const struct upmu_cpus *cpus, char *text, size_t si
 				 used ? "," : "", first, cpu);
 	}
 	if (used >= size) {
-		size_t dots = size > 3 ? 3 : size - 1;
+		size_t dots = MIN(size - 1, 3);
 
 		memset(text + size - 1 - dots, '.', dots);
 	}

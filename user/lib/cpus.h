@@ -25,7 +25,9 @@ static inline void upmu_cpus_add(struct upmu_cpus *cpus, unsigned int cpu)
 	cpus->bits[cpu / 8] |= 1U << cpu % 8;
 }
 
-int upmu_cpus_count(const struct upmu_cpus *cpus);
+/* How many are in both. */
+int upmu_cpus_common(const struct upmu_cpus *a, const struct upmu_cpus *b);
+#define upmu_cpus_count(cpus) upmu_cpus_common(cpus, cpus)
 /* UPMU_MAX_CPUS if the set is empty. */
 unsigned int upmu_cpus_first(const struct upmu_cpus *cpus);
 int upmu_cpus_parse(struct upmu_cpus *cpus, const char *list);

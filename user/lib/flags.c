@@ -24,9 +24,10 @@ uint32_t upmu_flags_machine(const struct upmu_snapshot *start, const struct upmu
 {
 	uint32_t flags;
 
-	if (stop->cpu != start->cpu)
-		return UPMU_F_MIGRATED | (same_type ? 0 : UPMU_F_CORE_TYPE) |
-		       (stop->slot.state.layout ? 0 : UPMU_F_NOT_COUNTING);
+	if (stop->cpu != start->cpu) {
+		flags = same_type ? UPMU_F_MIGRATED : UPMU_F_MIGRATED | UPMU_F_CORE_TYPE;
+		return stop->slot.state.layout ? flags : flags | UPMU_F_NOT_COUNTING;
+	}
 	flags = compare_counting(&start->slot.state, &stop->slot.state);
 	if (stop->slot.state.switches != start->slot.state.switches)
 		flags |= UPMU_F_PREEMPTED;

@@ -16,6 +16,8 @@
 	for (uint32_t i##_left = (set), i; i##_left && (i = __builtin_ctz(i##_left), 1); \
 	     i##_left &= i##_left - 1)
 
+typedef void upmu_start_fn(struct upmu *u, struct upmu_sample *s);
+
 #define UPMU_FAST_EVENTS 8
 #define UPMU_NO_MEMORY "there is no memory for a handle; free some"
 
@@ -32,7 +34,7 @@ struct upmu_group {
 	uint32_t index[UPMU_MAX_EVENTS];
 
 	struct upmu_group *next;
-	void (*fast_start)(struct upmu *u, struct upmu_sample *s); /* NULL without a short cut */
+	upmu_start_fn *fast_start; /* NULL without a short cut */
 	bool usable; /* it has all of the handle's counted hardware events */
 	bool calibrated;
 	uint32_t dead; /* events that stood still when they must have counted */
@@ -44,7 +46,7 @@ struct upmu_group {
 	uint64_t lap[UPMU_MAX_EVENTS]; /* see upmu_wrap_ticks() */
 
 	/* perf's. */
-	const struct upmu_core_type *type;
+	int type; /* in the topology */
 	const struct upmu_cpus *cpus; /* the type's; NULL if all cores are alike */
 	uint32_t opened; /* the events that have a descriptor, of which the first leads */
 	int leader;

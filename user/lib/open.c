@@ -211,79 +211,72 @@ static void miss_dead_events(struct upmu *u)
 	}
 }
 
-static int open_handle(struct upmu **handle, const char *events, const struct upmu_options *options)
+static int open_events(struct upmu *u)
 {
-	struct upmu *u;
-	int error;
-
-	if (!handle)
-		return upmu_fail(EINVAL, "upmu_open() was given NULL; pass the handle's address");
-	*handle = NULL;
-	error = new_handle(&u, events, options);
-	if (error)
-		return error;
-	error = choose_source(u, hardware_events(u));
-	if (!error) {
-		upmu_software_open(u);
-		upmu_region_prepare(u);
-		miss_dead_events(u);
-		if (!(u->options.flags & UPMU_ALLOW_MISSING))
-			error = first_miss(u, UINT32_MAX);
-	}
-	if (error) {
-		upmu_close(u);
-		return error;
-	}
-	*handle = u;
-	return 0;
-}
-
-/* Each pass is what the source takes of the events that found no room in an earlier one. */
-static int plan_passes(const char *events, const struct upmu_options *options, int *pass)
-{
-	struct upmu *u;
-	int passes = 0, error = new_handle(&u, events, options);
-	uint32_t left;
+	int error = choose_source(u, hardware_events(u));
 
 	if (error)
 		return error;
-	for (int i = 0; i < UPMU_MAX_EVENTS; i++)
-		pass[i] = -1;
-	u->options.flags |= UPMU_ALLOW_MISSING;
-	for (left = hardware_events(u); left; passes++) {
-		error = choose_source(u, left);
-		if (error || !u->hardware)
-			break;
-		upmu_for_each_event(i, left) {
-			if (u->hardware >> i & 1)
-				pass[i] = passes;
-			if (u->hardware >> i & 1 || u->error[i] != -ENOSPC)
-				left &= ~(1U << i);
-		}
-		drop_source(u);
-	}
-	upmu_close(u);
-	return error ? error : passes;
+	upmu_software_open(u);
+	upmu_region_prepare(u);
+	miss_dead_events(u);
+	return u->options.flags & UPMU_ALLOW_MISSING ? 0 : first_miss(u, UINT32_MAX);
 }
 
 int upmu_open(struct upmu **handle, const char *events, const struct upmu_options *options)
 {
+	struct upmu *u = NULL;
 	int state, error;
 
+	if (!handle)
+		return upmu_fail(EINVAL, "upmu_open() was given NULL; pass the handle's address");
 	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &state);
-	error = open_handle(handle, events, options);
+	error = new_handle(&u, events, options);
+	if (!error)
+		error = open_events(u);
+	if (error)
+		upmu_close(u);
+	*handle = error ? NULL : u;
 	pthread_setcancelstate(state, NULL);
 	return error;
 }
 
+/* Each pass is what the source takes of the events that found no room in an earlier one. */
+static int plan_passes(struct upmu *u, int *pass)
+{
+	int passes = 0;
+
+	for (int i = 0; i < UPMU_MAX_EVENTS; i++)
+		pass[i] = -1;
+	u->options.flags |= UPMU_ALLOW_MISSING;
+	for (uint32_t left = hardware_events(u); left; passes++) {
+		int error = choose_source(u, left);
+
+		if (error || !u->hardware)
+			return error ? error : passes;
+		upmu_for_each_event(i, u->hardware)
+			pass[i] = passes;
+		left &= ~u->hardware;
+		upmu_for_each_event(i, left)
+			if (u->error[i] != -ENOSPC)
+				left &= ~(1U << i);
+		drop_source(u);
+	}
+	return passes;
+}
+
 int upmu_plan_passes(const char *events, const struct upmu_options *options, int *pass)
 {
-	int state, passes;
+	struct upmu *u = NULL;
+	int state, result;
 
 	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &state);
-	passes = plan_passes(events, options, pass);
+	result = new_handle(&u, events, options);
+	if (!result)
+		result = plan_passes(u, pass);
+	upmu_close(u);
 	pthread_setcancelstate(state, NULL);
-	return passes;
+	return result;
 }
 
 void upmu_close(struct upmu *u)

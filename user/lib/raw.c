@@ -10,16 +10,6 @@ uint64_t upmu_read_missing(const struct upmu *u UNUSED, int i UNUSED)
 
 #ifdef __x86_64__
 
-static uint64_t read_indexed(const struct upmu *u, int i)
-{
-	return upmu_raw(UPMU_HEAD(u)->index[i]);
-}
-
-upmu_reader *upmu_raw_reader(uint32_t index UNUSED)
-{
-	return read_indexed;
-}
-
 uint64_t upmu_raw_call(uint32_t index)
 {
 	return upmu_raw(index);

@@ -4,6 +4,7 @@
  * own path. That relies on tail calls between the start functions: see build.mk.
  */
 #include <string.h>
+#include <sys/param.h>
 
 #include "region.h"
 #include "source/software.h"
@@ -127,7 +128,7 @@ static __attribute__((noinline)) void calibrate_group(struct upmu *u, struct upm
 			continue;
 		samples++;
 		upmu_for_each_event(i, events) {
-			least[i] = s.value[i] < least[i] ? s.value[i] : least[i];
+			least[i] = MIN(least[i], s.value[i]);
 			if (s.value[i])
 				still &= ~(1U << i);
 		}

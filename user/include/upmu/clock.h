@@ -51,13 +51,14 @@ UPMU_INLINE uint64_t upmu_ticks_ordered(void)
 	return ticks;
 }
 
-/* Ticks per second, within 0.1% of CLOCK_MONOTONIC_RAW. The first call may take milliseconds. */
+/* Ticks per second, within 0.1% of CLOCK_MONOTONIC_RAW; NaN without it. The first call is slow. */
 UPMU_API double upmu_tick_rate(void);
 /* 0 if the tick rate may follow the core's frequency or stop in idle. */
 UPMU_API int upmu_ticks_invariant(void);
+/* These two give NaN for a value that is no unit. */
 UPMU_API double upmu_ticks_to(uint64_t ticks, enum upmu_unit unit);
 UPMU_API double upmu_ns_to(double ns, enum upmu_unit unit);
-/* "ns", "us", "ms" or "s", and back; the parser returns the unit or -EINVAL. */
+/* "ns", "us", "ms" or "s", as a static string, or NULL; the parser returns the unit or -EINVAL. */
 UPMU_API const char *upmu_unit_name(enum upmu_unit unit);
 UPMU_API int upmu_unit_parse(const char *name);
 
@@ -68,7 +69,8 @@ UPMU_API uint64_t upmu_process_cpu_ns(void);
 
 /*
  * Reads origin + scale * (seconds since it was started, lapped or given an origin). It runs on
- * ticks, or on the monotonic clock where they are not invariant. The fields are private.
+ * ticks, or on the monotonic clock where they are not invariant. The fields are private. Nothing
+ * here fails or needs freeing.
  */
 struct upmu_stopwatch {
 	uint64_t start;

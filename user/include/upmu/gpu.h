@@ -3,7 +3,8 @@
  * libupmu-gpu: the time that work takes on a CUDA stream, by the GPU's own clock.
  *
  * NVIDIA's driver is loaded at run time, so nothing here needs CUDA to build. Functions that can
- * fail return a negative errno value, and leave a sentence for upmu_error().
+ * fail return a negative errno value, and leave a sentence for upmu_error(). Any may pass on the
+ * driver's failure: -ENOMEM, -EINVAL for a dead stream or another device's, or else -EIO.
  */
 #ifndef UPMU_GPU_H
 #define UPMU_GPU_H
@@ -23,7 +24,8 @@ struct upmu_gpu;
 /*
  * The timer belongs to the calling thread's CUDA context, so choose a device first. If the thread
  * has none, the primary context of device 0 becomes current, and stays, as with CUDA's runtime.
- * With no driver or no GPU: -ENODEV, and a sentence that starts "GPU time is unavailable".
+ * Free *gpu with upmu_gpu_close(); on failure it is NULL. With no driver or no GPU that is
+ * -ENODEV, with a sentence that starts "GPU time is unavailable".
  */
 UPMU_API int upmu_gpu_open(struct upmu_gpu **gpu);
 /* Takes NULL too. Call it before the context is destroyed or reset. */
@@ -31,11 +33,14 @@ UPMU_API void upmu_gpu_close(struct upmu_gpu *gpu);
 /* The card's name; it lives as long as the timer. */
 UPMU_API const char *upmu_gpu_name(const struct upmu_gpu *gpu);
 
-/* Queues the start of a new interval on stream; NULL is the legacy default stream. No waiting. */
+/*
+ * Queues the start of a new interval on stream; NULL is the legacy default stream. No waiting.
+ * -EBUSY while the stream is being captured into a graph.
+ */
 UPMU_API int upmu_gpu_start(struct upmu_gpu *gpu, struct CUstream_st *stream);
-/* Queues its end on the same stream. No waiting. */
+/* Queues its end on the same stream. No waiting. -EBUSY likewise; -EINVAL if it was not started. */
 UPMU_API int upmu_gpu_stop(struct upmu_gpu *gpu);
-/* Waits until the stream has reached the end, and gives the interval. *ns is NaN on failure. */
+/* Waits for the end, and gives the interval. -EINVAL if none was stopped. NaN on any failure. */
 UPMU_API int upmu_gpu_elapsed(struct upmu_gpu *gpu, double *ns);
 
 #ifdef __cplusplus

@@ -11,13 +11,13 @@
 #define PREFETCHES (1 << PERF_COUNT_HW_CACHE_OP_PREFETCH)
 #define ALL ((1 << PERF_COUNT_HW_CACHE_OP_MAX) - 1)
 
-struct part {
+struct cache_part {
 	const char *name, *spellings, *text;
 	unsigned int operations; /* that a cache has */
 };
 
 /* Each table is in the order of its perf_event constants. */
-static const struct part caches[] = {
+static const struct cache_part caches[] = {
 	{ "L1-dcache", "L1-dcache l1d L1-data", "the level 1 data cache", ALL },
 	{ "L1-icache", "L1-icache l1i L1-instruction", "the level 1 instruction cache",
 	  LOADS | PREFETCHES },
@@ -28,20 +28,20 @@ static const struct part caches[] = {
 	{ "node", "node", "local memory", ALL },
 };
 
-static const struct part operations[] = {
+static const struct cache_part operations[] = {
 	{ "load", "load loads read op-read", "Loads", 0 },
 	{ "store", "store stores write op-write", "Stores", 0 },
 	{ "prefetch", "prefetch prefetches speculative-read speculative-load op-prefetch",
 	  "Prefetches", 0 },
 };
 
-static const struct part results[] = {
+static const struct cache_part results[] = {
 	{ "", "refs reference references ops access accesses result-access", "reach", 0 },
 	{ "-misses", "miss misses result-miss", "miss", 0 },
 };
 
 /* The part that comes next, or -1. libpfm4 puts colons between them. */
-static int take_part(const char **at, const struct part *parts, size_t count)
+static int take_part(const char **at, const struct cache_part *parts, size_t count)
 {
 	for (size_t i = 0; i < count; i++) {
 		const char *rest = upmu_name_after_any(*at, parts[i].spellings);
@@ -88,22 +88,21 @@ int upmu_cache_find(const struct upmu_topology *topology, const char *name,
 	return 1;
 }
 
-static void visit_one(size_t cache, size_t operation, size_t result, upmu_name_visitor *visit,
-		      void *context)
+void upmu_cache_each(upmu_name_visitor *visit, void *context)
 {
 	char name[UPMU_MAX_NAME], text[128];
 
-	write_name(name, cache, operation, result);
-	snprintf(text, sizeof(text), "%s that %s %s", operations[operation].text,
-		 results[result].text, caches[cache].text);
-	visit(&(struct upmu_name){ name, "cache", text, "" }, context);
-}
-
-void upmu_cache_each(upmu_name_visitor *visit, void *context)
-{
-	for (size_t cache = 0; cache < ARRAY_SIZE(caches); cache++)
-		for (size_t operation = 0; operation < ARRAY_SIZE(operations); operation++)
-			for (size_t result = 0; result < ARRAY_SIZE(results); result++)
-				if (caches[cache].operations & 1U << operation)
-					visit_one(cache, operation, result, visit, context);
+	for (size_t cache = 0; cache < ARRAY_SIZE(caches); cache++) {
+		for (size_t operation = 0; operation < ARRAY_SIZE(operations); operation++) {
+			if (!(caches[cache].operations & 1U << operation))
+				continue;
+			for (size_t result = 0; result < ARRAY_SIZE(results); result++) {
+				write_name(name, cache, operation, result);
+				snprintf(text, sizeof(text), "%s that %s %s",
+					 operations[operation].text, results[result].text,
+					 caches[cache].text);
+				visit(&(struct upmu_name){ name, "cache", text, "" }, context);
+			}
+		}
+	}
 }

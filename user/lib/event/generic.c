@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: MIT
 /* The events that perf names alike on every CPU, and the ticks. */
-#include <stdio.h>
 #include <string.h>
 
 #include <linux/perf_event.h>
@@ -53,29 +52,29 @@ static const struct generic {
 	  "TSC or CNTVCT_EL0: a fixed rate, not core cycles" },
 };
 
-static bool is_constant(const struct generic *generic, const char *name)
+static bool is_called(const struct generic *generic, const char *name)
 {
-	if (!generic->constant)
-		return false;
-	return upmu_name_equal(upmu_name_without(name, "PERF_COUNT_"), generic->constant) ||
-	       upmu_name_equal(name, generic->constant + strlen("HW_"));
+	const char *rest = upmu_name_after_any(name, generic->aliases);
+
+	if (upmu_name_equal(name, generic->name) || (rest && !*rest))
+		return true;
+	return generic->constant &&
+	       (upmu_name_equal(upmu_name_without(name, "PERF_COUNT_"), generic->constant) ||
+		upmu_name_equal(name, generic->constant + strlen("HW_")));
 }
 
 int upmu_generic_find(const struct upmu_topology *topology, const char *name,
 		      struct upmu_event *event)
 {
 	for (const struct generic *it = generics; it < generics + ARRAY_SIZE(generics); it++) {
-		const char *rest = upmu_name_after_any(name, it->aliases);
-
-		if (!upmu_name_equal(name, it->name) && !(rest && !*rest) && !is_constant(it, name))
+		if (!is_called(it, name))
 			continue;
-		snprintf(event->name, sizeof(event->name), "%s", it->name);
 		event->kind = it->kind;
 		upmu_event_set_all(event, topology,
 				   it->kind == UPMU_EVENT_HARDWARE ? PERF_TYPE_HARDWARE :
 								     PERF_TYPE_SOFTWARE,
 				   it->config);
-		return 1;
+		return upmu_event_set_name(event, "%s", it->name);
 	}
 	return 0;
 }

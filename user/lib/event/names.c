@@ -13,28 +13,16 @@ char upmu_name_lower(char c)
 	return (char)(c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c);
 }
 
-bool upmu_name_is_gap(char c)
-{
-	return c == ' ' || c == '-' || c == '_';
-}
-
-static const char *skip_gaps(const char *text)
-{
-	while (upmu_name_is_gap(*text))
-		text++;
-	return text;
-}
-
 static const char *after_prefix(const char *name, const char *prefix, size_t length)
 {
 	for (size_t i = 0; i < length; i++) {
-		if (upmu_name_is_gap(prefix[i]))
+		if (strchr(UPMU_NAME_GAPS, prefix[i]))
 			continue;
-		name = skip_gaps(name);
+		name += strspn(name, UPMU_NAME_GAPS);
 		if (upmu_name_lower(*name++) != upmu_name_lower(prefix[i]))
 			return NULL;
 	}
-	return skip_gaps(name);
+	return name + strspn(name, UPMU_NAME_GAPS);
 }
 
 const char *upmu_name_after(const char *name, const char *prefix)
@@ -52,7 +40,7 @@ const char *upmu_name_after_any(const char *name, const char *prefixes)
 
 		if (rest && (!best || rest > best))
 			best = rest;
-		prefixes = skip_gaps(prefixes + length);
+		prefixes += length + strspn(prefixes + length, " ");
 	}
 	return best;
 }
@@ -62,7 +50,7 @@ void upmu_name_squeeze(char *key, const char *name, size_t length)
 	size_t used = 0;
 
 	for (size_t i = 0; i < length && used < UPMU_MAX_SPELLING - 1; i++)
-		if (!upmu_name_is_gap(name[i]) && name[i] != ':' && name[i] != '.')
+		if (!strchr(UPMU_NAME_GAPS ":.", name[i]))
 			key[used++] = upmu_name_lower(name[i]);
 	key[used] = '\0';
 }

@@ -7,12 +7,12 @@
 
 /* Bytes in one event as the user writes it, with the NUL. */
 #define UPMU_MAX_SPELLING 256
+#define UPMU_NAME_GAPS " -_"
 
 /* One entry of the catalogue. The strings last as long as the call that gets them. */
 struct upmu_name {
 	const char *name;
-	const char
-		*group; /* "hardware", "software", "clock", "cache", "sysfs", "apple", "libpfm4" */
+	const char *group; /* hardware, software, clock, cache, sysfs, apple or libpfm4 */
 	const char *description;
 	const char *aliases; /* with spaces between them */
 };
@@ -26,7 +26,6 @@ int upmu_name_unknown(const struct upmu_topology *topology, const char *name);
 
 /* Case, spaces, dashes and underscores make no difference to these. */
 char upmu_name_lower(char c);
-bool upmu_name_is_gap(char c);
 bool upmu_name_equal(const char *a, const char *b);
 /* Lower case, with no gaps, colons or dots. key has room for UPMU_MAX_SPELLING. */
 void upmu_name_squeeze(char *key, const char *name, size_t length);

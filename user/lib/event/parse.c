@@ -8,15 +8,8 @@
 #include "lib/macros.h"
 #include "names.h"
 
-static bool is_space(char c)
-{
-	return c == ' ' || (c >= '\t' && c <= '\r');
-}
-
-static bool is_mark(char c)
-{
-	return strchr(":/=,.", c);
-}
+#define SPACES " \t\n\v\f\r"
+#define MARKS ":/=,."
 
 /* Copies one event, with single spaces, and those only between words. */
 static int tidy_spelling(char *spelling, const char *text, size_t length)
@@ -24,7 +17,7 @@ static int tidy_spelling(char *spelling, const char *text, size_t length)
 	size_t used = 0;
 
 	for (size_t i = 0; i < length; i++) {
-		if (is_space(text[i]))
+		if (strchr(SPACES, text[i]))
 			continue;
 		if (text[i] < ' ' || text[i] > '~')
 			return upmu_fail(
@@ -35,8 +28,8 @@ static int tidy_spelling(char *spelling, const char *text, size_t length)
 			spelling[used] = '\0';
 			return upmu_name_too_long(spelling);
 		}
-		if (used && is_space(text[i - 1]) && !is_mark(text[i]) &&
-		    !is_mark(spelling[used - 1]))
+		if (used && strchr(SPACES, text[i - 1]) && !strchr(MARKS, text[i]) &&
+		    !strchr(MARKS, spelling[used - 1]))
 			spelling[used++] = ' ';
 		spelling[used++] = text[i];
 	}
@@ -49,30 +42,30 @@ static int tidy_spelling(char *spelling, const char *text, size_t length)
 }
 
 /* The modes that a name asks for, and those that it turns off as libpfm4 does, with "k=0". */
-struct modes {
+struct filter_modes {
 	uint32_t on, off;
 };
 
 /* Takes a word such as "uk" or "k=1" out of the text, along with the skip bytes before it. */
-static bool cut_modes(char *word, size_t skip, struct modes *modes)
+static bool cut_modes(char *word, size_t skip, struct filter_modes *modes)
 {
 	size_t letters = strspn(word, "ukUK"), length = strcspn(word, ":/");
 	bool off = length == letters + 2 && !strncmp(word + letters, "=0", 2);
 	bool on = length == letters || (length == letters + 2 && !strncmp(word + letters, "=1", 2));
+	uint32_t *named = on ? &modes->on : &modes->off;
 
 	if (!letters || !(on || off))
 		return false;
 	for (size_t i = 0; i < letters; i++)
-		*(on ? &modes->on : &modes->off) |=
-			upmu_name_lower(word[i]) == 'u' ? UPMU_FILTER_USER : UPMU_FILTER_KERNEL;
+		*named |= strchr("uU", word[i]) ? UPMU_FILTER_USER : UPMU_FILTER_KERNEL;
 	memmove(word - skip, word + length, strlen(word + length) + 1);
 	return true;
 }
 
 /* Cuts out every ":u", ":k" and so on, and the "u" of "cpu/.../u". */
-static struct modes cut_filter(char *spelling)
+static struct filter_modes cut_filter(char *spelling)
 {
-	struct modes modes = { 0 };
+	struct filter_modes modes = { 0 };
 	char *mark = spelling;
 
 	while ((mark = strchr(mark, ':')))
@@ -84,7 +77,7 @@ static struct modes cut_filter(char *spelling)
 	return modes;
 }
 
-static int set_filter(struct upmu_event *event, struct modes modes)
+static int set_filter(struct upmu_event *event, struct filter_modes modes)
 {
 	if (event->kind != UPMU_EVENT_HARDWARE && !(modes.on | modes.off))
 		return 0;
@@ -213,7 +206,7 @@ static int unknown_event(const struct upmu_topology *topology, char *spelling)
 static int parse_event(const struct upmu_topology *topology, char *spelling,
 		       struct upmu_event *event)
 {
-	struct modes modes = cut_filter(spelling);
+	struct filter_modes modes = cut_filter(spelling);
 	int found;
 
 	memset(event, 0, sizeof(*event));

@@ -19,7 +19,7 @@
 #define MAX_CORE_PMUS 128
 
 /* The tables that describe one core type: the model's, then Intel's architectural one. */
-struct tables {
+struct pfm_tables {
 	int count;
 	const pfm_pmu_info_t *pmu[2];
 };
@@ -86,9 +86,9 @@ static bool table_describes(const pfm_pmu_info_t *pmu, const struct upmu_core_ty
 	return strncmp(type->name, "cpu_", 4) != 0;
 }
 
-static struct tables tables_of(const struct upmu_core_type *type)
+static struct pfm_tables tables_of(const struct upmu_core_type *type)
 {
-	struct tables tables = { 0 };
+	struct pfm_tables tables = { 0 };
 
 	for (int i = 0; i < nr_core_pmus && !tables.count; i++)
 		if (table_describes(&core_pmus[i], type))
@@ -122,7 +122,7 @@ static int encode_all(const struct upmu_topology *topology, const char *only, co
 	bool found = false;
 
 	for (int i = 0; i < topology->count; i++) {
-		struct tables tables = tables_of(&topology->type[i]);
+		struct pfm_tables tables = tables_of(&topology->type[i]);
 		int err = PFM_ERR_NOTFOUND;
 
 		for (int j = 0; j < tables.count && err == PFM_ERR_NOTFOUND; j++)
@@ -135,51 +135,42 @@ static int encode_all(const struct upmu_topology *topology, const char *only, co
 	return found ? PFM_SUCCESS : worst;
 }
 
-static bool is_among(const char *word, size_t length, const char *const *words)
-{
-	for (; *words; words++)
-		if (length == strlen(*words) && !strncasecmp(word, *words, length))
-			return true;
-	return false;
-}
-
 /*
- * Gives "EVENT:MASK:modifier" libpfm4's letter case. False for an empty word, and for a privilege
- * level that no filter can express.
+ * Gives a lower-case "event:mask:modifier" libpfm4's letter case. False for an empty word, and for
+ * a privilege level that no filter can express.
  */
 static bool respell_name(char *name)
 {
-	static const char *const flags[] = { "e", "i", "t", "intx", "intxcp", NULL };
-	static const char *const levels[] = { "u", "k", "h", "hv", "g", "mg", "mh", NULL };
-
 	for (char *word = name;; word++) {
-		size_t length = strcspn(word, "=:");
-		bool modifier = word[length] == '=' || is_among(word, length, flags) ||
-				!strncasecmp(word, "0x", 2);
+		int length = (int)strcspn(word, "=:");
+		char key[UPMU_MAX_SPELLING + 2];
+		bool modifier;
 
-		if (!length || is_among(word, length, levels))
+		snprintf(key, sizeof(key), ":%.*s:", length, word);
+		if (!length || strstr(":u:k:h:hv:g:mg:mh:", key))
 			return false;
-		for (; *word && *word != ':'; word++) {
-			*word = upmu_name_lower(*word);
+		modifier = word[length] == '=' || strstr(":e:i:t:intx:intxcp:", key) ||
+			   !strncmp(word, "0x", 2);
+		for (; *word && *word != ':'; word++)
 			if (!modifier && *word >= 'a' && *word <= 'z')
 				*word += 'A' - 'a';
-		}
 		if (!*word)
 			return true;
 	}
 }
 
-static int refuse_name(const char *name, int err)
+static const char *describe_error(int err)
 {
-	int length = (int)strcspn(name, ":");
-
-	return upmu_fail(EINVAL, "the event '%s' has %s; 'upmu list %.*s' shows its forms", name,
-			 err == PFM_ERR_UMASK ? "no unit mask, and needs one" :
-			 err == PFM_ERR_ATTR  ? "an unknown unit mask or modifier" :
-			 err == PFM_ERR_ATTR_VAL ?
-					       "a modifier with a bad value" :
-					       "unit masks or modifiers that do not go together",
-			 length, name);
+	switch (err) {
+	case PFM_ERR_UMASK:
+		return "no unit mask, and needs one";
+	case PFM_ERR_ATTR:
+		return "an unknown unit mask or modifier";
+	case PFM_ERR_ATTR_VAL:
+		return "a modifier with a bad value";
+	default:
+		return "unit masks or modifiers that do not go together";
+	}
 }
 
 /* Where libpfm4 4.13 contradicts Intel's lists. Its r0200, for one, would count cycles. */
@@ -218,13 +209,12 @@ static int refuse_mistakes(const char *name, const struct upmu_encoding *encodin
 /* text is "[TABLE::]NAME". Aliases keep their names, which mean more than what they stand for. */
 static int find_locked(const struct upmu_topology *topology, char *text, struct upmu_event *event)
 {
-	char *name = strstr(text, "::");
-	const char *only = name ? text : NULL;
+	char *colons = strstr(text, "::"), *name = colons ? colons + 2 : text;
+	const char *only = colons ? text : NULL;
 	int err;
 
-	if (name)
-		*name = '\0';
-	name = name ? name + 2 : text;
+	if (colons)
+		*colons = '\0';
 	if (!respell_name(name))
 		return 0;
 	start_libpfm(topology);
@@ -232,11 +222,11 @@ static int find_locked(const struct upmu_topology *topology, char *text, struct 
 	if (err == PFM_ERR_NOTFOUND || err == PFM_ERR_NOTSUPP)
 		return 0;
 	if (err)
-		return refuse_name(name, err);
-	for (int i = 0; i < topology->count && !err; i++)
-		err = refuse_mistakes(name, &event->on[i]);
-	if (err)
-		return err;
+		return upmu_fail(EINVAL, "the event '%s' has %s; 'upmu list %.*s' shows its forms",
+				 name, describe_error(err), (int)strcspn(name, ":"), name);
+	for (int i = 0; i < topology->count; i++)
+		if (refuse_mistakes(name, &event->on[i]))
+			return -EINVAL;
 	return upmu_event_set_name(event, "%s%s%s", only ? only : "", only ? "::" : "", name);
 }
 
@@ -247,7 +237,7 @@ int upmu_pfm_find(const struct upmu_topology *topology, const char *name, struct
 
 	snprintf(text, sizeof(text), "%s", name);
 	for (char *c = text; *c; c++) {
-		if (upmu_name_is_gap(*c))
+		if (strchr(UPMU_NAME_GAPS, *c))
 			*c = '_';
 		else if (*c == '.')
 			*c = ':';
@@ -287,7 +277,7 @@ void upmu_pfm_each(const struct upmu_topology *topology, upmu_name_visitor *visi
 	pthread_mutex_lock(&lock);
 	start_libpfm(topology);
 	for (int i = 0; i < topology->count; i++) {
-		struct tables tables = tables_of(&topology->type[i]);
+		struct pfm_tables tables = tables_of(&topology->type[i]);
 
 		for (int j = 0; j < tables.count; j++)
 			for (int index = tables.pmu[j]->first_event; index >= 0;

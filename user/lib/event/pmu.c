@@ -7,26 +7,26 @@
 #include "lib/sysfs.h"
 #include "pmu.h"
 
-struct named_field {
+/*
+ * The whole words come first. The rest are for a machine with no PMU, so that a raw event is
+ * missing there and not a mistake.
+ */
+static const struct {
 	const char *name;
 	struct upmu_field field;
-};
-
-static const struct named_field whole_words[] = {
-	{ "config", { 0, UINT64_MAX } },
-	{ "config1", { 1, UINT64_MAX } },
+} known_fields[] = {
+	{ "config", { 0, UINT64_MAX } },  { "config1", { 1, UINT64_MAX } },
 	{ "config2", { 2, UINT64_MAX } },
-};
-
-/* For a machine with no PMU, so that a raw event is missing there and not a mistake. */
-static const struct named_field usual_fields[] = {
 #ifdef __x86_64__
-	{ "event", { 0, 0xf000000ff } }, { "umask", { 0, 0xff00 } },	 { "edge", { 0, 1 << 18 } },
-	{ "inv", { 0, 1 << 23 } },	 { "cmask", { 0, 0xff000000 } },
+	{ "event", { 0, 0xf000000ff } },  { "umask", { 0, 0xff00 } },
+	{ "edge", { 0, 1 << 18 } },	  { "inv", { 0, 1 << 23 } },
+	{ "cmask", { 0, 0xff000000 } },
 #else
 	{ "event", { 0, 0xffff } },
 #endif
 };
+
+#define WHOLE_WORDS 3
 
 struct upmu_pmu upmu_pmu_of(const struct upmu_topology *topology, int type)
 {
@@ -79,12 +79,11 @@ bool upmu_pmu_look_up(struct upmu_pmu pmu, const char *folder, const char *name,
 	return false;
 }
 
-static bool find_among(const struct named_field *fields, size_t count, const char *name,
-		       struct upmu_field *field)
+static bool find_known(size_t count, const char *name, struct upmu_field *field)
 {
 	for (size_t i = 0; i < count; i++) {
-		if (upmu_name_equal(name, fields[i].name)) {
-			*field = fields[i].field;
+		if (upmu_name_equal(name, known_fields[i].name)) {
+			*field = known_fields[i].field;
 			return true;
 		}
 	}
@@ -97,12 +96,9 @@ static bool parse_field(char *line, struct upmu_field *field)
 	const char *word = strsep(&line, ":");
 	struct upmu_cpus bits;
 
-	if (!line || !find_among(whole_words, ARRAY_SIZE(whole_words), word, field) ||
-	    upmu_cpus_parse(&bits, line))
+	if (!line || !find_known(WHOLE_WORDS, word, field) || upmu_cpus_parse(&bits, line))
 		return false;
-	field->mask = 0;
-	for (unsigned int bit = 0; bit < 64; bit++)
-		field->mask |= (uint64_t)upmu_cpus_has(&bits, bit) << bit;
+	memcpy(&field->mask, bits.bits, sizeof(field->mask));
 	return true;
 }
 
@@ -110,10 +106,8 @@ bool upmu_pmu_field(struct upmu_pmu pmu, const char *name, struct upmu_field *fi
 {
 	char line[UPMU_MAX_SPELLING];
 
-	if (find_among(whole_words, ARRAY_SIZE(whole_words), name, field))
+	if (find_known(pmu.name[0] ? WHOLE_WORDS : ARRAY_SIZE(known_fields), name, field))
 		return true;
-	if (!pmu.name[0])
-		return find_among(usual_fields, ARRAY_SIZE(usual_fields), name, field);
 	return upmu_pmu_look_up(pmu, "format", name, line, NULL) && parse_field(line, field);
 }
 

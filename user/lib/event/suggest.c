@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "lib/error.h"
 #include "names.h"
@@ -23,11 +24,6 @@ void upmu_names_each(const struct upmu_topology *topology, upmu_name_visitor *vi
 	upmu_pfm_each(topology, visit, context);
 }
 
-static size_t min_size(size_t a, size_t b)
-{
-	return a < b ? a : b;
-}
-
 /* Insertions, deletions, replacements and swaps of neighbours. */
 static size_t edit_distance(const char *a, const char *b)
 {
@@ -41,10 +37,11 @@ static size_t edit_distance(const char *a, const char *b)
 
 		row[0] = i;
 		for (size_t j = 1; j <= width; j++) {
-			row[j] = min_size(min_size(above[j], row[j - 1]) + 1,
-					  above[j - 1] + (a[i - 1] != b[j - 1]));
+			row[j] = a[i - 1] == b[j - 1] ? above[j - 1] : above[j - 1] + 1;
+			row[j] = MIN(row[j], above[j] + 1);
+			row[j] = MIN(row[j], row[j - 1] + 1);
 			if (i > 1 && j > 1 && a[i - 1] == b[j - 2] && a[i - 2] == b[j - 1])
-				row[j] = min_size(row[j], two_above[j - 2] + 1);
+				row[j] = MIN(row[j], two_above[j - 2] + 1);
 		}
 	}
 	return rows[height % 3][width];
@@ -89,7 +86,7 @@ int upmu_name_unknown(const struct upmu_topology *topology, const char *name)
 	if (!bare)
 		bare = name;
 	upmu_name_squeeze(search.wanted, bare, strlen(bare));
-	search.distance = min_size(strlen(search.wanted) / 3, 4) + 1;
+	search.distance = MIN(strlen(search.wanted) / 3, 4) + 1;
 	upmu_names_each(topology, visit_name, &search);
 	if (!search.best[0] && !search.longer[0])
 		return upmu_fail(

@@ -231,23 +231,20 @@ static bool is_shown_if_present(uint64_t code)
 static bool is_absent(struct upmu_pmu pmu, uint64_t code)
 {
 	char line[UPMU_MAX_SPELLING];
-	bool absent = true;
 	const char *file;
+	uint64_t shown;
+	bool absent;
 	DIR *dir;
 
 	/* Only PMUv3 has the term "long". */
 	if (!is_shown_if_present(code) || !upmu_pmu_read(pmu, "format", "long", line))
 		return false;
 	dir = upmu_pmu_open(pmu, "events");
-	if (!dir)
-		return false;
-	while ((file = upmu_pmu_next(dir))) {
-		uint64_t shown;
-
+	absent = dir;
+	while ((file = upmu_pmu_next(dir)))
 		if (absent && upmu_pmu_read(pmu, "events", file, line) &&
-		    parse_number(upmu_name_without(line, "event="), 10, &shown) && shown == code)
-			absent = false;
-	}
+		    parse_number(upmu_name_without(line, "event="), 10, &shown))
+			absent = shown != code;
 	return absent;
 }
 

@@ -12,37 +12,25 @@
 
 #define DUMP_TRIES 16
 
-struct call {
+/* A command's attributes, and where its reply goes. */
+struct control_call {
 	enum upmu_cmd command;
-	int flags;
 	const struct upmu_request *request;
 	const struct upmu_cpus *cpus;
 	const int *fd;
 	bool force;
-};
 
-struct dump {
+	struct upmu_info *info;
+	size_t item_size; /* not 0 for a dump */
 	void *items;
-	size_t item_size;
-	int count, room;
+	int count;
 };
 
-static int put_request(struct nl_msg *msg, const struct upmu_request *request)
+static int put_attributes(struct nl_msg *msg, const struct control_call *call)
 {
-	const struct upmu_topology *topology = upmu_topology();
 	struct upmu_cpus online = { 0 };
+	int err = 0;
 
-	if (topology->count > 1) {
-		int err = upmu_cpus_read(&online, UPMU_SYSFS_CPUS "/online");
-
-		if (err < 0)
-			return err;
-	}
-	return upmu_message_put_request(msg, request, topology, &online);
-}
-
-static int put_attributes(struct nl_msg *msg, const struct call *call)
-{
 	/* These come first, so there is room. */
 	if (call->force)
 		nla_put_flag(msg, UPMU_A_FORCE);
@@ -50,137 +38,107 @@ static int put_attributes(struct nl_msg *msg, const struct call *call)
 		nla_put_u32(msg, UPMU_A_FD, *call->fd);
 	if (call->cpus)
 		return upmu_message_put_cpus(msg, call->cpus);
-	return call->request ? put_request(msg, call->request) : 0;
+	if (!call->request)
+		return 0;
+	if (upmu_topology()->count > 1)
+		err = upmu_cpus_read(&online, UPMU_SYSFS_CPUS "/online");
+	return err ? err : upmu_message_put_request(msg, call->request, upmu_topology(), &online);
 }
 
-static int perform(const struct call *call, upmu_netlink_reader *read, void *context)
+static int read_reply(struct nlmsghdr *reply, void *context)
+{
+	struct control_call *call = context;
+	void *items;
+
+	if (call->info)
+		upmu_message_get_info(reply, call->info);
+	if (!call->item_size)
+		return 0;
+	items = reallocarray(call->items, call->count + 1, call->item_size);
+	if (!items)
+		return upmu_fail(ENOMEM, "out of memory; free some and try again");
+	call->items = items;
+	if (call->command == UPMU_CMD_GET_CORES)
+		upmu_message_get_core(reply, (struct upmu_core_info *)items + call->count++);
+	else
+		upmu_message_get_layout(reply, (struct upmu_layout *)items + call->count++);
+	return 0;
+}
+
+static int send_call(struct control_call *call)
 {
 	struct upmu_netlink link;
 	struct nl_msg *msg;
 	int err = upmu_netlink_open(&link);
 
+	if (call->info)
+		memset(call->info, 0, sizeof(*call->info));
 	if (err)
 		return err;
-	msg = upmu_netlink_request(link.family, call->command, call->flags);
+	msg = upmu_netlink_request(link.family, call->command, call->item_size ? NLM_F_DUMP : 0);
 	err = msg ? put_attributes(msg, call) : -ENOMEM;
 	if (!err)
-		err = upmu_netlink_talk(&link, msg, read, context);
+		err = upmu_netlink_talk(&link, msg, read_reply, call);
 	nlmsg_free(msg);
 	upmu_netlink_close(&link);
 	return err;
 }
 
-static int read_info(struct nlmsghdr *reply, void *info)
+/* Returns an array of *count items, or NULL with an error in *count. */
+static void *dump_items(enum upmu_cmd command, size_t item_size, int *count)
 {
-	if (info)
-		upmu_message_get_info(reply, info);
-	return 0;
-}
-
-static int command(const struct call *call, struct upmu_info *info)
-{
-	if (info)
-		memset(info, 0, sizeof(*info));
-	return perform(call, read_info, info);
-}
-
-static void *next_item(struct dump *dump)
-{
-	if (dump->count == dump->room) {
-		int room = dump->room * 2 + 4;
-		void *items = reallocarray(dump->items, room, dump->item_size);
-
-		if (!items) {
-			upmu_fail(ENOMEM, "out of memory; free some and try again");
-			return NULL;
-		}
-		dump->items = items;
-		dump->room = room;
-	}
-	return (char *)dump->items + dump->item_size * dump->count++;
-}
-
-static int read_core(struct nlmsghdr *reply, void *dump)
-{
-	struct upmu_core_info *core = next_item(dump);
-
-	if (!core)
-		return -ENOMEM;
-	upmu_message_get_core(reply, core);
-	return 0;
-}
-
-static int read_layout(struct nlmsghdr *reply, void *dump)
-{
-	struct upmu_layout *layout = next_item(dump);
-
-	if (!layout)
-		return -ENOMEM;
-	upmu_message_get_layout(reply, layout);
-	return 0;
-}
-
-static int collect(enum upmu_cmd what, upmu_netlink_reader *read, struct dump *dump)
-{
-	const struct call call = { .command = what, .flags = NLM_F_DUMP };
+	struct control_call call = { .command = command, .item_size = item_size };
 	int err = -EAGAIN;
 
 	for (int try = 0; err == -EAGAIN && try < DUMP_TRIES; try++) {
-		dump->count = 0;
-		err = perform(&call, read, dump);
+		call.count = 0;
+		err = send_call(&call);
 	}
+	*count = err ? err : call.count;
 	if (!err)
-		return dump->count;
-	free(dump->items);
-	dump->items = NULL;
-	return err;
+		return call.items;
+	free(call.items);
+	return NULL;
 }
 
 int upmu_control_info(struct upmu_info *info)
 {
-	return command(&(struct call){ .command = UPMU_CMD_GET_INFO }, info);
+	return send_call(&(struct control_call){ UPMU_CMD_GET_INFO, .info = info });
 }
 
 int upmu_control_cores(struct upmu_core_info **cores)
 {
-	struct dump dump = { .item_size = sizeof(**cores) };
-	int count = collect(UPMU_CMD_GET_CORES, read_core, &dump);
+	int count;
 
-	*cores = dump.items;
+	*cores = dump_items(UPMU_CMD_GET_CORES, sizeof(**cores), &count);
 	return count;
 }
 
 int upmu_control_layouts(struct upmu_layout **layouts)
 {
-	struct dump dump = { .item_size = sizeof(**layouts) };
-	int count = collect(UPMU_CMD_GET_LAYOUTS, read_layout, &dump);
+	int count;
 
-	*layouts = dump.items;
+	*layouts = dump_items(UPMU_CMD_GET_LAYOUTS, sizeof(**layouts), &count);
 	return count;
 }
 
 int upmu_control_enable(const struct upmu_request *request)
 {
-	return command(&(struct call){ .command = UPMU_CMD_ENABLE, .request = request }, NULL);
+	return send_call(&(struct control_call){ UPMU_CMD_ENABLE, .request = request });
 }
 
 int upmu_control_disable(bool force, struct upmu_info *info)
 {
-	return command(&(struct call){ .command = UPMU_CMD_DISABLE, .force = force }, info);
+	return send_call(&(struct control_call){ UPMU_CMD_DISABLE, .force = force, .info = info });
 }
 
 int upmu_control_lease(const struct upmu_request *request, int fd)
 {
-	const struct call call = {
-		.command = UPMU_CMD_LEASE,
-		.request = request,
-		.fd = fd < 0 ? NULL : &fd,
-	};
-
-	return command(&call, NULL);
+	return send_call(&(struct control_call){ UPMU_CMD_LEASE, .request = request,
+						 .fd = fd < 0 ? NULL : &fd });
 }
 
 int upmu_control_audit(const struct upmu_cpus *cpus, struct upmu_info *info)
 {
-	return command(&(struct call){ .command = UPMU_CMD_AUDIT, .cpus = cpus }, info);
+	return send_call(&(struct control_call){ UPMU_CMD_AUDIT, .cpus = cpus, .info = info });
 }

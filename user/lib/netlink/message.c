@@ -70,13 +70,9 @@ static int put_group(struct nl_msg *msg, const struct upmu_events *events,
 
 static bool encoded_alike(const struct upmu_events *events, int one, int other)
 {
-	for (int i = 0; events && i < events->count; i++) {
-		const struct upmu_event *event = &events->event[i];
-
-		if (event->kind == UPMU_EVENT_HARDWARE &&
-		    !upmu_encoding_equal(&event->on[one], &event->on[other]))
+	for (int i = 0; events && i < events->count; i++)
+		if (!upmu_encoding_equal(&events->event[i].on[one], &events->event[i].on[other]))
 			return false;
-	}
 	return true;
 }
 
@@ -127,12 +123,6 @@ static uint64_t get_u64(struct nlattr *attr)
 	return attr && nla_len(attr) == sizeof(uint64_t) ? nla_get_u64(attr) : 0;
 }
 
-/* Into zeroed memory. */
-static void get_string(char *text, int size, struct nlattr *attr)
-{
-	nla_memcpy(text, attr, size - 1);
-}
-
 static void index_reply(struct nlmsghdr *reply, struct nlattr *attrs[UPMU_A_COUNT])
 {
 	nla_parse(attrs, UPMU_A_COUNT - 1, nlmsg_attrdata(reply, GENL_HDRLEN),
@@ -152,8 +142,8 @@ void upmu_message_get_info(struct nlmsghdr *reply, struct upmu_info *info)
 		.lease = get_u32(attrs[UPMU_A_LEASE]),
 		.readers = get_u32(attrs[UPMU_A_READERS]),
 	};
-	get_string(info->version, sizeof(info->version), attrs[UPMU_A_VERSION]);
-	get_string(info->reason, sizeof(info->reason), attrs[UPMU_A_REASON]);
+	nla_memcpy(info->version, attrs[UPMU_A_VERSION], sizeof(info->version) - 1);
+	nla_memcpy(info->reason, attrs[UPMU_A_REASON], sizeof(info->reason) - 1);
 	nlmsg_for_each_attr(attr, reply, GENL_HDRLEN, left) {
 		if (nla_type(attr) == UPMU_A_PID && info->nr_pids < UPMU_MAX_PIDS)
 			info->pid[info->nr_pids++] = get_u32(attr);
@@ -190,7 +180,7 @@ static void get_counter(struct nlattr *nest, struct upmu_counter_info *counter)
 		.config = get_u64(attrs[UPMU_E_CONFIG]),
 		.code = get_u64(attrs[UPMU_E_CODE]),
 	};
-	get_string(counter->name, sizeof(counter->name), attrs[UPMU_E_NAME]);
+	nla_memcpy(counter->name, attrs[UPMU_E_NAME], sizeof(counter->name) - 1);
 }
 
 void upmu_message_get_layout(struct nlmsghdr *reply, struct upmu_layout *layout)

@@ -23,8 +23,10 @@ static int no_module(void)
 			 "the upmu module is not loaded; load it with 'sudo modprobe upmu'");
 }
 
-static int transport_failed(int error)
+static int libnl_failed(int error)
 {
+	if (error == -NLE_OBJ_NOTFOUND)
+		return no_module();
 	return upmu_fail(
 		error == -NLE_NOMEM ? ENOMEM : EIO,
 		"cannot talk to the module over generic netlink (%s); check that no sandbox "
@@ -39,37 +41,29 @@ static bool known_to_be_absent(void)
 	       !access("/sys/module/kernel", F_OK);
 }
 
-static int connect_family(struct upmu_netlink *link)
-{
-	const int on = 1;
-	int fd, err = genl_connect(link->socket);
-
-	if (err < 0)
-		return transport_failed(err);
-	fd = nl_socket_get_fd(link->socket);
-	setsockopt(fd, SOL_NETLINK, NETLINK_EXT_ACK, &on, sizeof(on));
-	setsockopt(fd, SOL_NETLINK, NETLINK_CAP_ACK, &on, sizeof(on));
-	nl_socket_set_msg_buf_size(link->socket, MESSAGE_SIZE);
-
-	link->family = genl_ctrl_resolve(link->socket, UPMU_GENL_NAME);
-	if (link->family == -NLE_OBJ_NOTFOUND)
-		return no_module();
-	return link->family < 0 ? transport_failed(link->family) : 0;
-}
-
 int upmu_netlink_open(struct upmu_netlink *link)
 {
+	const int on = 1;
 	int err;
 
 	if (known_to_be_absent())
 		return no_module();
 	link->socket = nl_socket_alloc();
 	if (!link->socket)
-		return transport_failed(-NLE_NOMEM);
-	err = connect_family(link);
-	if (err)
-		upmu_netlink_close(link);
-	return err;
+		return libnl_failed(-NLE_NOMEM);
+	err = genl_connect(link->socket);
+	if (err < 0)
+		goto close;
+	setsockopt(nl_socket_get_fd(link->socket), SOL_NETLINK, NETLINK_EXT_ACK, &on, sizeof(on));
+	setsockopt(nl_socket_get_fd(link->socket), SOL_NETLINK, NETLINK_CAP_ACK, &on, sizeof(on));
+	nl_socket_set_msg_buf_size(link->socket, MESSAGE_SIZE);
+	link->family = genl_ctrl_resolve(link->socket, UPMU_GENL_NAME);
+	if (link->family >= 0)
+		return 0;
+	err = link->family;
+close:
+	upmu_netlink_close(link);
+	return libnl_failed(err);
 }
 
 void upmu_netlink_close(struct upmu_netlink *link)
@@ -86,7 +80,7 @@ struct nl_msg *upmu_netlink_request(int family, uint8_t command, int flags)
 			       UPMU_GENL_VERSION))
 		return msg;
 	nlmsg_free(msg);
-	transport_failed(-NLE_NOMEM);
+	libnl_failed(-NLE_NOMEM);
 	return NULL;
 }
 
@@ -158,14 +152,14 @@ int upmu_netlink_talk(struct upmu_netlink *link, struct nl_msg *request, upmu_ne
 	int result = nl_send_auto(link->socket, request);
 
 	if (result < 0)
-		return transport_failed(result);
+		return libnl_failed(result);
 	do {
 		struct sockaddr_nl sender;
 		unsigned char *data;
 		int size = nl_recv(link->socket, &sender, &data, NULL);
 
 		if (size <= 0)
-			return transport_failed(size ? size : -NLE_MSG_TRUNC);
+			return libnl_failed(size ? size : -NLE_MSG_TRUNC);
 		result = sender.nl_pid ? 0 : read_datagram((void *)data, size, read, context);
 		free(data);
 	} while (!result);
@@ -180,9 +174,7 @@ int upmu_netlink_subscribe(struct upmu_netlink *link)
 
 	if (err >= 0)
 		err = nl_socket_add_memberships(link->socket, changes, families, 0);
-	if (err == -NLE_OBJ_NOTFOUND)
-		return no_module();
-	return err < 0 ? transport_failed(err) : 0;
+	return err < 0 ? libnl_failed(err) : 0;
 }
 
 int upmu_netlink_wait(struct upmu_netlink *link)
@@ -196,5 +188,5 @@ int upmu_netlink_wait(struct upmu_netlink *link)
 		flags = MSG_DONTWAIT;
 	if (errno == EAGAIN || errno == EINTR)
 		return 0;
-	return transport_failed(-nl_syserr2nlerr(errno));
+	return libnl_failed(-nl_syserr2nlerr(errno));
 }

@@ -119,8 +119,7 @@ DEFINE_REGION(8)
 
 void upmu_fast_offer(struct upmu_group *group)
 {
-	static void (*const starts[UPMU_FAST_EVENTS + 1])(struct upmu * u,
-							  struct upmu_sample * s) = {
+	static upmu_start_fn *const starts[UPMU_FAST_EVENTS + 1] = {
 		NULL, start_1, start_2, start_3, start_4, start_5, start_6, start_7, start_8,
 	};
 	const struct upmu *u = group->u;

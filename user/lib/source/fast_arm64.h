@@ -7,6 +7,7 @@
 #define UPMU_LIB_SOURCE_FAST_ARM64_H
 
 #include <arm_neon.h>
+#include <sys/param.h>
 
 #define SLOT_BYTES(n) (offsetof(struct upmu_slot, base) + sizeof(uint64_t) * ((n) > 4 ? 8 : 4))
 
@@ -26,7 +27,7 @@ static int arrange_counters(struct upmu_group *group)
 	int n = 1;
 
 	upmu_for_each_event(i, group->u->hardware)
-		n = counter_position(group, i) >= n ? counter_position(group, i) + 1 : n;
+		n = MAX(n, counter_position(group, i) + 1);
 	if (n > UPMU_FAST_EVENTS)
 		return 0;
 	/* A byte that is out of range picks 0. */
@@ -75,11 +76,16 @@ INLINE void store_ticks(uint64_t *ticks)
 	*ticks = upmu_ticks();
 }
 
-#define READ(k, into)                                                              \
-	do {                                                                       \
-		if ((k) < n)                                                       \
-			(into)[k] = upmu_raw((k) ? (k)-1 : UPMU_INDEX_ARM_CYCLES); \
-	} while (0)
+/* position is a constant once the caller's loop is unrolled, so this is one MRS. */
+INLINE uint64_t read_position(int position)
+{
+	uint64_t value;
+
+	switch (position ? position - 1 : UPMU_INDEX_ARM_CYCLES) {
+		UPMU_REGISTERS(UPMU_RAW_CASE)
+	}
+	__builtin_unreachable();
+}
 
 INLINE void store_counts(union upmu_fast_counts *raw, const uint64_t *count, int n)
 {
@@ -90,38 +96,26 @@ INLINE void store_counts(union upmu_fast_counts *raw, const uint64_t *count, int
 }
 
 /* The cycle counter is read nearest to the work. */
-INLINE void read_at_start(const struct upmu_group *group, union upmu_fast_counts *raw, int n)
+INLINE void read_at_start(const struct upmu_group *group UNUSED, union upmu_fast_counts *raw, int n)
 {
 	uint64_t count[UPMU_FAST_EVENTS];
 
-	(void)group;
 	upmu_fence();
-	READ(7, count);
-	READ(6, count);
-	READ(5, count);
-	READ(4, count);
-	READ(3, count);
-	READ(2, count);
-	READ(1, count);
-	READ(0, count);
+	UNROLLED
+	for (int k = n - 1; k >= 0; k--)
+		count[k] = read_position(k);
 	store_counts(raw, count, n);
 	upmu_fence();
 }
 
-INLINE void read_at_stop(const struct upmu_group *group, union upmu_fast_counts *raw, int n)
+INLINE void read_at_stop(const struct upmu_group *group UNUSED, union upmu_fast_counts *raw, int n)
 {
 	uint64_t count[UPMU_FAST_EVENTS];
 
-	(void)group;
 	upmu_fence();
-	READ(0, count);
-	READ(1, count);
-	READ(2, count);
-	READ(3, count);
-	READ(4, count);
-	READ(5, count);
-	READ(6, count);
-	READ(7, count);
+	UNROLLED
+	for (int k = 0; k < n; k++)
+		count[k] = read_position(k);
 	/* Or the checks that follow could come before the reads. */
 	upmu_fence();
 	store_counts(raw, count, n);

@@ -17,9 +17,9 @@ static int arrange_counters(struct upmu_group *group)
 	return group->u->events.count;
 }
 
-INLINE uint64_t count_of(const struct upmu_group *group, const union upmu_fast_counts *raw, int i)
+INLINE uint64_t count_of(const struct upmu_group *group UNUSED, const union upmu_fast_counts *raw,
+			 int i)
 {
-	(void)group;
 	return (uint64_t)raw->high[i] << 32 | raw->low[i];
 }
 

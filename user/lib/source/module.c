@@ -17,7 +17,7 @@
 /* How often to look again when another thread or program got in between. */
 #define ATTACH_TRIES 4
 
-struct layouts {
+struct layout_list {
 	struct upmu_layout *all;
 	int count;
 };
@@ -156,7 +156,7 @@ static int attach_device(struct upmu *u, uint32_t wanted)
 }
 
 /* Keeps only the layouts of the page that u has mapped. */
-static int get_layouts(const struct upmu *u, struct layouts *layouts)
+static int get_layouts(const struct upmu *u, struct layout_list *layouts)
 {
 	int count = upmu_control_layouts(&layouts->all);
 
@@ -167,22 +167,11 @@ static int get_layouts(const struct upmu *u, struct layouts *layouts)
 	return count < 0 ? count : 0;
 }
 
-static const struct upmu_encoding *encoding_on(const struct upmu_event *event,
-					       const struct upmu_layout *layout)
-{
-	const struct upmu_topology *topology = upmu_topology();
-
-	for (int type = 1; type < topology->count; type++)
-		for (size_t at = 0; at < sizeof(layout->cpus.bits); at++)
-			if (layout->cpus.bits[at] & topology->type[type].cpus.bits[at])
-				return &event->on[type];
-	return &event->on[0];
-}
-
 /* The event's place in the layout, or -1. */
 static int find_event(const struct upmu_event *event, const struct upmu_layout *layout)
 {
-	const struct upmu_encoding *on = encoding_on(event, layout);
+	int type = upmu_topology_type_of(upmu_topology(), upmu_cpus_first(&layout->cpus));
+	const struct upmu_encoding *on = &event->on[type];
 
 	if (!on->known || upmu_encoding_needs_register(on))
 		return -1;
@@ -214,15 +203,17 @@ static double max_rate(const struct upmu_counter_info *counter)
 	return cycles ? UPMU_MAX_CYCLE_RATE : UPMU_MAX_EVENT_RATE;
 }
 
-static void fill_group(struct upmu_group *group, const struct upmu_layout *layout)
+static int add_group(struct upmu *u, const struct upmu_layout *layout)
 {
-	const struct upmu *u = group->u;
+	struct upmu_group *group = upmu_handle_add_group(u);
 
+	if (!group)
+		return -ENOMEM;
 	group->layout = layout->id;
 	group->slots = u->page->slot;
 	group->usable = events_in(u, u->hardware, layout) == u->hardware;
 	if (!group->usable)
-		return;
+		return 0;
 	upmu_for_each_event(i, u->hardware) {
 		int place = find_event(&u->events.event[i], layout);
 		const struct upmu_counter_info *counter = &layout->counter[place];
@@ -234,6 +225,7 @@ static void fill_group(struct upmu_group *group, const struct upmu_layout *layou
 			upmu_wrap_ticks(counter->width, max_rate(counter), upmu_tick_rate());
 	}
 	upmu_fast_offer(group);
+	return 0;
 }
 
 static struct upmu_group *known_group(const struct upmu *u, uint32_t layout)
@@ -245,25 +237,18 @@ static struct upmu_group *known_group(const struct upmu *u, uint32_t layout)
 	return group;
 }
 
-static int add_groups(struct upmu *u, const struct layouts *layouts)
+static int add_groups(struct upmu *u, const struct layout_list *layouts)
 {
-	for (int n = 0; n < layouts->count; n++) {
-		struct upmu_group *group;
-
-		if (known_group(u, layouts->all[n].id))
-			continue;
-		group = upmu_handle_add_group(u);
-		if (!group)
+	for (int n = 0; n < layouts->count; n++)
+		if (!known_group(u, layouts->all[n].id) && add_group(u, &layouts->all[n]))
 			return -ENOMEM;
-		fill_group(group, &layouts->all[n]);
-	}
 	return 0;
 }
 
 struct upmu_group *upmu_module_group(struct upmu *u, uint32_t layout)
 {
 	struct upmu_group *group = known_group(u, layout);
-	struct layouts layouts;
+	struct layout_list layouts;
 
 	if (!group && !u->calibrating && !get_layouts(u, &layouts)) {
 		add_groups(u, &layouts);
@@ -273,19 +258,9 @@ struct upmu_group *upmu_module_group(struct upmu *u, uint32_t layout)
 	return group ? group : &u->idle;
 }
 
-/* How many of the caller's CPUs a layout covers. */
-static int cpus_covered(const struct upmu_layout *layout, const struct upmu_cpus *allowed)
-{
-	struct upmu_cpus both;
-
-	for (size_t at = 0; at < sizeof(both.bits); at++)
-		both.bits[at] = layout->cpus.bits[at] & allowed->bits[at];
-	return upmu_cpus_count(&both);
-}
-
 /* The layout with most of the events; of equals, the one of the caller's core. */
 static const struct upmu_layout *best_layout(const struct upmu *u, uint32_t wanted,
-					     const struct layouts *layouts,
+					     const struct layout_list *layouts,
 					     const struct upmu_cpus *allowed)
 {
 	const struct upmu_layout *best = NULL;
@@ -293,10 +268,11 @@ static const struct upmu_layout *best_layout(const struct upmu *u, uint32_t want
 
 	for (int n = 0; n < layouts->count; n++) {
 		const struct upmu_layout *layout = &layouts->all[n];
-		int score = 2 * __builtin_popcount(events_in(u, wanted, layout)) +
-			    upmu_cpus_has(&layout->cpus, upmu_owner_cpu(&u->owner));
+		int score = 2 * __builtin_popcount(events_in(u, wanted, layout));
 
-		if (score > best_score && cpus_covered(layout, allowed)) {
+		if (upmu_cpus_has(&layout->cpus, upmu_owner_cpu(&u->owner)))
+			score++;
+		if (score > best_score && upmu_cpus_common(&layout->cpus, allowed)) {
 			best = layout;
 			best_score = score;
 		}
@@ -330,14 +306,16 @@ static int wrong_scope(const struct upmu *u)
 {
 	if (u->options.scope == UPMU_SCOPE_ANY || u->options.scope == u->scope)
 		return 0;
+	if (u->scope == UPMU_SCOPE_CORE)
+		return upmu_fail(
+			EBUSY,
+			"the upmu module counts per core now, and per-thread counts were asked for; run `upmu disable` first");
 	return upmu_fail(
-		EBUSY, "%s",
-		u->scope == UPMU_SCOPE_CORE ?
-			"the upmu module counts per core now, and per-thread counts were asked for; run `upmu disable` first" :
-			"this process has a lease, which counts per thread, and per-core counts were asked for; use `upmu enable` instead");
+		EBUSY,
+		"this process has a lease, which counts per thread, and per-core counts were asked for; use `upmu enable` instead");
 }
 
-static int choose_events(struct upmu *u, uint32_t wanted, const struct layouts *layouts)
+static int choose_events(struct upmu *u, uint32_t wanted, const struct layout_list *layouts)
 {
 	bool optional = u->options.source == UPMU_SOURCE_ANY && u->options.scope != UPMU_SCOPE_CORE;
 	const struct upmu_layout *best;
@@ -361,7 +339,7 @@ static int choose_events(struct upmu *u, uint32_t wanted, const struct layouts *
 		upmu_handle_miss(u, 1U << i, held_for_others(u, i, best));
 
 	for (int n = 0; n < layouts->count; n++)
-		held += cpus_covered(&layouts->all[n], &allowed);
+		held += upmu_cpus_common(&layouts->all[n].cpus, &allowed);
 	u->held_in_part = optional && held < upmu_cpus_count(&allowed);
 	/* perf still has the other cores, and may count everything there. */
 	if (u->held_in_part && u->hardware != wanted &&
@@ -372,7 +350,7 @@ static int choose_events(struct upmu *u, uint32_t wanted, const struct layouts *
 
 int upmu_module_open(struct upmu *u, uint32_t wanted)
 {
-	struct layouts layouts;
+	struct layout_list layouts;
 	int error;
 
 #ifndef __x86_64__

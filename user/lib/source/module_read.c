@@ -54,22 +54,16 @@ static void module_end(const struct upmu_group *group, struct upmu_snapshot *sto
 	upmu_slot_read(u, stop, sizeof(stop->slot.state));
 }
 
-static bool same_core_type(uint32_t a, uint32_t b)
-{
-	const struct upmu_topology *topology = upmu_topology();
-
-	for (int type = 0; type < topology->count; type++)
-		if (upmu_cpus_has(&topology->type[type].cpus, a))
-			return topology->count == 1 || upmu_cpus_has(&topology->type[type].cpus, b);
-	return true;
-}
-
 static uint32_t module_flags(const struct upmu *u, const struct upmu_snapshot *start,
 			     const struct upmu_snapshot *stop)
 {
 	if (u->scope == UPMU_SCOPE_THREAD)
 		return upmu_flags_lease(start, stop);
-	return upmu_flags_machine(start, stop, same_core_type(start->cpu, stop->cpu));
+	return upmu_flags_machine(
+		start, stop,
+		start->cpu == stop->cpu ||
+			upmu_topology_type_of(upmu_topology(), start->cpu) ==
+				upmu_topology_type_of(upmu_topology(), stop->cpu));
 }
 
 static struct upmu_wrap_reading reading_at(const struct upmu_group *group,

@@ -70,15 +70,10 @@ bool upmu_perf_read_group(const struct upmu_group *group, struct upmu_snapshot *
 	return true;
 }
 
-static int type_number(const struct upmu_group *group)
-{
-	return (int)(group->type - upmu_topology()->type);
-}
-
-static int open_event(const struct upmu_group *group, int i, int leader, bool mapped)
+static int open_event(const struct upmu_group *group, int i, int leader)
 {
 	const struct upmu_event *event = &group->u->events.event[i];
-	const struct upmu_encoding *on = &event->on[type_number(group)];
+	const struct upmu_encoding *on = &event->on[group->type];
 	struct perf_event_attr attr = {
 		.type = on->type,
 		.config = on->config,
@@ -94,16 +89,16 @@ static int open_event(const struct upmu_group *group, int i, int leader, bool ma
 		attr.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING |
 				   (group->grouped ? PERF_FORMAT_GROUP : 0);
 	if (group->cpus && on->type == PERF_TYPE_RAW)
-		attr.type = group->type->perf_type;
+		attr.type = upmu_topology()->type[group->type].perf_type;
 	else if (group->cpus)
-		attr.config |= (uint64_t)group->type->perf_type << HYBRID_TYPE_SHIFT;
+		attr.config |= (uint64_t)upmu_topology()->type[group->type].perf_type
+			       << HYBRID_TYPE_SHIFT;
 #ifdef __x86_64__
-	(void)mapped;
 	fd = upmu_perf_open(&attr, leader, event->name);
 #else
 	/* Apple's driver takes no event that would count in guests. */
 	attr.exclude_guest = 1;
-	attr.config1 |= mapped ? ARM_CONFIG1_USER_READ : 0;
+	attr.config1 |= upmu_perf_is_mapped(group->u) ? ARM_CONFIG1_USER_READ : 0;
 	fd = upmu_perf_open(&attr, leader, event->name);
 	if (fd == -ENOENT && attr.config != on->config) {
 		/* Before Linux 6.6 a generic event goes to one PMU; regions on others are flagged. */
@@ -145,60 +140,38 @@ static bool gets_a_turn(const struct upmu_group *group)
 	return false;
 }
 
-static int no_room(const struct upmu_group *group, int i)
-{
-	return upmu_fail(
-		ENOSPC,
-		"no counter is left for %s; name fewer hardware events, or count them in several passes",
-		group->u->events.event[i].name);
-}
-
-static int add_leader(struct upmu_group *group, int i, bool mapped)
-{
-	int fd = open_event(group, i, -1, mapped);
-
-	if (fd < 0)
-		return fd;
-	group->leader = fd;
-	if (gets_a_turn(group))
-		return fd;
-	close(fd);
-	return upmu_fail(
-		EBUSY,
-		"perf gets no counter for %s, since something else holds this core's PMU; `upmu status` shows whether upmu does",
-		group->u->events.event[i].name);
-}
-
-static int add_member(const struct upmu_group *group, int i, bool mapped)
-{
-	int fd = open_event(group, i, group->leader, mapped);
-
-	if (fd >= 0 && gets_a_turn(group))
-		return fd;
-	/* perf refuses a full group just as it does a bad event. */
-	if (fd < 0)
-		fd = open_event(group, i, -1, mapped);
-	if (fd < 0)
-		return fd;
-	close(fd);
-	return no_room(group, i);
-}
-
-static int add_event(struct upmu_group *group, int i, bool mapped)
+static int add_event(struct upmu_group *group, int i)
 {
 	const struct upmu_event *event = &group->u->events.event[i];
 	int fd;
 
-	if (!event->on[type_number(group)].known)
+	if (!event->on[group->type].known)
 		return upmu_fail(ENOENT,
 				 "this core has no event %s; `upmu list` shows those that it has",
 				 event->name);
-	fd = group->opened ? add_member(group, i, mapped) : add_leader(group, i, mapped);
+	fd = open_event(group, i, group->opened ? group->leader : -1);
+	if (!group->opened)
+		group->leader = fd;
+	if (fd >= 0 && gets_a_turn(group)) {
+		group->fd[i] = fd;
+		group->opened |= 1U << i;
+		return 0;
+	}
+	/* perf refuses a full group just as it does a bad event. */
+	if (fd < 0 && group->opened)
+		fd = open_event(group, i, -1);
 	if (fd < 0)
 		return fd;
-	group->fd[i] = fd;
-	group->opened |= 1U << i;
-	return 0;
+	close(fd);
+	if (!group->opened)
+		return upmu_fail(
+			EBUSY,
+			"perf gets no counter for %s, since something else holds this core's PMU; `upmu status` shows whether upmu does",
+			event->name);
+	return upmu_fail(
+		ENOSPC,
+		"no counter is left for %s; name fewer hardware events, or count them in several passes",
+		event->name);
 }
 
 static bool pages_allow_reads(const struct upmu_group *group)
@@ -269,18 +242,18 @@ void upmu_perf_close_groups(struct upmu *u)
 }
 
 /* The first group settles which events the handle counts. Another is usable if it has them all. */
-static int open_group(struct upmu *u, int type, uint32_t wanted, bool mapped)
+static int open_group(struct upmu *u, int type, uint32_t wanted)
 {
 	bool first = !u->groups;
 	struct upmu_group *group = upmu_handle_add_group(u);
 
 	if (!group)
 		return -ENOMEM;
-	group->type = &upmu_topology()->type[type];
-	group->cpus = upmu_topology()->count > 1 ? &group->type->cpus : NULL;
+	group->type = type;
+	group->cpus = upmu_topology()->count > 1 ? &upmu_topology()->type[type].cpus : NULL;
 	group->grouped = wanted & (wanted - 1);
 	upmu_for_each_event(i, wanted) {
-		int error = add_event(group, i, mapped);
+		int error = add_event(group, i);
 
 		if (!error) {
 			u->hardware |= 1U << i;
@@ -297,21 +270,21 @@ static int open_group(struct upmu *u, int type, uint32_t wanted, bool mapped)
 	group->usable = u->hardware;
 	if (!group->usable)
 		return 0;
-	if (mapped)
+	if (upmu_perf_is_mapped(u))
 		return map_pages(group);
 	/* A member that found no room has taken the group off the counters. */
 	restart_group(group);
 	return 0;
 }
 
-int upmu_perf_open_groups(struct upmu *u, uint32_t wanted, bool mapped)
+int upmu_perf_open_groups(struct upmu *u, uint32_t wanted)
 {
 	int first = upmu_topology_type_of(upmu_topology(), upmu_owner_cpu(&u->owner));
-	int error = open_group(u, first, wanted, mapped);
+	int error = open_group(u, first, wanted);
 
 	for (int type = 0; type < upmu_topology()->count && u->hardware && !error; type++)
 		if (type != first)
-			error = open_group(u, type, u->hardware, mapped);
+			error = open_group(u, type, u->hardware);
 	return error;
 }
 

@@ -8,11 +8,13 @@
 /* perf_read.c has these. */
 extern const struct upmu_source_ops upmu_perf_mmap_source, upmu_perf_read_source;
 
+#define upmu_perf_is_mapped(u) ((u)->source->id == UPMU_SOURCE_PERF_MMAP)
+
 /* Opens an event on the calling thread. Returns its descriptor, or fails with a sentence. */
 int upmu_perf_open(struct perf_event_attr *attr, int leader, const char *name);
 
-/* As struct upmu_source_ops has them. With mapped, the groups get pages that allow user reads. */
-int upmu_perf_open_groups(struct upmu *u, uint32_t wanted, bool mapped);
+/* As struct upmu_source_ops has them. perf-mmap's groups get pages that allow user reads. */
+int upmu_perf_open_groups(struct upmu *u, uint32_t wanted);
 void upmu_perf_close_groups(struct upmu *u);
 struct upmu_group *upmu_perf_select(struct upmu *u);
 

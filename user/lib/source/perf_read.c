@@ -8,27 +8,22 @@
 #include "lib/flags.h"
 #include "lib/wrap.h"
 
-enum page_read {
-	PAGE_COUNTING,
-	PAGE_STOPPED,
-	PAGE_CHANGED,
-};
-
-/* The protocol is in linux/perf_event.h. Only this thread's CPU writes to the page. */
-static inline enum page_read read_page(const volatile struct perf_event_mmap_page *page,
-				       uint64_t *count)
+/*
+ * Returns flags: MULTIPLEXED if the event is off the counters, and REPROGRAMMED if the page changed
+ * meanwhile. The protocol is in linux/perf_event.h. Only this thread's CPU writes to the page.
+ */
+static inline uint32_t read_page(const volatile struct perf_event_mmap_page *page, uint64_t *count)
 {
-	uint32_t lock = page->lock, index = page->index - 1;
-	bool counting = index < UPMU_PERF_INDEXES;
+	uint32_t lock = page->lock, index = page->index - 1, flags = 0;
 
 	*count = page->offset;
-	if (__builtin_expect(counting, 1))
+	if (__builtin_expect(index < UPMU_PERF_INDEXES, 1))
 		*count = upmu_wrap_perf_count((int64_t)*count, upmu_raw_perf(index),
 					      page->pmc_width);
+	else
+		flags = UPMU_F_MULTIPLEXED;
 	barrier();
-	if (page->lock != lock)
-		return PAGE_CHANGED;
-	return counting ? PAGE_COUNTING : PAGE_STOPPED;
+	return page->lock == lock ? flags : UPMU_F_REPROGRAMMED;
 }
 
 /* Their difference grows only while the group is off the counters. */
@@ -48,15 +43,11 @@ static void read_page_times(const struct upmu_group *group, struct upmu_snapshot
 /* Returns flags. A retry would be counted, so there is none. */
 static inline uint32_t read_pages(const struct upmu_group *group, struct upmu_snapshot *snapshot)
 {
-	static const uint32_t flag[] = {
-		[PAGE_STOPPED] = UPMU_F_MULTIPLEXED,
-		[PAGE_CHANGED] = UPMU_F_REPROGRAMMED,
-	};
 	uint32_t flags = 0;
 
 	upmu_fence();
 	upmu_for_each_event(i, group->u->hardware) {
-		flags |= flag[read_page(group->page[i], &snapshot->count[i])];
+		flags |= read_page(group->page[i], &snapshot->count[i]);
 		upmu_fence();
 	}
 	return flags;
@@ -93,7 +84,7 @@ static void syscall_end(const struct upmu_group *group, struct upmu_snapshot *st
 static uint32_t perf_settle(const struct upmu_group *group, const struct upmu_snapshot *start,
 			    const struct upmu_snapshot *stop, uint64_t *value)
 {
-	bool mapped = group->u->source == &upmu_perf_mmap_source;
+	bool mapped = upmu_perf_is_mapped(group->u);
 	int member = 0;
 
 	if (stop->flags & UPMU_F_NOT_COUNTING)
@@ -110,7 +101,7 @@ static inline uint64_t page_count(const volatile struct perf_event_mmap_page *pa
 {
 	uint64_t count;
 
-	while (read_page(page, &count) == PAGE_CHANGED)
+	while (read_page(page, &count) == UPMU_F_REPROGRAMMED)
 		;
 	return count;
 }
@@ -162,19 +153,9 @@ static void perf_adopt(struct upmu *u, const struct upmu_group *group)
 	}
 }
 
-static int mmap_open(struct upmu *u, uint32_t wanted)
-{
-	return upmu_perf_open_groups(u, wanted, true);
-}
-
-static int syscall_open(struct upmu *u, uint32_t wanted)
-{
-	return upmu_perf_open_groups(u, wanted, false);
-}
-
 const struct upmu_source_ops upmu_perf_mmap_source = {
 	.id = UPMU_SOURCE_PERF_MMAP,
-	.open = mmap_open,
+	.open = upmu_perf_open_groups,
 	.close = upmu_perf_close_groups,
 	.select = upmu_perf_select,
 	.begin = mmap_begin,
@@ -185,7 +166,7 @@ const struct upmu_source_ops upmu_perf_mmap_source = {
 
 const struct upmu_source_ops upmu_perf_read_source = {
 	.id = UPMU_SOURCE_PERF_READ,
-	.open = syscall_open,
+	.open = upmu_perf_open_groups,
 	.close = upmu_perf_close_groups,
 	.select = upmu_perf_select,
 	.begin = syscall_begin,

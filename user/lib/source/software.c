@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "lib/error.h"
+#include "lib/macros.h"
 #include "perf.h"
 #include "software.h"
 
@@ -50,30 +51,19 @@ static void take_usage(const struct upmu *u, uint32_t events, uint64_t *count)
 		count[i] = failed ? UPMU_INVALID : usage_count(&usage, &u->events.event[i]);
 }
 
-static void take_clock(uint32_t events, uint64_t (*clock)(void), uint64_t *count)
+static inline void set_counts(uint32_t events, uint64_t now, uint64_t *count)
 {
-	uint64_t now = events ? clock() : 0;
-
 	upmu_for_each_event(i, events)
 		count[i] = now;
 }
 
-static uint64_t ticks_ordered(void)
+static uint64_t read_ticks(const struct upmu *u UNUSED, int i UNUSED)
 {
-	return upmu_ticks_ordered();
-}
-
-static uint64_t read_ticks(const struct upmu *u, int i)
-{
-	(void)u;
-	(void)i;
 	return upmu_ticks();
 }
 
-static uint64_t read_cpu_time(const struct upmu *u, int i)
+static uint64_t read_cpu_time(const struct upmu *u UNUSED, int i UNUSED)
 {
-	(void)u;
-	(void)i;
 	return upmu_thread_cpu_ns();
 }
 
@@ -99,14 +89,18 @@ void upmu_software_begin(const struct upmu *u, uint64_t *count)
 	upmu_for_each_event(i, u->software.perf)
 		count[i] = read_perf(u, i);
 	take_usage(u, u->software.usage, count);
-	take_clock(u->software.cpu_time, upmu_thread_cpu_ns, count);
-	take_clock(u->software.ticks, ticks_ordered, count);
+	if (u->software.cpu_time)
+		set_counts(u->software.cpu_time, upmu_thread_cpu_ns(), count);
+	if (u->software.ticks)
+		set_counts(u->software.ticks, upmu_ticks_ordered(), count);
 }
 
 void upmu_software_end(const struct upmu *u, uint64_t *count)
 {
-	take_clock(u->software.ticks, ticks_ordered, count);
-	take_clock(u->software.cpu_time, upmu_thread_cpu_ns, count);
+	if (u->software.ticks)
+		set_counts(u->software.ticks, upmu_ticks_ordered(), count);
+	if (u->software.cpu_time)
+		set_counts(u->software.cpu_time, upmu_thread_cpu_ns(), count);
 	take_usage(u, u->software.usage, count);
 	upmu_for_each_event(i, u->software.perf)
 		count[i] = read_perf(u, i);
