@@ -6,11 +6,7 @@ typedef void *begin_catch(void *exception);
 INTERPOSE(void *, __cxa_begin_catch, void *);
 
 #ifdef UPMU_WRAP
-static begin_catch *find_real(uintptr_t catcher)
-{
-	(void)catcher;
-	return REAL(__cxa_begin_catch);
-}
+#define find_real(catcher) REAL(__cxa_begin_catch)
 #else
 static void *symbol_seen_from(const void *address, const char *name)
 {

@@ -8,15 +8,13 @@
 
 #include <dlfcn.h>
 
-#include "profile/runtime/runtime.h"
-
-#define INTERPOSE_STRING(text) #text
+#include "profile/runtime/slow.h"
 
 /* INTERPOSE declares own_NAME(), which programs get in place of NAME(), and real_NAME(). */
 #ifdef UPMU_WRAP
-#define INTERPOSE(type, name, ...)                                             \
-	type own_##name(__VA_ARGS__) __asm__(INTERPOSE_STRING(__wrap_##name)); \
-	type real_##name(__VA_ARGS__) __asm__(INTERPOSE_STRING(__real_##name))
+#define INTERPOSE(type, name, ...)                             \
+	type own_##name(__VA_ARGS__) __asm__("__wrap_" #name); \
+	type real_##name(__VA_ARGS__) __asm__("__real_" #name)
 #define REAL(name) real_##name
 #else
 #define INTERPOSE(type, name, ...)                            \

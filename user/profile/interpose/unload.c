@@ -3,6 +3,7 @@
 #include <link.h>
 
 #include "interpose.h"
+#include "profile/runtime/process.h"
 
 INTERPOSE(int, dlclose, void *);
 

@@ -6,18 +6,9 @@
 #include <link.h>
 #include <string.h>
 
-#include "runtime.h"
+#include "bind.h"
 
-static uintptr_t hook_named(const char *name)
-{
-	if (!strcmp(name, "__cyg_profile_func_enter"))
-		return (uintptr_t)upmu_prof_enter;
-	if (!strcmp(name, "__cyg_profile_func_exit"))
-		return (uintptr_t)upmu_prof_exit;
-	if (!strcmp(name, "upmu_zone_begin"))
-		return (uintptr_t)upmu_prof_zone_begin;
-	return strcmp(name, "upmu_zone_end") ? 0 : (uintptr_t)upmu_prof_zone_end;
-}
+const struct hook_binding *upmu_prof_hooks;
 
 static uintptr_t dynamic_value(const ElfW(Dyn) * entry, ElfW(Sxword) tag)
 {
@@ -45,11 +36,12 @@ void upmu_prof_bind_hooks(const struct mapping *mapping, const void *dynamic)
 	for (size_t i = 0; i < count; i++) {
 		const ElfW(Sym) *symbol = &symbols[ELF64_R_SYM(slots[i].r_info)];
 		uintptr_t *slot = (uintptr_t *)(mapping->bias + slots[i].r_offset);
-		uintptr_t hook = hook_named(names + symbol->st_name);
+		const struct hook_binding *hook = upmu_prof_hooks;
 
+		while (hook->name && strcmp(hook->name, names + symbol->st_name) != 0)
+			hook++;
 		/* Only an unbound slot, which is writable, leads back into its own object. */
-		if (hook && symbol->st_shndx == SHN_UNDEF && *slot >= mapping->start &&
-		    *slot < mapping->end)
-			__atomic_store_n(slot, hook, __ATOMIC_RELAXED);
+		if (hook->name && symbol->st_shndx == SHN_UNDEF && mapping_holds(mapping, *slot))
+			__atomic_store_n(slot, (uintptr_t)hook->function, __ATOMIC_RELAXED);
 	}
 }

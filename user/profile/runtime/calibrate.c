@@ -1,27 +1,26 @@
 // SPDX-License-Identifier: MIT
 /* Measures what the hooks cost, by calling them. Runs once in a program, with signals blocked. */
+#include <stdlib.h>
 
-#include "runtime.h"
+#include "calibrate.h"
+#include "hooks.h"
+#include "stack.h"
 
 #define ROUNDS 15
 #define CALLS 200
 
-void __cyg_profile_func_enter(void *function, void *site);
-void __cyg_profile_func_exit(void *function, void *site);
 /* With counters the hooks ignore their arguments here, so no instruction has to set them. */
 void bare_enter(void) __asm__("upmu_prof_enter");
 void bare_exit(void) __asm__("upmu_prof_exit");
 
+static int compare_values(const void *a, const void *b)
+{
+	return *(const int64_t *)a < *(const int64_t *)b ? -1 : 1;
+}
+
 static int64_t median(int64_t *values)
 {
-	for (int i = 1; i < ROUNDS; i++) {
-		for (int j = i; j > 0 && values[j] < values[j - 1]; j--) {
-			int64_t moved = values[j];
-
-			values[j] = values[j - 1];
-			values[j - 1] = moved;
-		}
-	}
+	qsort(values, ROUNDS, sizeof(*values), compare_values);
 	return values[ROUNDS / 2] > 0 ? values[ROUNDS / 2] : 0;
 }
 
@@ -76,14 +75,14 @@ static __attribute__((noinline)) void enter_then_exit(void)
 {
 	bare_enter();
 	bare_exit();
-	__asm__ __volatile__("");
+	barrier();
 }
 
 static __attribute__((noinline)) void exit_then_enter(void)
 {
 	bare_exit();
 	bare_enter();
-	__asm__ __volatile__("");
+	barrier();
 }
 
 static int64_t calibrate_pair(struct thread *t, void (*pair)(void), int64_t *counts)
@@ -102,23 +101,19 @@ static int64_t calibrate_pair(struct thread *t, void (*pair)(void), int64_t *cou
 	return median(times);
 }
 
-static void calibrate_counters(struct thread *t, struct costs *costs)
+void upmu_prof_calibrate(struct thread *t, struct costs *costs)
 {
 	struct costs found = { 0 };
 
+	t->calibrating = true;
 	if (t->handle)
 		upmu_start(t->handle, &t->level[0].sample);
-	found.inner = calibrate_pair(t, enter_then_exit, found.counts[OP_EXIT]);
-	found.outer = calibrate_pair(t, exit_then_enter, found.counts[OP_ENTER]);
-	*costs = found;
-}
-
-void upmu_prof_calibrate(struct thread *t, struct costs *costs)
-{
-	t->calibrating = true;
-	if (t->counters)
-		calibrate_counters(t, costs);
-	else
-		calibrate_clock(t, costs);
+	if (t->counters) {
+		found.inner = calibrate_pair(t, enter_then_exit, found.counts[OP_EXIT]);
+		found.outer = calibrate_pair(t, exit_then_enter, found.counts[OP_ENTER]);
+	} else {
+		calibrate_clock(t, &found);
+	}
 	t->calibrating = false;
+	*costs = found;
 }

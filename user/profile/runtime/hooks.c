@@ -1,15 +1,10 @@
 // SPDX-License-Identifier: MIT
 /* The usual path: a call that has been seen before, timed by the clock alone. */
-#include "runtime.h"
+#include "hooks.h"
+#include "slow.h"
+#include "tree.h"
 
-#include <upmu/profile.h>
-
-THREAD_LOCAL struct thread *upmu_prof_self;
-
-UPMU_API void __cyg_profile_func_enter(void *function, void *site);
-UPMU_API void __cyg_profile_func_exit(void *function, void *site);
-
-static inline bool claim(struct thread *t, uintptr_t sp)
+static inline bool claim_thread(struct thread *t, uintptr_t sp)
 {
 	if (unlikely(!t || t->busy || t->gate != t->process->epoch))
 		return false;
@@ -18,7 +13,7 @@ static inline bool claim(struct thread *t, uintptr_t sp)
 	return true;
 }
 
-static inline void release(struct thread *t)
+static inline void release_thread(struct thread *t)
 {
 	barrier();
 	t->busy = 0;
@@ -33,7 +28,7 @@ static inline uint64_t thread_clock(const struct prof_tree *tree)
 	return prof_now() - overhead;
 }
 
-CALLER_SP_USER void enter(uintptr_t function, uintptr_t site, uintptr_t sp, uintptr_t key)
+CALLER_SP_USER void fast_enter(uintptr_t function, uintptr_t site, uintptr_t sp, uintptr_t key)
 {
 	struct thread *t = upmu_prof_self;
 	struct prof_node *node;
@@ -41,7 +36,7 @@ CALLER_SP_USER void enter(uintptr_t function, uintptr_t site, uintptr_t sp, uint
 	uintptr_t height;
 	uint32_t offset;
 
-	if (!claim(t, sp))
+	if (!claim_thread(t, sp))
 		goto slow_path;
 	top = t->top;
 	height = stack_height(t, sp);
@@ -60,21 +55,21 @@ CALLER_SP_USER void enter(uintptr_t function, uintptr_t site, uintptr_t sp, uint
 		push_frame(t, top, (struct frame){ function, height, site, offset, FRAME_TIMED });
 		node->start = thread_clock(t->tree);
 	}
-	release(t);
+	release_thread(t);
 	return;
 unusual:
-	release(t);
+	release_thread(t);
 slow_path:
 	if (!upmu_prof_inert)
 		upmu_prof_slow_path(function, site, sp, key, OP_ENTER);
 }
 
-CALLER_SP_USER void leave(uintptr_t function, uintptr_t sp)
+CALLER_SP_USER void fast_leave(uintptr_t function, uintptr_t sp)
 {
 	struct thread *t = upmu_prof_self;
 	struct frame *top;
 
-	if (!claim(t, sp))
+	if (!claim_thread(t, sp))
 		goto slow_path;
 	top = t->top;
 	if (unlikely(top->function != function))
@@ -88,10 +83,10 @@ CALLER_SP_USER void leave(uintptr_t function, uintptr_t sp)
 		tree->overhead += t->cost;
 	}
 	t->top = top - 1;
-	release(t);
+	release_thread(t);
 	return;
 unusual:
-	release(t);
+	release_thread(t);
 slow_path:
 	if (!upmu_prof_inert)
 		upmu_prof_slow_path(function, 0, sp, 0, OP_EXIT);
@@ -99,13 +94,13 @@ slow_path:
 
 __attribute__((aligned(64))) void upmu_prof_enter(void *function, void *site)
 {
-	enter((uintptr_t)function, (uintptr_t)site, CALLER_SP, CALLER_PC);
+	fast_enter((uintptr_t)function, (uintptr_t)site, CALLER_SP, CALLER_PC);
 }
 
 __attribute__((aligned(64))) void upmu_prof_exit(void *function, void *site)
 {
 	(void)site;
-	leave((uintptr_t)function, CALLER_SP);
+	fast_leave((uintptr_t)function, CALLER_SP);
 }
 
 void __cyg_profile_func_enter(void *function, void *site) __attribute__((alias("upmu_prof_enter")));
@@ -116,12 +111,12 @@ void upmu_prof_zone_begin(struct upmu_zone *zone)
 {
 	const struct thread *t = upmu_prof_self;
 
-	enter((uintptr_t)zone, t ? t->top->site : 0, CALLER_SP, (uintptr_t)zone);
+	fast_enter((uintptr_t)zone, t ? t->top->site : 0, CALLER_SP, (uintptr_t)zone);
 }
 
 void upmu_prof_zone_end(struct upmu_zone *zone)
 {
-	leave((uintptr_t)zone, CALLER_SP);
+	fast_leave((uintptr_t)zone, CALLER_SP);
 }
 
 void upmu_zone_begin(struct upmu_zone *zone) __attribute__((alias("upmu_prof_zone_begin")));

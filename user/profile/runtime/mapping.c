@@ -4,17 +4,19 @@
 #include <link.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "runtime.h"
+#include "bind.h"
+#include "mapping.h"
 
 struct search {
 	uintptr_t address;
-	bool first;
+	int visited;
 	const char *name;
 	struct mapping mapping;
-	struct prof_module *identity;
+	struct prof_module identity;
 };
 
 static void read_build_id(const char *notes, const ElfW(Phdr) * segment, struct prof_module *module)
@@ -28,8 +30,7 @@ static void read_build_id(const char *notes, const ElfW(Phdr) * segment, struct 
 		at = (data + note->n_descsz + pad) & ~pad;
 		if (at <= segment->p_memsz && note->n_type == NT_GNU_BUILD_ID &&
 		    note->n_namesz == 4 && !memcmp(note + 1, "GNU", 4)) {
-			module->id_size = note->n_descsz < sizeof(module->id) ? note->n_descsz :
-										sizeof(module->id);
+			module->id_size = MIN(note->n_descsz, sizeof(module->id));
 			memcpy(module->id, notes + data, module->id_size);
 		}
 	}
@@ -40,10 +41,9 @@ static int visit_object(struct dl_phdr_info *info, size_t size, void *data)
 	struct search *search = data;
 	struct mapping mapping = { .start = UINTPTR_MAX,
 				   .bias = info->dlpi_addr,
-				   .permanent = search->first };
+				   .permanent = !search->visited++ };
 
 	(void)size;
-	search->first = false;
 	for (int i = 0; i < info->dlpi_phnum; i++) {
 		const ElfW(Phdr) *segment = &info->dlpi_phdr[i];
 		uintptr_t start = mapping.bias + segment->p_vaddr;
@@ -53,31 +53,20 @@ static int visit_object(struct dl_phdr_info *info, size_t size, void *data)
 		if (segment->p_type == PT_LOAD && start + segment->p_memsz > mapping.end)
 			mapping.end = start + segment->p_memsz;
 	}
-	if (search->address < mapping.start || search->address >= mapping.end)
+	if (!mapping_holds(&mapping, search->address))
 		return 0;
 	for (int i = 0; i < info->dlpi_phnum; i++) {
 		const ElfW(Phdr) *segment = &info->dlpi_phdr[i];
 
 		if (segment->p_type == PT_NOTE)
 			read_build_id((const char *)(mapping.bias + segment->p_vaddr), segment,
-				      search->identity);
+				      &search->identity);
 		if (segment->p_type == PT_DYNAMIC)
 			upmu_prof_bind_hooks(&mapping, (void *)(mapping.bias + segment->p_vaddr));
 	}
 	search->mapping = mapping;
 	search->name = info->dlpi_name;
 	return 1;
-}
-
-/* The path in a line of /proc/self/maps, if the line covers address. */
-static const char *path_in_line(const char *line, uintptr_t address)
-{
-	char *rest;
-	uintptr_t start = strtoull(line, &rest, 16);
-
-	if (*rest != '-' || address < start || address >= strtoull(rest + 1, NULL, 16))
-		return NULL;
-	return strchr(line, '/');
 }
 
 /* The loader has no name for the program, and a relative one may be from another folder. */
@@ -95,8 +84,11 @@ static const char *mapped_path(char *text, size_t size, uintptr_t address)
 
 		held += got;
 		while (!path && (end = memchr(line, '\n', text + held - line))) {
+			uintptr_t start = strtoull(line, &line, 16);
+
 			*end = '\0';
-			path = path_in_line(line, address);
+			if (address >= start && address < strtoull(line + 1, NULL, 16))
+				path = strchr(line, '/');
 			line = end + 1;
 		}
 		held -= line - text;
@@ -107,15 +99,9 @@ static const char *mapped_path(char *text, size_t size, uintptr_t address)
 	return path;
 }
 
-static bool same_file(const struct prof_module *a, const struct prof_module *b)
-{
-	return !memcmp(a->id, b->id, sizeof(a->id)) && a->file_size == b->file_size &&
-	       a->file_time == b->file_time;
-}
-
 /* Two processes may add the same module at once, which only costs room. */
-static struct prof_module *record(struct prof_header *file, const struct prof_module *identity,
-				  const char *path)
+static struct prof_module *record_module(struct prof_header *file, struct prof_module *identity,
+					 const char *path)
 {
 	uint32_t offset = __atomic_load_n(&file->modules, __ATOMIC_ACQUIRE);
 	size_t length = strlen(path) + 1;
@@ -123,7 +109,9 @@ static struct prof_module *record(struct prof_header *file, const struct prof_mo
 
 	for (; offset; offset = module->next) {
 		module = prof_at(file, offset);
-		if (same_file(module, identity) && !strcmp(module->path, path))
+		if (!memcmp(module->id, identity->id, sizeof(module->id)) &&
+		    module->file_size == identity->file_size &&
+		    module->file_time == identity->file_time && !strcmp(module->path, path))
 			return module;
 	}
 	if (file->last_module >= UINT16_MAX / 2)
@@ -131,11 +119,9 @@ static struct prof_module *record(struct prof_header *file, const struct prof_mo
 	module = upmu_prof_allocate(file, sizeof(*module) + length);
 	if (!module)
 		return NULL;
+	identity->block = module->block;
+	*module = *identity;
 	module->number = __atomic_add_fetch(&file->last_module, 1, __ATOMIC_RELAXED);
-	module->id_size = identity->id_size;
-	memcpy(module->id, identity->id, sizeof(module->id));
-	module->file_size = identity->file_size;
-	module->file_time = identity->file_time;
 	memcpy(module->path, path, length);
 	prof_publish(&module->block, PROF_MODULE);
 	upmu_prof_link(file, &file->modules, module, &module->next);
@@ -145,7 +131,7 @@ static struct prof_module *record(struct prof_header *file, const struct prof_mo
 const struct mapping *upmu_prof_cached_mapping(const struct thread *t, uintptr_t address)
 {
 	for (int i = 0; i < CACHED_MODULES; i++) {
-		if (address >= t->mappings[i].start && address < t->mappings[i].end)
+		if (mapping_holds(&t->mappings[i], address))
 			return &t->mappings[i];
 	}
 	return NULL;
@@ -154,8 +140,7 @@ const struct mapping *upmu_prof_cached_mapping(const struct thread *t, uintptr_t
 const struct mapping *upmu_prof_mapping(struct thread *t, uintptr_t address)
 {
 	const struct mapping *cached = upmu_prof_cached_mapping(t, address);
-	struct prof_module identity = { 0 };
-	struct search search = { .address = address, .first = true, .identity = &identity };
+	struct search search = { .address = address };
 	struct mapping *slot;
 	const char *path;
 	struct stat st;
@@ -167,20 +152,15 @@ const struct mapping *upmu_prof_mapping(struct thread *t, uintptr_t address)
 	path = search.name;
 	if (path[0] != '/')
 		path = mapped_path(t->text, sizeof(t->text), search.mapping.start) ?: path;
-	if (!identity.id_size && !stat(path, &st)) {
-		identity.file_size = st.st_size;
-		identity.file_time = st.st_mtim.tv_sec * 1000000000ULL + st.st_mtim.tv_nsec;
+	if (!search.identity.id_size && !stat(path, &st)) {
+		search.identity.file_size = st.st_size;
+		search.identity.file_time = st.st_mtim.tv_sec * 1000000000ULL + st.st_mtim.tv_nsec;
 	}
-	search.mapping.module = record(t->file, &identity, path);
+	search.mapping.module = record_module(t->file, &search.identity, path);
 	/* The first slot is the program's. */
 	slot = t->mappings;
 	if (!search.mapping.permanent)
 		slot += 1 + t->next_mapping++ % (CACHED_MODULES - 1);
 	*slot = search.mapping;
 	return slot;
-}
-
-bool upmu_prof_is_permanent(struct thread *t, uintptr_t address)
-{
-	return address >= t->mappings[0].start && address < t->mappings[0].end;
 }

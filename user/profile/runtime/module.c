@@ -2,12 +2,14 @@
 /* Says which function a node stands for, and whether it was chosen. The tool reads the symbols. */
 #include <stdlib.h>
 
-#include "runtime.h"
-
 #include <upmu/profile.h>
 
-static enum prof_answer ask(struct thread *t, enum prof_topic topic,
-			    const struct prof_module *module, uint32_t first, uint32_t second)
+#include "mapping.h"
+#include "module.h"
+
+static enum prof_answer ask_server(struct thread *t, enum prof_topic topic,
+				   const struct prof_module *module, uint32_t first,
+				   uint32_t second)
 {
 	struct prof_question *question = t->question;
 
@@ -26,8 +28,9 @@ static enum prof_answer ask(struct thread *t, enum prof_topic topic,
 
 static int compare_addresses(const void *a, const void *b)
 {
-	return (*(const uint32_t *)a > *(const uint32_t *)b) -
-	       (*(const uint32_t *)a < *(const uint32_t *)b);
+	if (*(const uint32_t *)a < *(const uint32_t *)b)
+		return -1;
+	return *(const uint32_t *)a > *(const uint32_t *)b;
 }
 
 static bool skips_function(struct thread *t, const struct prof_module *module, uint32_t address)
@@ -56,19 +59,7 @@ static enum prof_answer introduce_zone(struct thread *t, const struct upmu_zone 
 	prof_publish(&block->block, PROF_SYMBOLS);
 	if (!(t->file->flags & PROF_FILTERED))
 		return PROF_YES;
-	return ask(t, PROF_ASK_ZONE, module, prof_offset(t->file, block), 0);
-}
-
-static bool skips_zone(struct thread *t, struct upmu_zone *zone, const struct prof_module *module,
-		       uint32_t address)
-{
-	unsigned int state = __atomic_load_n(&zone->state, __ATOMIC_RELAXED);
-
-	if (state == PROF_PENDING) {
-		state = introduce_zone(t, zone, module, address);
-		__atomic_store_n(&zone->state, state, __ATOMIC_RELAXED);
-	}
-	return state == PROF_NO;
+	return ask_server(t, PROF_ASK_ZONE, module, prof_offset(t->file, block), 0);
 }
 
 bool upmu_prof_recognize(struct thread *t, const struct call *call, struct prof_node *node)
@@ -89,7 +80,7 @@ bool upmu_prof_recognize(struct thread *t, const struct call *call, struct prof_
 void upmu_prof_identify(struct thread *t, const struct call *call, struct prof_node *node)
 {
 	const struct mapping *mapping = upmu_prof_mapping(t, call->function);
-	bool zone = call->key == call->function;
+	struct upmu_zone *zone = call->key == call->function ? (void *)call->function : NULL;
 	struct prof_module *module;
 
 	node->address = call->function - (mapping ? mapping->bias : 0);
@@ -100,9 +91,11 @@ void upmu_prof_identify(struct thread *t, const struct call *call, struct prof_n
 	node->module = module->number;
 	/* The tool opens the file now, before it can be rebuilt or removed. */
 	if (!__atomic_load_n(&module->known, __ATOMIC_ACQUIRE))
-		ask(t, PROF_ASK_MODULE, module, 0, 0);
-	if (zone ? skips_zone(t, (struct upmu_zone *)call->function, module, node->address) :
-		   skips_function(t, module, node->address))
+		ask_server(t, PROF_ASK_MODULE, module, 0, 0);
+	if (zone && __atomic_load_n(&zone->state, __ATOMIC_RELAXED) == PROF_PENDING)
+		__atomic_store_n(&zone->state, introduce_zone(t, zone, module, node->address),
+				 __ATOMIC_RELAXED);
+	if (zone ? zone->state == PROF_NO : skips_function(t, module, node->address))
 		node->flags |= PROF_NODE_SKIPPED;
 }
 
@@ -120,8 +113,8 @@ bool upmu_prof_left_by_catch(struct thread *t, uintptr_t key, uintptr_t catcher)
 	known->catcher = catcher;
 	/* Both are return addresses: one byte back is inside the call. */
 	known->left = mapping && mapping->module &&
-		      ask(t, PROF_ASK_LEFT, mapping->module, key - 1 - mapping->bias,
-			  catcher - 1 - mapping->bias) == PROF_YES;
+		      ask_server(t, PROF_ASK_LEFT, mapping->module, key - 1 - mapping->bias,
+				 catcher - 1 - mapping->bias) == PROF_YES;
 	upmu_prof_restore_signals(&signals, t);
 	return known->left;
 }

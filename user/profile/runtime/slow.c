@@ -3,27 +3,11 @@
  * Every hook but the usual one. The clock and the counters are stopped on the way in and started
  * on the way out, so what the slow path does in between costs the program nothing, whatever it is.
  */
-#include <errno.h>
 #include <string.h>
 
-#include "runtime.h"
-
-void upmu_prof_set_gate(struct thread *t)
-{
-	t->gate = t->depth || t->counters ? GATE_CLOSED : t->epoch;
-}
-
-bool upmu_prof_on_signal_stack(struct thread *t)
-{
-	int error = errno;
-	stack_t stack;
-	bool on = !sigaltstack(NULL, &stack) && (stack.ss_flags & SS_ONSTACK);
-
-	if (on)
-		t->signal_stack = stack;
-	errno = error;
-	return on;
-}
+#include "slow.h"
+#include "thread.h"
+#include "tree.h"
 
 /* A handler that jumped out of a hook leaves the thread marked busy, and the stack tells. */
 static bool interrupts_hook(struct thread *t, enum operation op, uintptr_t sp)
@@ -109,7 +93,8 @@ static void stop_counters(struct thread *t, struct level *level, enum operation 
 }
 
 /* The instructions before and after the counters' window are the same for every call. */
-static void measured(struct thread *t, enum operation op, const struct call *call, uint64_t entry)
+static void run_measured(struct thread *t, enum operation op, const struct call *call,
+			 uint64_t entry)
 {
 	struct level *level = &t->level[t->depth];
 	int64_t outer = op == OP_EXIT ? t->cost - t->inner : 0;
@@ -154,5 +139,5 @@ void upmu_prof_slow_path(uintptr_t function, uintptr_t site, uintptr_t sp, uintp
 		return;
 	t->busy = op == OP_JUMP ? (uintptr_t)&call : sp;
 	barrier();
-	measured(t, op, &call, prof_now());
+	run_measured(t, op, &call, prof_now());
 }

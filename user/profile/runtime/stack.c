@@ -1,11 +1,15 @@
 // SPDX-License-Identifier: MIT
 /* Keeps the shadow stack true through jumps, exceptions, signal stacks and coroutines. */
-#include "runtime.h"
+#include <errno.h>
+
+#include "module.h"
+#include "stack.h"
+#include "tree.h"
 
 /* Beyond a switch of stacks, an exit belongs only to a frame that is this near. */
 #define SAME_FRAME 4096
 
-static struct frame *below(struct frame *frame)
+static struct frame *frame_below(struct frame *frame)
 {
 	return frame->kind == FRAME_BRIDGE ? (struct frame *)frame->site : frame - 1;
 }
@@ -26,16 +30,6 @@ static bool is_zone(const struct thread *t, const struct frame *frame)
 	return frame->kind == FRAME_TIMED && (node_at(t, frame->node)->flags & PROF_NODE_ZONE);
 }
 
-static void open_node(struct thread *t, struct prof_node *node)
-{
-	const struct level *level = &t->level[t->depth];
-
-	for (uint32_t i = 0; i < t->counters; i++)
-		node_counts(node)->counter[i].start = level->counts[i];
-	barrier();
-	node->start = level->now;
-}
-
 static void close_node(struct thread *t, struct prof_node *node)
 {
 	const struct level *level = &t->level[t->depth];
@@ -48,7 +42,7 @@ static void close_node(struct thread *t, struct prof_node *node)
 		counts->counter[i].total += level->counts[i] - counts->counter[i].start;
 }
 
-static void pop(struct thread *t)
+static void pop_frame(struct thread *t)
 {
 	struct frame *top = t->top;
 
@@ -60,7 +54,7 @@ static void pop(struct thread *t)
 		upmu_prof_set_gate(t);
 	}
 	barrier();
-	t->top = below(top);
+	t->top = frame_below(top);
 }
 
 /* Returns how many calls that ended. */
@@ -70,7 +64,7 @@ static unsigned int pop_above(struct thread *t, const struct frame *frame)
 
 	while (t->top > frame) {
 		calls += is_call(t->top);
-		pop(t);
+		pop_frame(t);
 	}
 	return calls;
 }
@@ -89,18 +83,30 @@ static void abandon_above(struct thread *t, const struct frame *frame)
 		node_counts(last)->invalid = node_counts(node_at(t, frame->node))->invalid = ~0U;
 }
 
+bool upmu_prof_on_signal_stack(struct thread *t)
+{
+	int error = errno;
+	stack_t stack;
+	bool on = !sigaltstack(NULL, &stack) && (stack.ss_flags & SS_ONSTACK);
+
+	if (on)
+		t->signal_stack = stack;
+	errno = error;
+	return on;
+}
+
 static bool in_signal_stack(const struct thread *t, uintptr_t height)
 {
 	return height + t->stack_end - (uintptr_t)t->signal_stack.ss_sp < t->signal_stack.ss_size;
 }
 
 /* The innermost frame that can still be there, now that code runs at this height. */
-static struct frame *survivor(struct thread *t, uintptr_t height)
+static struct frame *surviving_frame(struct thread *t, uintptr_t height)
 {
 	bool on_signal_stack = in_signal_stack(t, height);
 	struct frame *frame = t->top;
 
-	for (; frame->kind != FRAME_ROOT; frame = below(frame)) {
+	for (; frame->kind != FRAME_ROOT; frame = frame_below(frame)) {
 		bool gone = frame->height < height;
 
 		if (frame->kind == FRAME_BRIDGE)
@@ -115,13 +121,13 @@ static struct frame *survivor(struct thread *t, uintptr_t height)
 }
 
 /* A call is not below the top frame: frames were left unseen, or this is another stack. */
-static void settle(struct thread *t, const struct call *call)
+static void settle_stack(struct thread *t, const struct call *call)
 {
 	uintptr_t height = stack_height(t, call->sp);
 	struct frame *frame;
 
 	upmu_prof_on_signal_stack(t);
-	frame = survivor(t, height);
+	frame = surviving_frame(t, height);
 	while (is_call(frame) && frame->height == height && frame->site != call->site)
 		frame--;
 	abandon_above(t, frame);
@@ -175,84 +181,97 @@ static void push_call(struct thread *t, const struct call *call, unsigned int co
 		frame.kind = FRAME_TIMED;
 	}
 	push_frame(t, t->top, frame);
-	if (frame.kind == FRAME_TIMED)
-		open_node(t, node);
+	if (frame.kind != FRAME_TIMED)
+		return;
+	for (uint32_t i = 0; i < t->counters; i++)
+		node_counts(node)->counter[i].start = t->level[t->depth].counts[i];
+	barrier();
+	node->start = t->level[t->depth].now;
 }
 
-void upmu_prof_reopen(struct thread *t, const struct call *call)
+static struct call call_of(const struct thread *t, const struct frame *frame)
 {
-	push_call(t, call, 0);
+	return (struct call){ frame->function, frame->site, frame->height + t->stack_end,
+			      node_at(t, frame->node)->key };
 }
 
-static void enter(struct thread *t, const struct call *call)
+void upmu_prof_inherit_calls(struct thread *t, const struct thread *parent)
+{
+	t->stack_end = parent->stack_end;
+	t->level[0].now = prof_now() - t->tree->overhead;
+	for (const struct frame *frame = parent->frames + 1; frame <= parent->top; frame++) {
+		if (frame->kind == FRAME_TIMED && frame->function) {
+			struct call call = call_of(parent, frame);
+
+			push_call(t, &call, 0);
+		}
+	}
+	t->tree->overhead = prof_now() - t->level[0].now;
+}
+
+static void enter_call(struct thread *t, const struct call *call)
 {
 	uintptr_t height = stack_height(t, call->sp);
+	bool misplaced = height >= t->top->height && call->site != t->top->site;
 
-	if (t->top->kind == FRAME_EXCESS ? height > t->top->height :
-					   height >= t->top->height && call->site != t->top->site)
-		settle(t, call);
+	if (t->top->kind == FRAME_EXCESS)
+		misplaced = height > t->top->height;
+	if (misplaced)
+		settle_stack(t, call);
 	drop_repeat(t, call);
 	push_call(t, call, 1);
 }
 
-static void leave(struct thread *t, const struct call *call)
+static void leave_call(struct thread *t, const struct call *call)
 {
 	uintptr_t height = stack_height(t, call->sp);
 	bool same_stack = true;
 
 	if (t->top->kind == FRAME_EXCESS) {
 		if (!--t->top->site)
-			pop(t);
+			pop_frame(t);
 		return;
 	}
-	for (struct frame *frame = t->top; frame->kind != FRAME_ROOT; frame = below(frame)) {
+	for (struct frame *frame = t->top; frame->kind != FRAME_ROOT; frame = frame_below(frame)) {
 		same_stack = same_stack && is_call(frame);
 		if (frame->function == call->function &&
 		    (same_stack || frame->height - height + SAME_FRAME < 2 * SAME_FRAME)) {
 			abandon_above(t, frame);
-			pop(t);
+			pop_frame(t);
 			return;
 		}
 	}
 }
 
-/* A function that calls setjmp() is never inlined, so the calls inlined in it are over too. */
-static void jump(struct thread *t, uintptr_t sp)
+/*
+ * A jump or a catch, which has a key. A function that calls setjmp() is never inlined, so the calls
+ * inlined in it are over too. But a catch may be in an inlined call itself, and Clang calls no exit
+ * hook during unwinding.
+ */
+static void unwind_to(struct thread *t, const struct call *call)
 {
-	struct frame *frame = survivor(t, stack_height(t, sp));
+	struct frame *frame = surviving_frame(t, stack_height(t, call->sp));
 
 	pop_above(t, frame);
 	for (; is_inlined(frame); frame--) {
-		if (!is_zone(t, frame))
-			pop_above(t, frame - 1);
-	}
-}
-
-/* Clang calls no exit hook during unwinding, and the catch may be in an inlined call itself. */
-static void catch_at(struct thread *t, const struct call *call)
-{
-	struct frame *frame = survivor(t, stack_height(t, call->sp));
-
-	pop_above(t, frame);
-	for (; is_inlined(frame); frame--) {
-		if (frame->kind != FRAME_TIMED || is_zone(t, frame))
+		if (is_zone(t, frame) || (call->key && frame->kind != FRAME_TIMED))
 			continue;
-		if (!upmu_prof_left_by_catch(t, node_at(t, frame->node)->key, call->key))
+		if (call->key &&
+		    !upmu_prof_left_by_catch(t, node_at(t, frame->node)->key, call->key))
 			break;
 		pop_above(t, frame - 1);
 	}
 }
 
 /* The frames stay, and the next context's calls nest in them, until an outer context resumes. */
-static void suspend(struct thread *t, struct suspension *saved)
+static void suspend_context(struct thread *t, const struct call *call)
 {
+	struct suspension *saved = (struct suspension *)call->function;
 	struct frame *top = t->top;
 
 	for (struct frame *frame = top; is_call(frame) && saved->count < MAX_SUSPENDED; frame--) {
 		if (frame->kind == FRAME_TIMED)
-			saved->call[saved->count++] = (struct call){ frame->function, frame->site,
-								     frame->height + t->stack_end,
-								     node_at(t, frame->node)->key };
+			saved->call[saved->count++] = call_of(t, frame);
 	}
 	if (top >= t->limit)
 		return;
@@ -261,8 +280,9 @@ static void suspend(struct thread *t, struct suspension *saved)
 	saved->mark = t->top;
 }
 
-static void resume(struct thread *t, const struct suspension *saved)
+static void resume_context(struct thread *t, const struct call *call)
 {
+	const struct suspension *saved = (const struct suspension *)call->function;
 	const struct frame *mark = saved->mark;
 
 	if (!mark)
@@ -273,34 +293,19 @@ static void resume(struct thread *t, const struct suspension *saved)
 		return;
 	}
 	for (int i = saved->count - 1; i >= 0; i--)
-		upmu_prof_reopen(t, &saved->call[i]);
+		push_call(t, &saved->call[i], 0);
 }
 
 void upmu_prof_apply(struct thread *t, enum operation op, const struct call *call)
 {
-	switch (op) {
-	case OP_ENTER:
-		enter(t, call);
-		break;
-	case OP_EXIT:
-		leave(t, call);
-		break;
-	case OP_JUMP:
-		jump(t, call->sp);
-		break;
-	case OP_CATCH:
-		catch_at(t, call);
-		break;
-	case OP_SUSPEND:
-		suspend(t, (struct suspension *)call->function);
-		break;
-	case OP_RESUME:
-		resume(t, (const struct suspension *)call->function);
-		break;
-	case OP_FINISH:
+	static void (*const handlers[])(struct thread * t, const struct call *call) = {
+		[OP_ENTER] = enter_call,	[OP_EXIT] = leave_call,
+		[OP_JUMP] = unwind_to,		[OP_CATCH] = unwind_to,
+		[OP_SUSPEND] = suspend_context, [OP_RESUME] = resume_context,
+	};
+
+	if (op == OP_FINISH)
 		pop_above(t, t->frames);
-		break;
-	case OP_SYNC:
-		break;
-	}
+	else if (op != OP_SYNC)
+		handlers[op](t, call);
 }

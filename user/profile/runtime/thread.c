@@ -5,18 +5,32 @@
 #include <sys/prctl.h>
 #include <unistd.h>
 
-#include "runtime.h"
+#include "bind.h"
+#include "calibrate.h"
+#include "hooks.h"
+#include "process.h"
+#include "slow.h"
+#include "thread.h"
+#include "tree.h"
 
 #define FIRST_BUCKETS 1024
 
-struct costs upmu_prof_costs;
+static const struct hook_binding hooks[] = {
+	{ "__cyg_profile_func_enter", upmu_prof_enter },
+	{ "__cyg_profile_func_exit", upmu_prof_exit },
+	{ "upmu_zone_begin", upmu_prof_zone_begin },
+	{ "upmu_zone_end", upmu_prof_zone_end },
+	{ NULL, NULL },
+};
 
 static pthread_once_t once = PTHREAD_ONCE_INIT;
 static pthread_key_t key;
 static bool have_key;
+static THREAD_LOCAL struct thread *first_thread;
 
-static struct thread *create(struct process *process, struct prof_header *file)
+static struct thread *create_thread(struct process *process)
 {
+	struct prof_header *file = upmu_prof_file;
 	struct thread *t = mmap(NULL, sizeof(*t), PROT_READ | PROT_WRITE,
 				MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
 
@@ -48,48 +62,21 @@ static struct thread *create(struct process *process, struct prof_header *file)
 	return NULL;
 }
 
-static struct thread *take_pooled(struct process *process)
+/* Puts an ended thread in the pool, or takes one out if it is NULL. Returns the one left over. */
+static struct thread *swap_with_pool(struct process *process, struct thread *t)
 {
 	for (int i = 0; process->trees > PROF_OWN_TREES && i < PROF_OWN_TREES; i++) {
-		struct thread *t = __atomic_exchange_n(&process->pool[i], NULL, __ATOMIC_ACQUIRE);
+		struct thread *old = __atomic_load_n(&process->pool[i], __ATOMIC_RELAXED);
 
-		if (t)
-			return t;
+		if (!old != !t && __atomic_compare_exchange_n(&process->pool[i], &old, t, false,
+							      __ATOMIC_ACQ_REL, __ATOMIC_RELAXED))
+			return old;
 	}
-	return NULL;
-}
-
-static bool give_to_pool(struct thread *t)
-{
-	for (int i = 0; t->pooled && i < PROF_OWN_TREES; i++) {
-		struct thread *none = NULL;
-
-		if (__atomic_compare_exchange_n(&t->process->pool[i], &none, t, false,
-						__ATOMIC_RELEASE, __ATOMIC_RELAXED))
-			return true;
-	}
-	return false;
-}
-
-static void close_counters(struct thread *t)
-{
-	upmu_close(t->handle);
-	t->handle = NULL;
-}
-
-/* A thread with no handle marks all of its counts as invalid. */
-static void open_counters(struct thread *t)
-{
-	struct upmu_options options = { .size = sizeof(options),
-					.flags = t->file->open_flags,
-					.scope = UPMU_SCOPE_THREAD };
-
-	if (t->counters && upmu_open(&t->handle, prof_at(t->file, t->file->open_events), &options))
-		t->handle = NULL;
+	return t;
 }
 
 /* Other keys' destructors may still call hooks, so the thread is kept until the last round. */
-static void finish(void *unused)
+static void finish_thread(void *unused)
 {
 	struct saved_signals signals;
 	struct thread *t = upmu_prof_self;
@@ -107,8 +94,8 @@ static void finish(void *unused)
 	upmu_prof_block_signals(&signals);
 	prctl(PR_GET_NAME, t->tree->name);
 	t->tree->flags |= PROF_TREE_ENDED;
-	close_counters(t);
-	if (!give_to_pool(t))
+	upmu_close(t->handle);
+	if (!t->pooled || swap_with_pool(t->process, t))
 		munmap(t, sizeof(*t));
 	upmu_prof_restore_signals(&signals, NULL);
 }
@@ -118,11 +105,10 @@ static void start_child(void)
 	upmu_prof_slow_path(0, 0, CALLER_SP, 0, OP_SYNC);
 }
 
-static THREAD_LOCAL struct thread *first_thread;
-
 static void prepare_process(void)
 {
-	have_key = !pthread_key_create(&key, finish);
+	upmu_prof_hooks = hooks;
+	have_key = !pthread_key_create(&key, finish_thread);
 	/* Later than libupmu's own handler, so that a child opens its counters after that has run. */
 	pthread_atfork(NULL, NULL, start_child);
 	upmu_prof_self = first_thread;
@@ -130,22 +116,11 @@ static void prepare_process(void)
 	upmu_prof_self = NULL;
 }
 
-/* The child of a fork is in the calls that its parent was in. */
-static void inherit(struct thread *t, struct thread *parent)
+static void start_thread(struct thread *t)
 {
-	t->stack_end = parent->stack_end;
-	t->level[0].now = prof_now() - t->tree->overhead;
-	for (struct frame *frame = parent->frames + 1; frame <= parent->top; frame++) {
-		if (frame->kind == FRAME_TIMED && frame->function)
-			upmu_prof_reopen(t, &(struct call){ frame->function, frame->site,
-							    frame->height + parent->stack_end,
-							    node_at(parent, frame->node)->key });
-	}
-	t->tree->overhead = prof_now() - t->level[0].now;
-}
-
-static void start(struct thread *t)
-{
+	struct upmu_options options = { .size = sizeof(options),
+					.flags = t->file->open_flags,
+					.scope = UPMU_SCOPE_THREAD };
 	const struct costs *costs = &upmu_prof_costs;
 
 	/* The C library keeps a thread's descriptor just above its stack; not so the first one's. */
@@ -156,7 +131,9 @@ static void start(struct thread *t)
 	t->tree->flags = 0;
 	prctl(PR_GET_NAME, t->tree->name);
 	upmu_prof_set_gate(t);
-	open_counters(t);
+	/* A thread with no handle marks all of its counts as invalid. */
+	if (t->counters)
+		upmu_open(&t->handle, prof_at(t->file, t->file->open_events), &options);
 	first_thread = t;
 	pthread_once(&once, prepare_process);
 	t->inner = t->owner->inner = costs->inner;
@@ -170,30 +147,39 @@ static void start(struct thread *t)
 struct thread *upmu_prof_attach(void)
 {
 	struct thread *parent = upmu_prof_self, *t = NULL;
-	struct prof_header *file;
 	struct process *process;
 	struct saved_signals signals;
 
 	upmu_prof_block_signals(&signals);
-	if (parent)
-		close_counters(parent);
-	process = upmu_prof_process(&file);
+	if (parent) {
+		upmu_close(parent->handle);
+		parent->handle = NULL;
+	}
+	process = upmu_prof_join();
 	if (process)
-		t = take_pooled(process) ?: create(process, file);
+		t = swap_with_pool(process, NULL) ?: create_thread(process);
 	if (t) {
-		start(t);
+		start_thread(t);
 		if (parent)
-			inherit(t, parent);
+			upmu_prof_inherit_calls(t, parent);
 		if (t->handle)
 			upmu_start(t->handle, &t->level[0].sample);
 	} else {
 		upmu_prof_deaf++;
 		if (process)
-			prof_raise(file, PROF_UNRECORDED);
+			prof_raise(upmu_prof_file, PROF_UNRECORDED);
 	}
 	/* A hook that a forking handler interrupted still has the old thread in hand. */
 	if (parent && !parent->busy && !parent->depth)
 		munmap(parent, sizeof(*parent));
 	upmu_prof_restore_signals(&signals, t);
 	return t;
+}
+
+__attribute__((destructor)) static void stop_process(void)
+{
+	if (!upmu_prof_file || !upmu_prof_process->block)
+		return;
+	upmu_prof_slow_path(0, 0, CALLER_SP, 0, OP_SYNC);
+	prof_end_process(upmu_prof_process->block);
 }

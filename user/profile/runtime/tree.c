@@ -4,8 +4,10 @@
  * which repeats itself walks them forwards. A private hash table finds them.
  */
 #include <string.h>
+#include <sys/param.h>
 
-#include "runtime.h"
+#include "module.h"
+#include "tree.h"
 
 #define FIRST_BLOCK 2048
 #define LARGEST_BLOCK (1 << 20)
@@ -13,29 +15,16 @@
 #define KEY_STALE (1ULL << 63)
 
 /* For words that only this thread and its signal handlers change. */
-static bool replace(uint32_t *word, uint32_t old, uint32_t new)
+static bool replace_word(uint32_t *word, uint32_t old, uint32_t new)
 {
 	return __atomic_compare_exchange_n(word, &old, new, false, __ATOMIC_RELEASE,
 					   __ATOMIC_RELAXED);
 }
 
-/* A zeroed node, which readers pass over until it has a parent; NULL if the block is full. */
-static struct prof_node *take_node(struct thread *t)
-{
-	struct prof_nodes *block = t->block;
-	uint32_t count = block ? block->count : 0;
-
-	if (!block || PROF_ALIGN + (count + 1) * t->node_size > block->block.size ||
-	    !replace(&block->count, count, count + 1))
-		return NULL;
-	return (struct prof_node *)((char *)block + PROF_ALIGN + (size_t)count * t->node_size);
-}
-
 static bool add_block(struct thread *t)
 {
-	size_t size = (size_t)t->nodes * t->node_size / 2 + FIRST_BLOCK;
-	struct prof_nodes *block =
-		upmu_prof_allocate(t->file, size < LARGEST_BLOCK ? size : LARGEST_BLOCK);
+	size_t size = MIN((size_t)t->nodes * t->node_size / 2 + FIRST_BLOCK, LARGEST_BLOCK);
+	struct prof_nodes *block = upmu_prof_allocate(t->file, size);
 
 	t->full = !block;
 	if (!block)
@@ -47,14 +36,14 @@ static bool add_block(struct thread *t)
 }
 
 /* If a handler grows the table meanwhile, the node may be lost to lookups and get a twin. */
-static void insert(struct thread *t, uint32_t offset)
+static void insert_node(struct thread *t, uint32_t offset)
 {
 	struct prof_node *node = node_at(t, offset);
 	uint32_t *head = bucket(t, node->parent, node->key & ~KEY_STALE);
 
 	do
 		node->next = __atomic_load_n(head, __ATOMIC_RELAXED);
-	while (!replace(head, node->next, offset));
+	while (!replace_word(head, node->next, offset));
 }
 
 static bool table_is_full(const struct thread *t)
@@ -75,7 +64,7 @@ static void grow_table(struct thread *t)
 		while (offset) {
 			uint32_t next = node_at(t, offset)->next;
 
-			insert(t, offset);
+			insert_node(t, offset);
 			offset = next;
 		}
 	}
@@ -84,10 +73,15 @@ static void grow_table(struct thread *t)
 /* Needs no blocked signals, and returns 0 if the block is full. */
 static uint32_t add_in_block(struct thread *t, const struct prof_node *model)
 {
-	struct prof_node *node = take_node(t);
+	struct prof_nodes *block = t->block;
+	uint32_t count = block ? block->count : 0;
+	struct prof_node *node;
 
-	if (!node)
+	if (!block || PROF_ALIGN + (count + 1) * t->node_size > block->block.size ||
+	    !replace_word(&block->count, count, count + 1))
 		return 0;
+	/* Readers pass over the node until it has a parent. */
+	node = (struct prof_node *)((char *)block + PROF_ALIGN + (size_t)count * t->node_size);
 	node->key = model->key;
 	node->min = INT64_MAX;
 	node->max = INT64_MIN;
@@ -96,19 +90,23 @@ static uint32_t add_in_block(struct thread *t, const struct prof_node *model)
 	node->flags = model->flags;
 	__atomic_store_n(&node->parent, model->parent, __ATOMIC_RELEASE);
 	t->nodes++;
-	insert(t, prof_offset(t->file, node));
+	insert_node(t, prof_offset(t->file, node));
 	return prof_offset(t->file, node);
 }
 
-static uint32_t add(struct thread *t, const struct prof_node *model)
+static uint32_t add_slowly(struct thread *t, const struct prof_node *model)
 {
+	uint32_t offset = add_in_block(t, model);
+
 	if (table_is_full(t))
 		grow_table(t);
-	return add_in_block(t, model) ?: add_block(t) ? add_in_block(t, model) : 0;
+	if (!offset && add_block(t))
+		offset = add_in_block(t, model);
+	return offset;
 }
 
 /* A plug-in that is loaded again at the same address gets its old nodes back. */
-static uint32_t revive(struct thread *t, const struct prof_node *model)
+static uint32_t revive_node(struct thread *t, const struct prof_node *model)
 {
 	uint32_t offset = *bucket(t, model->parent, model->key);
 
@@ -135,7 +133,7 @@ static uint32_t add_quickly(struct thread *t, struct prof_node model, const stru
 	barrier();
 	if (bridges != t->bridges)
 		return 0;
-	return revive(t, &model) ?: add_in_block(t, &model);
+	return revive_node(t, &model) ?: add_in_block(t, &model);
 }
 
 uint32_t upmu_prof_add_node(struct thread *t, uint32_t parent, const struct call *call)
@@ -154,7 +152,7 @@ uint32_t upmu_prof_add_node(struct thread *t, uint32_t parent, const struct call
 		model.flags = PROF_NODE_HIDDEN;
 	else
 		upmu_prof_identify(t, call, &model);
-	offset = revive(t, &model) ?: add(t, &model);
+	offset = revive_node(t, &model) ?: add_slowly(t, &model);
 	upmu_prof_restore_signals(&signals, t);
 	return offset;
 }
@@ -164,7 +162,7 @@ uint32_t upmu_prof_add_marker(struct thread *t, uint32_t parent, uint16_t flags)
 {
 	struct prof_node model = { .key = t->depth + 1, .parent = parent, .flags = flags };
 
-	return find_node(t, parent, model.key) ?: add(t, &model);
+	return find_node(t, parent, model.key) ?: add_slowly(t, &model);
 }
 
 void upmu_prof_forget_unloaded(struct thread *t)
@@ -183,7 +181,7 @@ void upmu_prof_forget_unloaded(struct thread *t)
 		for (uint32_t offset = t->buckets[i]; offset; offset = node_at(t, offset)->next) {
 			struct prof_node *node = node_at(t, offset);
 
-			if (node->key > MAX_LEVELS && !upmu_prof_is_permanent(t, node->key))
+			if (node->key > MAX_LEVELS && !mapping_holds(t->mappings, node->key))
 				node->key |= KEY_STALE;
 		}
 	}

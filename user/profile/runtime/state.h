@@ -8,8 +8,8 @@
  * half written, under a node of its own, and puts all back when it returns. Whatever does more than
  * add or change a frame and a node runs with signals blocked.
  */
-#ifndef UPMU_PROFILE_RUNTIME_RUNTIME_H
-#define UPMU_PROFILE_RUNTIME_RUNTIME_H
+#ifndef UPMU_PROFILE_RUNTIME_STATE_H
+#define UPMU_PROFILE_RUNTIME_STATE_H
 
 #include <limits.h>
 #include <signal.h>
@@ -38,12 +38,9 @@
 
 #define MAX_BUCKETS (1U << 21)
 #define MAX_LEVELS 8 /* of handlers that interrupted hooks */
-#define MAX_SUSPENDED 16 /* frames that a coroutine takes along */
 #define CACHED_MODULES 16
 #define CACHED_CATCHES 256
 #define GATE_CLOSED UINT64_MAX
-
-struct upmu_zone;
 
 enum frame_kind {
 	FRAME_TIMED,
@@ -62,29 +59,11 @@ struct frame {
 	uint32_t kind;
 };
 
-enum operation {
-	OP_ENTER,
-	OP_EXIT,
-	OP_JUMP, /* to sp */
-	OP_CATCH, /* at key */
-	OP_SUSPEND,
-	OP_RESUME,
-	OP_FINISH, /* the thread is ending */
-	OP_SYNC, /* only bring the file up to date */
-};
-
 struct call {
 	uintptr_t function; /* or the zone, or the struct suspension */
 	uintptr_t site;
 	uintptr_t sp;
 	uintptr_t key; /* where the hook returns to; for a zone, the zone */
-};
-
-/* Lives on the stack of a coroutine that is not running. */
-struct suspension {
-	struct frame *mark;
-	int count;
-	struct call call[MAX_SUSPENDED]; /* innermost first */
 };
 
 struct level {
@@ -165,12 +144,12 @@ extern THREAD_LOCAL struct thread *upmu_prof_self;
 extern THREAD_LOCAL int upmu_prof_deaf;
 /* Set once it is known that "upmu profile" did not start this process. */
 extern bool upmu_prof_inert;
+extern struct prof_header *upmu_prof_file;
 extern struct costs upmu_prof_costs;
 
-/* Orders stack pointers so that every other stack lies below the thread's own. */
-static inline uintptr_t stack_height(const struct thread *t, uintptr_t sp)
+static inline bool mapping_holds(const struct mapping *mapping, uintptr_t address)
 {
-	return sp - t->stack_end;
+	return address >= mapping->start && address < mapping->end;
 }
 
 static inline struct prof_node *node_at(const struct thread *t, uint32_t offset)
@@ -183,97 +162,8 @@ static inline struct prof_counts *node_counts(struct prof_node *node)
 	return (struct prof_counts *)(node + 1);
 }
 
-/* Neighbouring parents get neighbouring buckets: a walk in the order of creation streams. */
-static inline uint32_t *bucket(struct thread *t, uint32_t parent, uintptr_t key)
-{
-	return &t->buckets[((key * 0x9e3779b97f4a7c15 >> 40) + parent / PROF_ALIGN) & t->mask];
-}
-
-static inline uint32_t find_node(struct thread *t, uint32_t parent, uintptr_t key)
-{
-	uint32_t offset = *bucket(t, parent, key);
-
-	while (likely(offset)) {
-		const struct prof_node *node = node_at(t, offset);
-
-		if (likely(node->key == key && node->parent == parent))
-			break;
-		offset = node->next;
-	}
-	return offset;
-}
-
-static inline void push_frame(struct thread *t, struct frame *top, struct frame frame)
-{
-	top[1] = frame;
-	barrier();
-	t->top = top + 1;
-}
-
-static inline void end_call(struct prof_node *node, uint64_t now)
-{
-	int64_t time = now - node->start;
-
-	node->start = 0;
-	barrier();
-	node->total += time;
-	if (unlikely(time < node->min))
-		node->min = time;
-	if (unlikely(time > node->max))
-		node->max = time;
-}
-
-/* hooks.c: the hooks, by names that are never looked up at run time */
-void upmu_prof_enter(void *function, void *site);
-void upmu_prof_exit(void *function, void *site);
-void upmu_prof_zone_begin(struct upmu_zone *zone);
-void upmu_prof_zone_end(struct upmu_zone *zone);
-
-/* bind.c: dynamic is the object's PT_DYNAMIC segment */
-void upmu_prof_bind_hooks(const struct mapping *mapping, const void *dynamic);
-
-/* slow.c */
-void upmu_prof_slow_path(uintptr_t function, uintptr_t site, uintptr_t sp, uintptr_t key,
-			 enum operation op);
-void upmu_prof_set_gate(struct thread *t);
-bool upmu_prof_on_signal_stack(struct thread *t);
-
-/* stack.c */
-void upmu_prof_apply(struct thread *t, enum operation op, const struct call *call);
-/* Opens a call again, in a child process or a resumed coroutine, without counting it. */
-void upmu_prof_reopen(struct thread *t, const struct call *call);
-
-/* tree.c: each returns a node, or 0 if the file is full */
-uint32_t upmu_prof_add_node(struct thread *t, uint32_t parent, const struct call *call);
-uint32_t upmu_prof_add_marker(struct thread *t, uint32_t parent, uint16_t flags);
-void upmu_prof_forget_unloaded(struct thread *t);
-
-/* module.c: false unless the thread already knows all that upmu_prof_identify() would ask */
-bool upmu_prof_recognize(struct thread *t, const struct call *call, struct prof_node *node);
-/* Call this one with signals blocked. */
-void upmu_prof_identify(struct thread *t, const struct call *call, struct prof_node *node);
-bool upmu_prof_left_by_catch(struct thread *t, uintptr_t key, uintptr_t catcher);
-
-/* mapping.c: NULL if address is in no loaded object */
-const struct mapping *upmu_prof_mapping(struct thread *t, uintptr_t address);
-/* Needs no blocked signals, though a handler may change the result. NULL too if it is not at hand. */
-const struct mapping *upmu_prof_cached_mapping(const struct thread *t, uintptr_t address);
-bool upmu_prof_is_permanent(struct thread *t, uintptr_t address);
-
-/* process.c */
 void upmu_prof_block_signals(struct saved_signals *signals);
 void upmu_prof_restore_signals(const struct saved_signals *signals, struct thread *t);
-/* NULL unless this process is being profiled. */
-struct process *upmu_prof_process(struct prof_header **file);
-void upmu_prof_unloaded(void);
-
-/* thread.c: gives the caller a thread in this process, or returns NULL */
-struct thread *upmu_prof_attach(void);
-
-/* calibrate.c */
-void upmu_prof_calibrate(struct thread *t, struct costs *costs);
-
-/* jump.c */
-void upmu_prof_jump(const void *jmpbuf);
+void upmu_prof_set_gate(struct thread *t);
 
 #endif
