@@ -304,7 +304,8 @@ int profile_decode(struct profile *profile, struct profile_file *file)
 			     .ns = 1e9 / file->header->tick_rate / (1 << PROF_TIME_SHIFT) };
 	bool sound;
 
-	profile_init(profile, file->header->counters);
+	*profile = (struct profile){ .runs = 1, .nr_metrics = file->header->counters + 1 };
+	profile_add_path(profile, 0, NONE);
 	sound = profile_file_scan(file) && read_texts(&d) && read_trees(&d) && find_nodes(&d);
 	for (uint32_t i = 0; sound && i < d.places.count; i++)
 		sound = read_node(&d, i);

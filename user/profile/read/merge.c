@@ -10,16 +10,6 @@ struct merger {
 	struct upmu_map labels, paths;
 };
 
-/* The number that label was first stored with. */
-static uint32_t first_with(struct upmu_map *labels, const char *label, uint32_t number)
-{
-	uint32_t *slot = upmu_map_at_text(labels, label);
-
-	if (*slot == NONE)
-		*slot = number;
-	return *slot;
-}
-
 static bool same_place(const struct function *a, const struct function *b)
 {
 	return !strcmp(a->source, b->source) && !strcmp(a->module, b->module);
@@ -45,7 +35,7 @@ static bool tell_apart(struct profile *profile, int round)
 	struct upmu_map labels = { 0 };
 
 	for (uint32_t i = 0; i < profile->nr_functions; i++) {
-		first[i] = first_with(&labels, functions[i].label, i);
+		first[i] = first_number(upmu_map_at_text(&labels, functions[i].label), i);
 		if (!same_place(&functions[i], &functions[first[i]]))
 			any = shared[first[i]] = true;
 	}
@@ -86,7 +76,8 @@ void profile_label(struct profile *profile)
 
 static uint32_t merge_function(struct merger *m, const struct function *f)
 {
-	uint32_t index = first_with(&m->labels, f->label, m->merged->nr_functions);
+	uint32_t index =
+		first_number(upmu_map_at_text(&m->labels, f->label), m->merged->nr_functions);
 
 	if (index == m->merged->nr_functions)
 		*APPEND(m->merged->functions, m->merged->nr_functions) = *f;
@@ -136,29 +127,23 @@ static void merge_run(struct merger *m, const struct profile *run, uint32_t thre
 	free(place);
 }
 
-static void start_with_common_counters(struct profile *merged, const struct profile *runs,
-				       uint32_t count)
+static void keep_common_counters(struct profile *merged, const struct profile *runs)
 {
-	struct profile_counter common[PROF_MAX_EVENTS] = { 0 };
-	uint32_t kept = 0;
-	bool differ = false;
+	const struct profile *end = runs + merged->runs;
 
 	for (uint32_t i = 0; i + 1 < runs->nr_metrics; i++) {
-		const struct profile_counter *counter = &runs->counters[i];
-		bool everywhere = true;
+		const struct profile *run = runs;
 
-		for (uint32_t run = 1; run < count; run++)
-			everywhere = everywhere &&
-				     profile_find_counter(&runs[run], counter->name) != NONE;
-		if (everywhere)
-			common[kept++] = *counter;
+		while (run < end && profile_find_counter(run, runs->counters[i].name) != NONE)
+			run++;
+		if (run == end)
+			merged->counters[merged->nr_metrics++ - 1] = runs->counters[i];
 	}
-	profile_init(merged, kept);
-	memcpy(merged->counters, common, sizeof(common));
-	for (uint32_t run = 0; run < count; run++)
-		differ = differ || runs[run].nr_metrics != merged->nr_metrics;
-	if (differ)
-		profile_note(merged, "counters that only some of the runs have are left out");
+	for (const struct profile *run = runs; run < end; run++) {
+		if (run->nr_metrics != merged->nr_metrics)
+			profile_note(merged,
+				     "counters that only some of the runs have are left out");
+	}
 }
 
 void profile_merge(struct profile *merged, const struct profile *runs, uint32_t count,
@@ -166,9 +151,9 @@ void profile_merge(struct profile *merged, const struct profile *runs, uint32_t 
 {
 	struct merger m = { .merged = merged };
 
-	start_with_common_counters(merged, runs, count);
-	merged->command = runs->command;
-	merged->runs = count;
+	*merged = (struct profile){ .command = runs->command, .runs = count, .nr_metrics = 1 };
+	keep_common_counters(merged, runs);
+	profile_add_path(merged, 0, NONE);
 	for (const struct profile *run = runs; run < runs + count; run++) {
 		merge_run(&m, run, thread);
 		if (strcmp(run->command, runs->command) != 0)

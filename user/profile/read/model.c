@@ -6,12 +6,6 @@
 
 #include "model.h"
 
-void profile_init(struct profile *profile, uint32_t counters)
-{
-	*profile = (struct profile){ .runs = 1, .nr_metrics = counters + 1 };
-	profile_add_path(profile, 0, NONE);
-}
-
 void profile_free(struct profile *profile)
 {
 	for (size_t i = 0; i < profile->nr_strings; i++)

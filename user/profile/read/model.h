@@ -58,8 +58,8 @@ struct profile {
 	size_t nr_strings;
 };
 
-void profile_init(struct profile *profile, uint32_t counters);
 void profile_free(struct profile *profile);
+/* Returns its number. The first is the root, and nr_metrics is final from then on. */
 uint32_t profile_add_path(struct profile *profile, uint32_t parent, uint32_t function);
 /* Takes over an allocated text, until profile_free(). Exits if it is NULL. */
 const char *profile_keep(struct profile *profile, char *text);
@@ -78,6 +78,14 @@ static inline double *path_self(const struct profile *profile, uint32_t path)
 static inline bool is_invalid(uint32_t mask, uint32_t metric)
 {
 	return metric && (mask >> (metric - 1) & 1);
+}
+
+/* What a map's slot holds. A new slot takes number. */
+static inline uint32_t first_number(uint32_t *slot, uint32_t number)
+{
+	if (*slot == NONE)
+		*slot = number;
+	return *slot;
 }
 
 /* For qsort(), in rising order. */

@@ -21,7 +21,7 @@ struct diff_pair {
 };
 
 struct diff {
-	struct report_table table[2];
+	const struct report_view *view[2];
 	struct diff_pair *pairs;
 	uint32_t count;
 	uint32_t old_column[MAX_COLUMNS]; /* by the new side's column; NONE if it has none */
@@ -75,8 +75,8 @@ static void pair_rows(struct diff *diff)
 	struct upmu_map labels = { 0 };
 
 	for (int side = DIFF_OLD; side <= DIFF_NEW; side++) {
-		for (uint32_t i = 0; i < diff->table[side].count; i++) {
-			const struct report_row *row = &diff->table[side].rows[i];
+		for (uint32_t i = 0; i < diff->view[side]->nr_rows; i++) {
+			const struct report_row *row = &diff->view[side]->rows[i];
 			uint32_t *slot = upmu_map_at_text(&labels, row->function->label);
 
 			if (*slot == NONE) {
@@ -100,9 +100,7 @@ static void diff_build(struct diff *diff, const struct report *report)
 {
 	uint32_t sort = report->style.sort;
 
-	*diff = (struct diff){ 0 };
-	table_build(&diff->table[DIFF_OLD], report->before, TABLE_FLAT, 0);
-	table_build(&diff->table[DIFF_NEW], report->whole, TABLE_FLAT, 0);
+	*diff = (struct diff){ .view = { report->before, report->whole } };
 	pair_columns(diff, report);
 	pair_rows(diff);
 	if (sort != BY_NAME && diff->old_column[sort] == NONE)
@@ -112,13 +110,6 @@ static void diff_build(struct diff *diff, const struct report *report)
 			fmax(fabs(side_value(diff, &diff->pairs[i], sort, DIFF_CHANGE)), 0);
 	qsort(diff->pairs, diff->count, sizeof(*diff->pairs), by_size);
 	diff->count = rows_shown(report, diff->count);
-}
-
-static void diff_free(struct diff *diff)
-{
-	table_free(&diff->table[DIFF_OLD]);
-	table_free(&diff->table[DIFF_NEW]);
-	free(diff->pairs);
 }
 
 /* Self time and calls show both sides, and the other columns only their change. */
@@ -186,7 +177,7 @@ int show_diff_text(FILE *out, const void *data)
 	put_notes(out, &report->before->profile, "Note on old: ");
 	put_notes(out, &report->whole->profile, "Note on new: ");
 	upmu_table_free(&line);
-	diff_free(&diff);
+	free(diff.pairs);
 	free(old);
 	free(new);
 	return 0;
@@ -218,7 +209,7 @@ int show_diff_csv(FILE *out, const void *data)
 		}
 		fprintf(out, ",%d\n", is_uncertain(&diff, pair));
 	}
-	diff_free(&diff);
+	free(diff.pairs);
 	return 0;
 }
 
@@ -230,7 +221,7 @@ static json_t *json_pair(const struct diff *diff, const struct diff_pair *pair)
 			  "uncertain", is_uncertain(diff, pair));
 
 	for (int side = DIFF_OLD; side <= DIFF_NEW; side++) {
-		const struct profile *profile = &diff->table[side].view->profile;
+		const struct profile *profile = &diff->view[side]->profile;
 
 		upmu_json_set(object, side_names[side],
 			      pair->row[side] ? json_row(profile, pair->row[side]) : json_null());
@@ -250,6 +241,6 @@ int show_diff_json(FILE *out, const void *data)
 	put_json(out, json_pack("{si so so so}", "version", REPORT_VERSION, "old",
 				json_run(report->before), "new", json_run(report->whole),
 				"functions", rows));
-	diff_free(&diff);
+	free(diff.pairs);
 	return 0;
 }

@@ -53,19 +53,6 @@ int show_folded(FILE *out, const void *data)
 	return 0;
 }
 
-static uint64_t edge_of(const struct profile *p, uint32_t path)
-{
-	return (uint64_t)p->paths[p->paths[path].parent].function << 32 | p->paths[path].function;
-}
-
-static int by_edge(const void *left, const void *right, void *profile)
-{
-	uint64_t a = edge_of(profile, *(const uint32_t *)left);
-	uint64_t b = edge_of(profile, *(const uint32_t *)right);
-
-	return (a > b) - (a < b);
-}
-
 /* A name in brackets at the start would be read as a number, so each has its number before it. */
 static void put_place(FILE *out, const struct profile *p, uint32_t index, bool callee)
 {
@@ -108,55 +95,32 @@ static void put_callgrind_header(FILE *out, const struct report_view *view)
 	put_costs(out, view, view->total);
 }
 
-/* Writes the calls along one edge, and returns how many paths those were. */
-static uint32_t put_edge(FILE *out, const struct report_view *view, const uint32_t *paths,
-			 uint32_t count, const bool *outermost)
-{
-	const struct profile *p = &view->profile;
-	uint64_t edge = edge_of(p, *paths);
-	double costs[PROF_MAX_EVENTS + 1] = { 0 }, calls = 0;
-	uint32_t i;
-
-	for (i = 0; i < count && edge_of(p, paths[i]) == edge; i++) {
-		calls += p->paths[paths[i]].calls;
-		for (uint32_t m = 0; outermost[paths[i]] && m < p->nr_metrics; m++)
-			costs[m] += path_total(view, paths[i])[m];
-	}
-	/* Readers take the costs after "calls=0" for the caller's own. */
-	put_place(out, p, (uint32_t)edge, true);
-	fprintf(out, "calls=%.0f %u\n%u", fmax(calls, 1), p->functions[(uint32_t)edge].line,
-		p->functions[edge >> 32].line);
-	put_costs(out, view, costs);
-	return i;
-}
-
 int show_callgrind(FILE *out, const void *data)
 {
 	const struct report_view *view = ((const struct report *)data)->tables->view;
+	const struct report_row *row = view->rows;
 	const struct profile *p = &view->profile;
 	double *self = upmu_xcalloc(p->nr_functions, p->nr_metrics * sizeof(*self));
-	uint32_t *paths = upmu_xcalloc(p->nr_paths, sizeof(*paths)), count = p->nr_paths - 1,
-		 at = 0;
-	bool *outermost = view_outermost(view, NULL, p->nr_functions);
 
 	for (uint32_t i = 1; i < p->nr_paths; i++) {
-		paths[i - 1] = i;
 		for (uint32_t m = 0; m < p->nr_metrics; m++)
 			self[(size_t)p->paths[i].function * p->nr_metrics + m] +=
 				path_self(p, i)[m];
 	}
-	qsort_r(paths, count, sizeof(*paths), by_edge, (void *)p);
 	put_callgrind_header(out, view);
 	for (uint32_t f = 0; f < p->nr_functions; f++) {
 		fputc('\n', out);
 		put_place(out, p, f, false);
 		fprintf(out, "%u", p->functions[f].line);
 		put_costs(out, view, self + (size_t)f * p->nr_metrics);
-		while (at < count && edge_of(p, paths[at]) >> 32 == f)
-			at += put_edge(out, view, paths + at, count - at, outermost);
+		for (; row < view->rows + view->nr_rows && row->subject == f; row++) {
+			put_place(out, p, row->function - p->functions, true);
+			/* Readers take the costs after "calls=0" for the caller's own. */
+			fprintf(out, "calls=%.0f %u\n%u", fmax(row->calls, 1), row->function->line,
+				p->functions[f].line);
+			put_costs(out, view, row->total);
+		}
 	}
-	free(outermost);
-	free(paths);
 	free(self);
 	return 0;
 }

@@ -64,25 +64,31 @@ static struct report_view *add_view(struct report_job *job, const struct profile
 	return &job->views[job->nr_views++];
 }
 
-static void add_table(struct report_job *job, const struct report_view *view, uint32_t subject)
-{
-	struct report_table *table = APPEND(job->report.tables, job->report.count);
-
-	table_build(table, view, job->request->kind, subject);
-	table_sort(table, job->report.style.sort);
-}
-
-static void add_tables(struct report_job *job, const struct report_view *view)
+/* One table of the whole view, or one for each function that is asked for. */
+static void add_tables(struct report_job *job, struct report_view *view)
 {
 	const struct report_request *request = job->request;
 	const struct function *functions = view->profile.functions;
+	struct report *report = &job->report;
+	uint32_t at = 0;
 
-	if (!request->subject && view->profile.nr_functions)
-		add_table(job, view, request->style.depth ?: NONE);
+	if (request->form == FORM_CALLGRIND)
+		view_add_rows(view, TABLE_GRAPH, 0, BY_NUMBER);
+	else
+		view_add_rows(view, request->kind, request->style.depth, report->style.sort);
+	if (!request->subject && view->nr_rows)
+		*APPEND(report->tables, report->count) =
+			(struct report_table){ view, request->kind, NULL, view->rows,
+					       view->nr_rows };
 	for (uint32_t f = 0; request->subject && f < view->profile.nr_functions; f++) {
+		struct report_table table = { view, request->kind, &functions[f], view->rows + at,
+					      0 };
+
+		for (; at < view->nr_rows && view->rows[at].subject == f; at++)
+			table.count++;
 		if (glob_matches_name(request->subject, functions[f].name) ||
 		    !strcmp(request->subject, functions[f].label))
-			add_table(job, view, f);
+			*APPEND(report->tables, report->count) = table;
 	}
 }
 
@@ -94,8 +100,10 @@ static int build_report(struct report_job *job, const struct profile *runs, uint
 	struct report_view *whole;
 	int err;
 
-	if (request->diff)
-		report->before = add_view(job, runs++, count = 1, NONE);
+	if (request->diff) {
+		report->before = add_view(job, runs++, --count, NONE);
+		view_add_rows(job->views, TABLE_FLAT, 0, BY_NUMBER);
+	}
 	report->whole = whole = add_view(job, runs, count, NONE);
 	name_columns(report, &whole->profile);
 	err = parse_sort(report, request->sort ?: "self");
@@ -158,8 +166,6 @@ int report_files(const struct report_request *request, const char *const *paths,
 		err = build_report(&job, runs, count);
 	if (!err)
 		err = write_report(request, &job.report);
-	for (uint32_t i = 0; i < job.report.count; i++)
-		table_free(&job.report.tables[i]);
 	for (uint32_t i = 0; i < job.nr_views; i++)
 		view_free(&job.views[i]);
 	for (uint32_t i = 0; i < count; i++)

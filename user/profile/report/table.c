@@ -3,47 +3,44 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "profile/read/merge.h"
 #include "table.h"
 
 static const struct function no_caller = { .label = "(top level)", .source = "", .module = "" };
 
-static int by_rising_total(const void *left, const void *right, void *view)
+static int by_parent_and_total(const void *left, const void *right, void *data)
 {
+	const struct report_view *view = data;
 	uint32_t a = *(const uint32_t *)left, b = *(const uint32_t *)right;
+	int order = compare_numbers(view->profile.paths[a].parent, view->profile.paths[b].parent);
 
-	return compare_numbers(*path_total(view, a), *path_total(view, b)) ?: compare_numbers(b, a);
+	if (!order)
+		order = compare_numbers(*path_total(view, b), *path_total(view, a));
+	return order ?: compare_numbers(a, b);
 }
 
+/* A parent has the lower number, so it gets its place before its children do. */
 static void order_paths(struct report_view *view)
 {
-	uint32_t count = view->profile.nr_paths, at = 0;
-	uint32_t *child = upmu_xcalloc(count, sizeof(*child)),
-		 *sibling = upmu_xcalloc(count, sizeof(*sibling));
-	const struct path *paths = view->profile.paths;
+	uint32_t count = view->profile.nr_paths;
+	uint32_t *sorted = upmu_xcalloc(count, sizeof(*sorted));
+	uint32_t *last = upmu_xcalloc(count, sizeof(*last)); /* by path: its subtree's last place */
 
-	for (uint32_t i = 0; i < count; i++)
-		view->order[i] = i;
-	qsort_r(view->order + 1, count - 1, sizeof(uint32_t), by_rising_total, view);
+	for (uint32_t i = 1; i < count; i++)
+		sorted[i] = i;
+	qsort_r(sorted + 1, count - 1, sizeof(*sorted), by_parent_and_total, view);
 	for (uint32_t i = 1; i < count; i++) {
-		uint32_t path = view->order[i];
+		uint32_t path = sorted[i], parent = view->profile.paths[path].parent;
 
-		sibling[path] = child[paths[path].parent];
-		child[paths[path].parent] = path;
+		last[path] = last[parent] + 1;
+		last[parent] = last[path] + view->descendants[path];
+		view->order[last[path]] = path;
+		view->depth[path] = view->depth[parent] + 1;
 	}
-	for (uint32_t i = 0; i < count; i++) {
-		view->order[i] = at;
-		if (child[at]) {
-			at = child[at];
-			continue;
-		}
-		while (at && !sibling[at])
-			at = paths[at].parent;
-		at = sibling[at];
-	}
-	free(sibling);
-	free(child);
+	free(last);
+	free(sorted);
 }
 
 void view_build(struct report_view *view, const struct profile *runs, uint32_t count,
@@ -56,10 +53,12 @@ void view_build(struct report_view *view, const struct profile *runs, uint32_t c
 	view->total = upmu_xcalloc(p->nr_paths, p->nr_metrics * sizeof(double));
 	view->invalid = upmu_xcalloc(p->nr_paths, sizeof(uint32_t));
 	view->depth = upmu_xcalloc(p->nr_paths, sizeof(uint32_t));
+	view->descendants = upmu_xcalloc(p->nr_paths, sizeof(uint32_t));
 	view->order = upmu_xcalloc(p->nr_paths, sizeof(uint32_t));
 	for (uint32_t i = p->nr_paths - 1; i; i--) {
 		uint32_t parent = p->paths[i].parent;
 
+		view->descendants[parent] += view->descendants[i] + 1;
 		view->invalid[i] |= p->paths[i].invalid;
 		view->invalid[parent] |= view->invalid[i];
 		for (uint32_t m = 0; m < p->nr_metrics; m++) {
@@ -67,8 +66,6 @@ void view_build(struct report_view *view, const struct profile *runs, uint32_t c
 			path_total(view, parent)[m] += path_total(view, i)[m];
 		}
 	}
-	for (uint32_t i = 1; i < p->nr_paths; i++)
-		view->depth[i] = view->depth[p->paths[i].parent] + 1;
 	order_paths(view);
 }
 
@@ -78,63 +75,40 @@ void view_free(struct report_view *view)
 	free(view->total);
 	free(view->invalid);
 	free(view->depth);
+	free(view->descendants);
 	free(view->order);
+	for (uint32_t i = 0; i < view->nr_rows; i++)
+		free(view->rows[i].self);
+	free(view->rows);
 }
 
-bool *view_outermost(const struct report_view *view, const uint32_t *key, uint32_t nr_keys)
+/* The number of the row that a path belongs to. keys has the rows so far. */
+static uint32_t row_for(struct report_view *view, struct upmu_map *keys, enum table_kind kind,
+			uint32_t index)
 {
 	const struct profile *p = &view->profile;
-	uint32_t *opener = upmu_xcalloc(nr_keys, sizeof(*opener));
-	uint32_t *stack = upmu_xcalloc(p->nr_paths, sizeof(*stack)); /* by depth */
-	bool *outermost = upmu_xcalloc(p->nr_paths, sizeof(*outermost));
+	uint32_t callee = p->paths[index].function,
+		 caller = p->paths[p->paths[index].parent].function;
+	uint64_t key = kind == TABLE_FLAT ? callee : (uint64_t)caller << 32 | callee;
+	uint32_t number = kind == TABLE_TREE ?
+				  view->nr_rows :
+				  first_number(upmu_map_at_number(keys, key), view->nr_rows);
+	struct report_row *row;
 
-	for (uint32_t i = 1; i < p->nr_paths; i++) {
-		uint32_t path = view->order[i], k = key ? key[path] : p->paths[path].function;
-		uint32_t depth = view->depth[path], open;
-
-		stack[depth] = path;
-		if (k == NONE)
-			continue;
-		open = opener[k];
-		outermost[path] =
-			!open || view->depth[open] >= depth || stack[view->depth[open]] != open;
-		if (outermost[path])
-			opener[k] = path;
+	if (number < view->nr_rows)
+		return number;
+	row = APPEND(view->rows, view->nr_rows);
+	row->function = &p->functions[callee];
+	row->subject = kind == TABLE_CALLEES || kind == TABLE_GRAPH ? caller : NONE;
+	if (kind == TABLE_CALLERS) {
+		row->function = caller == NONE ? &no_caller : &p->functions[caller];
+		row->subject = callee;
 	}
-	free(stack);
-	free(opener);
-	return outermost;
-}
-
-/* The row that a path belongs to, or NONE. */
-static uint32_t key_of(const struct report_view *view, enum table_kind kind, uint32_t subject,
-		       uint32_t index)
-{
-	const struct profile *p = &view->profile;
-	const struct path *path = &p->paths[index];
-	uint32_t caller = p->paths[path->parent].function;
-
-	if (kind == TABLE_TREE)
-		return view->depth[index] <= subject ? index : NONE;
-	if (kind == TABLE_CALLERS && path->function == subject)
-		return caller == NONE ? p->nr_functions : caller;
-	if (kind == TABLE_FLAT || (kind == TABLE_CALLEES && caller == subject))
-		return path->function;
-	return NONE;
-}
-
-static struct report_row *add_row(struct report_table *table, uint32_t index, uint32_t key)
-{
-	const struct profile *p = &table->view->profile;
-	uint32_t function = table->kind == TABLE_TREE ? p->paths[index].function : key;
-	struct report_row *row = &table->rows[table->count];
-
-	row->function = function < p->nr_functions ? &p->functions[function] : &no_caller;
-	row->depth = table->kind == TABLE_TREE ? table->view->depth[index] - 1 : 0;
+	row->depth = kind == TABLE_TREE ? view->depth[index] - 1 : 0;
 	row->min = INFINITY;
-	row->self = table->values + (size_t)table->count++ * 2 * p->nr_metrics;
+	row->self = upmu_xcalloc(p->nr_metrics, 2 * sizeof(double));
 	row->total = row->self + p->nr_metrics;
-	return row;
+	return number;
 }
 
 static void add_path(struct report_row *row, const struct report_view *view, uint32_t index,
@@ -168,41 +142,6 @@ static void finish_row(struct report_row *row, const struct report_view *view)
 	row->max = single ? row->avg : fmax(row->max, row->avg);
 }
 
-void table_build(struct report_table *table, const struct report_view *view, enum table_kind kind,
-		 uint32_t subject)
-{
-	const struct profile *p = &view->profile;
-	uint32_t nr_keys = kind == TABLE_TREE ? p->nr_paths : p->nr_functions + 1, used = 0;
-	uint32_t *key = upmu_xcalloc(p->nr_paths, sizeof(*key));
-	struct report_row **row = upmu_xcalloc(nr_keys, sizeof(struct report_row *));
-	bool *outermost;
-
-	for (uint32_t i = 1; i < p->nr_paths; i++) {
-		key[i] = key_of(view, kind, subject, i);
-		if (key[i] != NONE && used < nr_keys)
-			used++;
-	}
-	*table = (struct report_table){ .view = view, .kind = kind };
-	if (kind == TABLE_CALLERS || kind == TABLE_CALLEES)
-		table->subject = &p->functions[subject];
-	table->rows = upmu_xcalloc(used, sizeof(*table->rows));
-	table->values = upmu_xcalloc(used, 2 * sizeof(double) * p->nr_metrics);
-	outermost = view_outermost(view, key, nr_keys);
-	for (uint32_t i = 1; i < p->nr_paths; i++) {
-		uint32_t path = view->order[i], k = key[path];
-
-		if (k == NONE)
-			continue;
-		row[k] = row[k] ?: add_row(table, path, k);
-		add_path(row[k], view, path, outermost[path]);
-	}
-	for (uint32_t i = 0; i < table->count; i++)
-		finish_row(&table->rows[i], view);
-	free(outermost);
-	free(row);
-	free(key);
-}
-
 static double raw_value(const struct report_row *row, uint32_t column)
 {
 	const double fixed[] = { row->percent, row->self[0], row->total[0], row->calls,
@@ -220,25 +159,41 @@ double column_value(const struct report_row *row, uint32_t column)
 	return is_invalid(invalid, column_metric(column)) ? NAN : raw_value(row, column);
 }
 
-static int by_column(const void *left, const void *right, void *data)
+static int by_subject_and_column(const void *left, const void *right, void *data)
 {
 	const struct report_row *a = left, *b = right;
+	int order = compare_numbers(a->subject, b->subject);
 	uint32_t column = *(uint32_t *)data;
-	int order = 0;
 
-	if (column != BY_NAME)
+	if (!order && column == BY_NUMBER)
+		order = compare_numbers((double)(a->function - b->function), 0);
+	if (!order && column < MAX_COLUMNS)
 		order = compare_numbers(raw_value(b, column), raw_value(a, column));
 	return order ?: strcmp(a->function->label, b->function->label);
 }
 
-void table_sort(struct report_table *table, uint32_t column)
+void view_add_rows(struct report_view *view, enum table_kind kind, uint32_t depth, uint32_t sort)
 {
-	if (table->kind != TABLE_TREE)
-		qsort_r(table->rows, table->count, sizeof(*table->rows), by_column, &column);
-}
+	const struct profile *p = &view->profile;
+	/* By row, or in a graph by function: the last place in order that its total holds already. */
+	uint32_t *counted = upmu_xcalloc(p->nr_paths, sizeof(*counted));
+	struct upmu_map keys = { 0 };
 
-void table_free(struct report_table *table)
-{
-	free(table->rows);
-	free(table->values);
+	for (uint32_t i = 1; i < p->nr_paths; i++) {
+		uint32_t path = view->order[i], row, *end;
+
+		if (kind == TABLE_TREE && depth && view->depth[path] > depth)
+			continue;
+		row = row_for(view, &keys, kind, path);
+		end = &counted[kind == TABLE_GRAPH ? p->paths[path].function : row];
+		add_path(&view->rows[row], view, path, i > *end);
+		*end = MAX(*end, i + view->descendants[path]);
+	}
+	for (uint32_t i = 0; i < view->nr_rows; i++)
+		finish_row(&view->rows[i], view);
+	if (kind != TABLE_TREE && view->nr_rows)
+		qsort_r(view->rows, view->nr_rows, sizeof(*view->rows), by_subject_and_column,
+			&sort);
+	upmu_map_free(&keys);
+	free(counted);
 }

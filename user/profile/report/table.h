@@ -12,7 +12,10 @@ struct report_view {
 	double *total; /* by path and metric; the root's is the whole run */
 	uint32_t *invalid; /* by path: counters whose total cannot be trusted */
 	uint32_t *depth; /* by path; 0 for the root */
+	uint32_t *descendants; /* by path */
 	uint32_t *order; /* the paths, each followed by its children, the costliest first */
+	struct report_row *rows; /* by subject */
+	uint32_t nr_rows;
 };
 
 /* The numbers of a row. Each counter's self and total follow. */
@@ -28,10 +31,13 @@ enum row_column {
 };
 
 #define MAX_COLUMNS (COLUMN_COUNTERS + 2 * PROF_MAX_EVENTS)
-#define BY_NAME NONE /* in place of a column to sort by */
+/* In place of a column to sort by. */
+#define BY_NAME MAX_COLUMNS
+#define BY_NUMBER (MAX_COLUMNS + 1)
 
 struct report_row {
 	const struct function *function;
+	uint32_t subject; /* the function whose callers or callees it belongs to, or NONE */
 	uint32_t depth; /* in a tree */
 	uint32_t invalid[2]; /* counters whose self, and whose total, cannot be trusted */
 	double calls, percent, uncertainty;
@@ -44,20 +50,23 @@ enum table_kind {
 	TABLE_TREE,
 	TABLE_CALLERS, /* a row names a caller, and has the costs of the subject's calls from it */
 	TABLE_CALLEES,
+	TABLE_GRAPH, /* callees, with totals that add up: no call within one of the same function */
 };
 
+/* Some of a view's rows. */
 struct report_table {
 	const struct report_view *view;
 	enum table_kind kind;
 	const struct function *subject; /* of callers and callees */
-	struct report_row *rows;
+	const struct report_row *rows;
 	uint32_t count;
-	double *values;
 };
 
 /* See profile_merge(). */
 void view_build(struct report_view *view, const struct profile *runs, uint32_t count,
 		uint32_t thread);
+/* depth, unless it is 0, cuts a tree. The other kinds are sorted. */
+void view_add_rows(struct report_view *view, enum table_kind kind, uint32_t depth, uint32_t sort);
 void view_free(struct report_view *view);
 
 static inline double *path_total(const struct report_view *view, uint32_t path)
@@ -73,8 +82,9 @@ static inline uint32_t counter_column(uint32_t counter)
 
 static inline uint32_t column_metric(uint32_t column)
 {
-	return column < COLUMN_COUNTERS || column == BY_NAME ? 0 :
-							       (column - COLUMN_COUNTERS) / 2 + 1;
+	if (column < COLUMN_COUNTERS || column >= MAX_COLUMNS)
+		return 0;
+	return (column - COLUMN_COUNTERS) / 2 + 1;
 }
 
 /* NAN for a count that cannot be trusted. */
@@ -84,17 +94,5 @@ static inline bool row_uncertain(const struct report_row *row)
 {
 	return row->self[0] < row->uncertainty;
 }
-
-/*
- * By path: whether no ancestor has the same key. key is by path, and NONE or below nr_keys; NULL
- * stands for the path's function. The caller frees the result.
- */
-bool *view_outermost(const struct report_view *view, const uint32_t *key, uint32_t nr_keys);
-
-/* subject is a function's index for callers and callees, and for a tree the greatest depth. */
-void table_build(struct report_table *table, const struct report_view *view, enum table_kind kind,
-		 uint32_t subject);
-void table_sort(struct report_table *table, uint32_t column);
-void table_free(struct report_table *table);
 
 #endif
