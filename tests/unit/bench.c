@@ -88,8 +88,8 @@ static struct upmu_summary summarize(int bad, struct upmu_point model)
 	struct upmu_summary summary = { 0 };
 
 	for (int i = 0; i < 20; i++) {
-		point[i] = i < bad ? model : (struct upmu_point){ .value = 10, .strain = 100 };
-		point[i].strain += i / 4.0;
+		point[i] = i < bad ? model : (struct upmu_point){ .value = 10, .probe_ticks = 100 };
+		point[i].probe_ticks += i / 4.0;
 		point[i].turn = i;
 	}
 	upmu_series_summarize(&(struct upmu_series){ point, 20 }, 100, &summary);
@@ -105,8 +105,8 @@ static void disturbed_points_are_dropped_and_counted(void **state)
 	(void)state;
 	assert_true(s.median.center == 10 && s.used == 5 && s.dropped == 15 && !s.disturbed &&
 		    s.exact);
-	assert_false(summarize(2, (struct upmu_point){ .value = 50, .strain = 100 }).exact);
-	assert_true(summarize(2, (struct upmu_point){ .value = 10.001, .strain = 100 }).exact);
+	assert_false(summarize(2, (struct upmu_point){ .value = 50, .probe_ticks = 100 }).exact);
+	assert_true(summarize(2, (struct upmu_point){ .value = 10.001, .probe_ticks = 100 }).exact);
 	s = summarize(19, preempted);
 	assert_true(s.median.center == 99 && s.disturbed && s.flags == UPMU_F_PREEMPTED &&
 		    !s.exact);
@@ -116,13 +116,13 @@ static void disturbed_points_are_dropped_and_counted(void **state)
 
 static void points_from_a_slowed_core_go_but_slow_points_stay(void **state)
 {
-	const struct upmu_point slowed = { .value = 15, .strain = 170 };
+	const struct upmu_point slowed = { .value = 15, .probe_ticks = 170 };
 	struct upmu_summary s = summarize(12, slowed);
 
 	(void)state;
 	assert_true(s.median.center == 10 && s.dropped == 12 && s.flags == POINT_SLOWED);
 	assert_int_equal(summarize(20, slowed).turns, 6);
-	s = summarize(12, (struct upmu_point){ .value = 15, .strain = 100 });
+	s = summarize(12, (struct upmu_point){ .value = 15, .probe_ticks = 100 });
 	assert_true(s.median.center == 15 && !s.dropped);
 }
 
@@ -133,9 +133,9 @@ static void a_series_is_slowed_until_six_turns_were_calm(void **state)
 
 	(void)state;
 	for (int i = 0; i < 14; i++)
-		point[i] = (struct upmu_point){ .strain = i < 4 ? 170 : 105, .turn = i / 2 };
+		point[i] = (struct upmu_point){ .probe_ticks = i < 4 ? 170 : 105, .turn = i / 2 };
 	assert_true(upmu_series_is_slowed(&series, 100));
-	point[0].strain = 105;
+	point[0].probe_ticks = 105;
 	assert_false(upmu_series_is_slowed(&series, 100));
 	assert_true(upmu_series_is_slowed(&series, 80));
 	point[0].flags = UPMU_F_PREEMPTED;

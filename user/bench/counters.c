@@ -75,7 +75,7 @@ static char *select_pass(struct upmu_run *run, int pass)
 }
 
 /* Returns how many events got a counter. The others stay in the first pass. */
-static int plan(struct upmu_run *run)
+static int plan_passes(struct upmu_run *run)
 {
 	struct upmu_options options = open_options(run);
 	char *list = select_pass(run, 0);
@@ -106,9 +106,9 @@ int upmu_counters_plan(struct upmu_run *run)
 	/* A lease takes the PMU from everyone else, so it is asked for by name, or as a last resort. */
 	if (run->options.source == UPMU_SOURCE_MODULE)
 		run->open_flags = UPMU_LEASE;
-	if (!plan(run) && run->options.source == UPMU_SOURCE_ANY) {
+	if (!plan_passes(run) && run->options.source == UPMU_SOURCE_ANY) {
 		run->open_flags = UPMU_LEASE;
-		if (!plan(run))
+		if (!plan_passes(run))
 			run->open_flags = 0;
 	}
 	return 0;

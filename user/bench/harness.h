@@ -45,7 +45,7 @@ struct upmu_reading {
 	uint32_t flags[METRICS];
 	uint64_t iterations, sections; /* a section is timed; pauses lie between them */
 	double span; /* from the loop's start to its end, pauses included, in ns */
-	double strain;
+	double probe_ticks;
 	bool switched; /* the thread left the CPU */
 };
 
@@ -112,7 +112,7 @@ struct upmu_run {
 	uint32_t open_flags;
 	bool additive[METRICS]; /* the loop's own count adds to the body's, and does not overlap */
 	struct upmu_overhead *overheads;
-	struct upmu_meter *meter;
+	struct upmu_measure *measure;
 
 	struct upmu_cpuinfo machine;
 	struct upmu_evictor evictor;
@@ -120,7 +120,7 @@ struct upmu_run {
 	double tick_ns; /* 0 if ticks cannot be trusted, and wall time is CLOCK_MONOTONIC */
 	double load[3];
 	uint64_t start_ns;
-	double least_strain;
+	double least_probe_ticks;
 	double other_threads_ns, own_thread_ns;
 	struct upmu_series speed; /* ns for a dependent add, from time to time */
 	char *gpu_name;
@@ -142,10 +142,10 @@ void upmu_counters_close(struct upmu_run *run);
 /* The metric of that event and filter (NULL for any) if it is counted, or -1. */
 int upmu_counters_find(const struct upmu_run *run, const char *event, const char *filter);
 
-/* meter.c. The reading lasts until the next call, and is NULL if b was skipped or failed. */
-struct upmu_meter *upmu_meter_new(struct upmu_run *run);
-const struct upmu_reading *upmu_meter_call(struct upmu_bench *b, upmu_bench_fn *body,
-					   uint64_t iterations, bool cold);
+/* measure.c. The reading lasts until the next call, and is NULL if b was skipped or failed. */
+struct upmu_measure *upmu_measure_new(struct upmu_run *run);
+const struct upmu_reading *upmu_measure_call(struct upmu_bench *b, upmu_bench_fn *body,
+					     uint64_t iterations, bool cold);
 
 /* overhead.c */
 void upmu_overhead_start_pass(struct upmu_run *run);

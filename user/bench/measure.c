@@ -17,27 +17,27 @@
 #define STOLEN_SHARE 0.03
 /* Less than this is the skew between two clocks that are read in turn. */
 #define STOLEN_LEAST_NS 5000
-#define STRAIN_BLOCKS 256
+#define PROBE_BLOCKS 256
 
-struct view {
+struct thread_view {
 	struct rusage usage;
 	int cpu;
 	uint64_t wall_ns, cpu_ns;
 };
 
-struct upmu_meter {
+struct upmu_measure {
 	struct upmu_reading reading;
 	bool cold;
-	struct view start;
+	struct thread_view start;
 	uint64_t cpu_ns, wall_ns, ticks;
 	struct upmu_sample sample;
 };
 
-struct upmu_meter *upmu_meter_new(struct upmu_run *run)
+struct upmu_measure *upmu_measure_new(struct upmu_run *run)
 {
 	run->tick_ns = upmu_ticks_invariant() ? 1e9 / upmu_tick_rate() : 0;
-	run->least_strain = INFINITY;
-	return upmu_xcalloc(1, sizeof(struct upmu_meter));
+	run->least_probe_ticks = INFINITY;
+	return upmu_xcalloc(1, sizeof(struct upmu_measure));
 }
 
 static __attribute__((noinline)) uint64_t time_nops(uint64_t blocks)
@@ -61,17 +61,17 @@ static __attribute__((noinline)) uint64_t time_nops(uint64_t blocks)
  * code that needs the core's whole width shows both. Samples are then dropped by this witness and
  * never by their own time, so a body that is slow now and then stays so.
  */
-static double feel_strain(struct upmu_run *run)
+static double time_probe(struct upmu_run *run)
 {
 	double ticks;
 
-	time_nops(STRAIN_BLOCKS / 8);
-	ticks = (double)time_nops(STRAIN_BLOCKS);
-	run->least_strain = fmin(run->least_strain, ticks);
+	time_nops(PROBE_BLOCKS / 8);
+	ticks = (double)time_nops(PROBE_BLOCKS);
+	run->least_probe_ticks = fmin(run->least_probe_ticks, ticks);
 	return ticks;
 }
 
-static void look(struct view *view)
+static void take_view(struct thread_view *view)
 {
 	getrusage(RUSAGE_THREAD, &view->usage);
 	view->cpu = sched_getcpu();
@@ -79,7 +79,7 @@ static void look(struct view *view)
 	view->wall_ns = upmu_monotonic_ns();
 }
 
-static uint32_t disturbance(const struct view *start, const struct view *end)
+static uint32_t disturbance_flags(const struct thread_view *start, const struct thread_view *end)
 {
 	double wall = (double)(end->wall_ns - start->wall_ns);
 	double away = wall - (double)(end->cpu_ns - start->cpu_ns);
@@ -93,18 +93,18 @@ static uint32_t disturbance(const struct view *start, const struct view *end)
 	return flags;
 }
 
-static void add_counts(const struct upmu_run *run, struct upmu_meter *meter)
+static void add_counts(const struct upmu_run *run, struct upmu_measure *measure)
 {
-	const struct upmu_sample *sample = &meter->sample;
+	const struct upmu_sample *sample = &measure->sample;
 
 	for (int i = 0; i < run->slots; i++) {
 		int m = run->slot[i];
 
 		if (sample->invalid >> i & 1 || sample->value[i] == UPMU_INVALID) {
-			meter->reading.total[m] = NAN;
-			meter->reading.flags[m] |= sample->flags & ~UPMU_F_MISSING;
+			measure->reading.total[m] = NAN;
+			measure->reading.flags[m] |= sample->flags & ~UPMU_F_MISSING;
 		} else {
-			meter->reading.total[m] += (double)sample->value[i];
+			measure->reading.total[m] += (double)sample->value[i];
 		}
 	}
 }
@@ -116,7 +116,7 @@ static void stop_gpu(struct upmu_bench *b)
 	if (upmu_gpu_stop(b->gpu) < 0 || upmu_gpu_elapsed(b->gpu, &ns) < 0)
 		upmu_bench_fail(b, upmu_error());
 	else
-		b->run->meter->reading.total[METRIC_GPU] += ns;
+		b->run->measure->reading.total[METRIC_GPU] += ns;
 }
 
 /* What untimed code left on the stream would otherwise be waited for on the CPU's clocks. */
@@ -132,19 +132,19 @@ static void drain_gpu(struct upmu_bench *b)
 static __attribute__((noinline)) void start_section(struct upmu_bench *b)
 {
 	const struct upmu_run *run = b->run;
-	struct upmu_meter *meter = run->meter;
+	struct upmu_measure *measure = run->measure;
 
 	if (b->gpu)
 		drain_gpu(b);
 	b->state = LOOP_TIMED;
-	meter->reading.sections++;
-	meter->cpu_ns = upmu_thread_cpu_ns();
+	measure->reading.sections++;
+	measure->cpu_ns = upmu_thread_cpu_ns();
 	/* The system's clock may retry, which would change the counts if it were inside them. */
 	if (!run->tick_ns)
-		meter->wall_ns = upmu_monotonic_ns();
+		measure->wall_ns = upmu_monotonic_ns();
 	if (run->counters)
-		upmu_start(run->counters, &meter->sample);
-	meter->ticks = upmu_ticks_ordered();
+		upmu_start(run->counters, &measure->sample);
+	measure->ticks = upmu_ticks_ordered();
 	if (b->gpu && upmu_gpu_start(b->gpu, b->stream) < 0)
 		upmu_bench_fail(b, upmu_error());
 }
@@ -152,25 +152,25 @@ static __attribute__((noinline)) void start_section(struct upmu_bench *b)
 static __attribute__((noinline)) void stop_section(struct upmu_bench *b)
 {
 	const struct upmu_run *run = b->run;
-	struct upmu_meter *meter = run->meter;
-	double *total = meter->reading.total;
+	struct upmu_measure *measure = run->measure;
+	double *total = measure->reading.total;
 	uint64_t ticks;
 
 	if (b->gpu)
 		stop_gpu(b);
 	ticks = upmu_ticks_ordered();
 	if (run->counters)
-		upmu_stop(run->counters, &meter->sample);
-	total[METRIC_WALL] += run->tick_ns ? (double)(ticks - meter->ticks) * run->tick_ns :
-					     (double)(upmu_monotonic_ns() - meter->wall_ns);
-	total[METRIC_CPU] += (double)(upmu_thread_cpu_ns() - meter->cpu_ns);
-	add_counts(run, meter);
+		upmu_stop(run->counters, &measure->sample);
+	total[METRIC_WALL] += run->tick_ns ? (double)(ticks - measure->ticks) * run->tick_ns :
+					     (double)(upmu_monotonic_ns() - measure->wall_ns);
+	total[METRIC_CPU] += (double)(upmu_thread_cpu_ns() - measure->cpu_ns);
+	add_counts(run, measure);
 	b->state = LOOP_PAUSED;
 }
 
-static void clear(struct upmu_bench *b)
+static void clear_reading(struct upmu_bench *b)
 {
-	struct upmu_reading *reading = &b->run->meter->reading;
+	struct upmu_reading *reading = &b->run->measure->reading;
 
 	for (int m = 0; m < METRICS; m++) {
 		reading->total[m] = m == METRIC_GPU && !b->gpu ? NAN : 0;
@@ -181,43 +181,43 @@ static void clear(struct upmu_bench *b)
 
 uint64_t upmu_bench_begin(struct upmu_bench *b)
 {
-	struct upmu_meter *meter = b->run->meter;
+	struct upmu_measure *measure = b->run->measure;
 
 	if (b->state != LOOP_BEFORE)
 		upmu_bench_fail(b, "it has a second UPMU_LOOP; make that a benchmark of its own");
 	if (b->reason)
 		return 0;
-	if (meter->cold) {
+	if (measure->cold) {
 		upmu_evictor_run(&b->run->evictor);
 		/* Brings the harness back into the caches, as it was when its cost was taken. */
 		start_section(b);
 		stop_section(b);
 	}
-	clear(b);
-	meter->reading.strain = feel_strain(b->run);
-	look(&meter->start);
+	clear_reading(b);
+	measure->reading.probe_ticks = time_probe(b->run);
+	take_view(&measure->start);
 	start_section(b);
-	return meter->reading.iterations;
+	return measure->reading.iterations;
 }
 
 void upmu_bench_end(struct upmu_bench *b)
 {
-	struct upmu_meter *meter = b->run->meter;
-	const struct view *start = &meter->start;
-	struct view end;
+	struct upmu_measure *measure = b->run->measure;
+	const struct thread_view *start = &measure->start;
+	struct thread_view end;
 	uint32_t flags;
 
 	if (b->state == LOOP_TIMED)
 		stop_section(b);
 	b->state = LOOP_AFTER;
-	look(&end);
-	meter->reading.strain = fmax(meter->reading.strain, feel_strain(b->run));
-	flags = disturbance(start, &end);
+	take_view(&end);
+	measure->reading.probe_ticks = fmax(measure->reading.probe_ticks, time_probe(b->run));
+	flags = disturbance_flags(start, &end);
 	for (int m = 0; m < METRICS; m++)
-		meter->reading.flags[m] |= flags;
-	meter->reading.span = (double)(end.wall_ns - start->wall_ns);
-	meter->reading.switched = end.usage.ru_nvcsw != start->usage.ru_nvcsw ||
-				  end.usage.ru_nivcsw != start->usage.ru_nivcsw;
+		measure->reading.flags[m] |= flags;
+	measure->reading.span = (double)(end.wall_ns - start->wall_ns);
+	measure->reading.switched = end.usage.ru_nvcsw != start->usage.ru_nvcsw ||
+				    end.usage.ru_nivcsw != start->usage.ru_nivcsw;
 }
 
 void upmu_bench_pause(struct upmu_bench *b)
@@ -262,13 +262,13 @@ void upmu_bench_gpu(struct upmu_bench *b, struct CUstream_st *stream)
 		run->gpu_name = upmu_xstrdup(upmu_gpu_name(b->gpu));
 }
 
-const struct upmu_reading *upmu_meter_call(struct upmu_bench *b, upmu_bench_fn *body,
-					   uint64_t iterations, bool cold)
+const struct upmu_reading *upmu_measure_call(struct upmu_bench *b, upmu_bench_fn *body,
+					     uint64_t iterations, bool cold)
 {
-	struct upmu_meter *meter = b->run->meter;
+	struct upmu_measure *measure = b->run->measure;
 
-	meter->reading.iterations = iterations;
-	meter->cold = cold;
+	measure->reading.iterations = iterations;
+	measure->cold = cold;
 	b->state = LOOP_BEFORE;
 	body(b);
 	if (b->state == LOOP_BEFORE)
@@ -277,5 +277,5 @@ const struct upmu_reading *upmu_meter_call(struct upmu_bench *b, upmu_bench_fn *
 	else if (b->state != LOOP_AFTER)
 		upmu_bench_fail(b, "it left UPMU_LOOP early; let every iteration run");
 	b->state = LOOP_AFTER;
-	return b->reason ? NULL : &meter->reading;
+	return b->reason ? NULL : &measure->reading;
 }

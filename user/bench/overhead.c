@@ -41,17 +41,18 @@ static void eight_adds(struct upmu_bench *b)
 }
 
 /* The median totals of a body, where 0 stands for what is not counted. Returns the least time. */
-static double typical(struct upmu_run *run, upmu_bench_fn *body, uint64_t iterations, double *total)
+static double median_totals(struct upmu_run *run, upmu_bench_fn *body, uint64_t iterations,
+			    double *total)
 {
 	struct upmu_bench probe = { .run = run };
 	double value[METRICS][REPEATS];
 	size_t count[METRICS] = { 0 };
 	double least = INFINITY;
 
-	upmu_meter_call(&probe, body, 1, false);
+	upmu_measure_call(&probe, body, 1, false);
 	for (int i = 0; i < REPEATS; i++) {
 		const struct upmu_reading *reading =
-			upmu_meter_call(&probe, body, iterations, false);
+			upmu_measure_call(&probe, body, iterations, false);
 
 		for (int m = 0; m < METRICS; m++) {
 			if (!isnan(reading->total[m]))
@@ -65,11 +66,11 @@ static double typical(struct upmu_run *run, upmu_bench_fn *body, uint64_t iterat
 }
 
 /* Splits a body's totals into a first iteration and each further one. Returns the latter's time. */
-static double slope(struct upmu_run *run, upmu_bench_fn *body, double *first, double *each)
+static double measure_slope(struct upmu_run *run, upmu_bench_fn *body, double *first, double *each)
 {
-	double least = typical(run, body, 1, first);
+	double least = median_totals(run, body, 1, first);
 
-	least = typical(run, body, LONG_RUN, each) - least;
+	least = median_totals(run, body, LONG_RUN, each) - least;
 	for (int m = 0; m < METRICS; m++)
 		each[m] = (each[m] - first[m]) / (LONG_RUN - 1);
 	return least / (LONG_RUN - 1);
@@ -82,9 +83,9 @@ void upmu_overhead_start_pass(struct upmu_run *run)
 
 	if (!run->counters)
 		return;
-	slope(run, upmu_bare_loop_, first, bare);
-	slope(run, four_adds, first, four);
-	slope(run, eight_adds, first, eight);
+	measure_slope(run, upmu_bare_loop_, first, bare);
+	measure_slope(run, four_adds, first, four);
+	measure_slope(run, eight_adds, first, eight);
 	for (int i = 0; i < run->slots; i++) {
 		int m = run->slot[i];
 
@@ -108,7 +109,7 @@ static struct upmu_overhead *measure_loop(struct upmu_run *run, upmu_bench_fn *b
 	struct upmu_overhead *overhead = upmu_xcalloc(1, sizeof(*overhead));
 
 	overhead->bare_loop = bare_loop;
-	overhead->loop_ns = slope(run, bare_loop, overhead->fixed, overhead->iteration);
+	overhead->loop_ns = measure_slope(run, bare_loop, overhead->fixed, overhead->iteration);
 	for (int m = 0; m < METRICS; m++) {
 		overhead->iteration[m] = run->additive[m] ? round(overhead->iteration[m]) : 0;
 		overhead->fixed[m] -= overhead->iteration[m];
@@ -123,8 +124,8 @@ static void measure_pause(struct upmu_run *run, upmu_bench_fn *bare_pause,
 {
 	double one[METRICS], more[METRICS];
 
-	typical(run, bare_pause, 1, one);
-	typical(run, bare_pause, 1 + PAUSES, more);
+	median_totals(run, bare_pause, 1, one);
+	median_totals(run, bare_pause, 1 + PAUSES, more);
 	for (int m = 0; m < METRICS; m++) {
 		double each = fmax((more[m] - one[m]) / PAUSES - overhead->iteration[m], 0);
 
@@ -184,7 +185,7 @@ double upmu_overhead_entry(double batch_total, uint64_t batch, const double tota
 void upmu_overhead_note_speed(struct upmu_run *run)
 {
 	struct upmu_bench probe = { .run = run };
-	const struct upmu_reading *reading = upmu_meter_call(&probe, eight_adds, 4096, false);
+	const struct upmu_reading *reading = upmu_measure_call(&probe, eight_adds, 4096, false);
 
 	*APPEND(run->speed.point, run->speed.count) =
 		(struct upmu_point){ .value = reading->total[METRIC_WALL] / (8 * 4096),

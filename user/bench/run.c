@@ -21,8 +21,8 @@ static upmu_writer *const writers[OUTPUTS] = { [OUTPUT_JSON] = upmu_report_json,
 					       [OUTPUT_CSV] = upmu_report_csv,
 					       [OUTPUT_HTML] = upmu_report_html };
 
-static void say(const struct upmu_run *run, const char *kind, const struct upmu_bench *b,
-		const char *message)
+static void print_message(const struct upmu_run *run, const char *kind, const struct upmu_bench *b,
+			  const char *message)
 {
 	char *line = upmu_xasprintf("%s: %s%s%s%s", basename(run->program), kind, b ? b->name : "",
 				    b ? ": " : "", message);
@@ -32,17 +32,17 @@ static void say(const struct upmu_run *run, const char *kind, const struct upmu_
 	free(line);
 }
 
-static int fail(const struct upmu_run *run, int status)
+static int print_failure(const struct upmu_run *run, int status)
 {
 	char *message =
 		upmu_xasprintf("%s%s", upmu_error(), status == EXIT_USAGE ? "; see --help" : "");
 
-	say(run, "", NULL, message);
+	print_message(run, "", NULL, message);
 	free(message);
 	return status;
 }
 
-static int pin(struct upmu_run *run, const cpu_set_t *allowed)
+static int pin_thread(struct upmu_run *run, const cpu_set_t *allowed)
 {
 	int wanted = run->options.cpu;
 	cpu_set_t one;
@@ -112,23 +112,23 @@ static int schedule_quietly(struct upmu_run *run)
 	return error;
 }
 
-static int measure(struct upmu_run *run)
+static int measure_all(struct upmu_run *run)
 {
 	cpu_set_t allowed = { 0 };
 	int status = 0;
 
 	sched_getaffinity(0, sizeof(allowed), &allowed);
-	if (pin(run, &allowed))
-		return fail(run, EXIT_FAILURE);
+	if (pin_thread(run, &allowed))
+		return print_failure(run, EXIT_FAILURE);
 	getloadavg(run->load, ARRAY_SIZE(run->load));
 	upmu_cpuinfo_describe(&run->machine, "", sched_getcpu());
 	if (run->options.reset == RESET_HEAVY)
 		upmu_evictor_open(&run->evictor, &run->machine);
-	run->meter = upmu_meter_new(run);
+	run->measure = upmu_measure_new(run);
 	if (upmu_counters_plan(run))
-		status = fail(run, EXIT_USAGE);
+		status = print_failure(run, EXIT_USAGE);
 	else if (schedule_quietly(run))
-		status = fail(run, EXIT_FAILURE);
+		status = print_failure(run, EXIT_FAILURE);
 	if (run->cpu >= 0)
 		sched_setaffinity(0, sizeof(allowed), &allowed);
 	return status;
@@ -157,26 +157,26 @@ static bool report_stopped(const struct upmu_run *run)
 			"%s%s: %s", b->name,
 			end - first > 1 ? upmu_word(" and %zu more", end - first - 1).text : "",
 			b->reason);
-		say(run, b->failed ? "failed: " : "skipped: ", NULL, message);
+		print_message(run, b->failed ? "failed: " : "skipped: ", NULL, message);
 		free(message);
 		failed |= b->failed;
 	}
 	return failed;
 }
 
-static int report(struct upmu_run *run)
+static int report_all(struct upmu_run *run)
 {
 	int status = 0;
 
 	upmu_warnings_collect(run);
 	if (!uses_stdout(run) && upmu_outfile_write("-", upmu_report_table, run))
-		status = fail(run, EXIT_FAILURE);
+		status = print_failure(run, EXIT_FAILURE);
 	for (int i = 0; i < OUTPUTS; i++) {
 		if (run->path[i] && upmu_outfile_write(run->path[i], writers[i], run))
-			status = fail(run, EXIT_FAILURE);
+			status = print_failure(run, EXIT_FAILURE);
 	}
 	for (size_t i = 0; i < run->warnings; i++)
-		say(run, "warning: ", run->warning[i].bench, run->warning[i].message);
+		print_message(run, "warning: ", run->warning[i].bench, run->warning[i].message);
 	return report_stopped(run) ? EXIT_FAILURE : status;
 }
 
@@ -192,29 +192,31 @@ static int write_names(FILE *out, const void *data)
 }
 
 /* Returns an exit status, or -1 if there is measuring to do. */
-static int prepare(struct upmu_run *run, int argc, char **argv)
+static int prepare_run(struct upmu_run *run, int argc, char **argv)
 {
 	regex_t filter;
 	int error;
 
 	if (upmu_bench_options_parse(&run->options, argc, argv))
-		return fail(run, EXIT_USAGE);
+		return print_failure(run, EXIT_USAGE);
 	if (run->options.help) {
 		printf("Usage: %s [OPTION]...\n\n%s", run->program, upmu_bench_help);
 		return 0;
 	}
 	if (locate_outputs(run) || upmu_parse_filter(run->options.filter, &filter))
-		return fail(run, EXIT_USAGE);
+		return print_failure(run, EXIT_USAGE);
 	error = upmu_families_expand(run, &filter);
 	regfree(&filter);
 	if (!error && run->options.list)
-		return upmu_outfile_write("-", write_names, run) ? fail(run, EXIT_FAILURE) : 0;
+		return upmu_outfile_write("-", write_names, run) ?
+			       print_failure(run, EXIT_FAILURE) :
+			       0;
 	for (int i = 0; i < OUTPUTS && !error; i++)
 		error = run->options.output[i] ? upmu_outfile_check(run->options.output[i]) : 0;
-	return error ? fail(run, EXIT_FAILURE) : -1;
+	return error ? print_failure(run, EXIT_FAILURE) : -1;
 }
 
-static void release(struct upmu_run *run)
+static void free_run(struct upmu_run *run)
 {
 	for_each_bench(b, run) {
 		for (int m = 0; m < METRICS; m++) {
@@ -237,7 +239,7 @@ static void release(struct upmu_run *run)
 		free(run->path[i]);
 	free(run->warning);
 	free(run->bench);
-	free(run->meter);
+	free(run->measure);
 	free(run->speed.point);
 	free(run->gpu_name);
 	free(run->evictor.memory);
@@ -250,16 +252,16 @@ int upmu_bench_main(int argc, char **argv)
 	/* Numbers are read and written with a point, while benchmarks keep the program's locale. */
 	locale_t plain = upmu_xalloc_check(newlocale(LC_ALL_MASK, "C", (locale_t)0)),
 		 own = uselocale(plain);
-	int status = prepare(&run, argc, argv);
+	int status = prepare_run(&run, argc, argv);
 
 	if (status < 0) {
 		uselocale(own);
-		status = measure(&run);
+		status = measure_all(&run);
 		uselocale(plain);
 		if (!status)
-			status = report(&run);
+			status = report_all(&run);
 	}
-	release(&run);
+	free_run(&run);
 	uselocale(own);
 	freelocale(plain);
 	return status;

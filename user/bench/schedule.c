@@ -26,7 +26,7 @@ static bool awaits_calm(const struct upmu_bench *b)
 	const struct upmu_run *run = b->run;
 
 	return !run->pass && (double)(upmu_monotonic_ns() - run->start_ns) < run->options.wait_ns &&
-	       upmu_series_is_slowed(&b->series[METRIC_WALL], run->least_strain);
+	       upmu_series_is_slowed(&b->series[METRIC_WALL], run->least_probe_ticks);
 }
 
 static bool out_of_time(const struct upmu_bench *b)
@@ -79,22 +79,22 @@ static void show_progress(struct schedule *s, const char *phase, size_t done)
 	fprintf(stderr, "%s: %zu of %zu benchmarks", phase, done, run->benches);
 }
 
-static void leave(struct schedule *s)
+static void leave_current(struct schedule *s)
 {
 	if (s->current && !s->current->family->resident)
 		upmu_turn_tear_down(s->current);
 	s->current = NULL;
 }
 
-static void visit(struct schedule *s, struct upmu_bench *b, upmu_bench_fn *step)
+static void visit_bench(struct schedule *s, struct upmu_bench *b, upmu_bench_fn *step)
 {
 	if (s->current != b)
-		leave(s);
+		leave_current(s);
 	s->current = b;
 	step(b);
 }
 
-static void shuffle(struct schedule *s)
+static void shuffle_order(struct schedule *s)
 {
 	for (size_t i = 0; i < s->run->benches; i++) {
 		size_t j = (size_t)nrand48(s->random) % (i + 1);
@@ -113,11 +113,11 @@ static void take_rounds(struct schedule *s)
 		char phase[32];
 
 		snprintf(phase, sizeof(phase), "round %u", round);
-		shuffle(s);
+		shuffle_order(s);
 		for (size_t i = 0; i < run->benches; i++) {
 			show_progress(s, phase, i);
 			if (!out_of_time(&run->bench[s->order[i]]))
-				visit(s, &run->bench[s->order[i]], upmu_turn_take);
+				visit_bench(s, &run->bench[s->order[i]], upmu_turn_take);
 		}
 		upmu_overhead_note_speed(run);
 		finished = 0;
@@ -131,10 +131,10 @@ static void take_pass(struct schedule *s)
 	struct upmu_run *run = s->run;
 
 	upmu_overhead_start_pass(run);
-	shuffle(s);
+	shuffle_order(s);
 	for (size_t i = 0; !run->pass && i < run->benches; i++) {
 		show_progress(s, "warm-up", i);
-		visit(s, &run->bench[s->order[i]], upmu_turn_warm_up);
+		visit_bench(s, &run->bench[s->order[i]], upmu_turn_warm_up);
 	}
 	for_each_bench(b, run) {
 		b->turns = b->clean_turns = 0;
@@ -143,7 +143,7 @@ static void take_pass(struct schedule *s)
 	}
 	take_rounds(s);
 	for (size_t i = 0; run->counters && i < run->benches; i++)
-		visit(s, &run->bench[i], upmu_turn_find_entry);
+		visit_bench(s, &run->bench[i], upmu_turn_find_entry);
 	upmu_overhead_end_pass(run);
 }
 

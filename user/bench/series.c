@@ -17,23 +17,23 @@
 bool upmu_summary_uses(const struct upmu_summary *summary, const struct upmu_point *point)
 {
 	return !isnan(point->value) && (summary->disturbed || !point->flags) &&
-	       point->strain <= summary->most_strain;
+	       point->probe_ticks <= summary->most_probe_ticks;
 }
 
 /* The probe is timed in whole ticks, and on Arm it lasts only a few dozen. */
-static double calm_limit(double least_strain)
+static double calm_limit(double least_probe_ticks)
 {
-	return SLOWED * least_strain + 1;
+	return SLOWED * least_probe_ticks + 1;
 }
 
-bool upmu_series_is_slowed(const struct upmu_series *series, double least_strain)
+bool upmu_series_is_slowed(const struct upmu_series *series, double least_probe_ticks)
 {
 	size_t turns = 0, last = 0;
 
 	for (size_t i = 0; i < series->count && turns < TURNS_KEPT; i++) {
 		const struct upmu_point *p = &series->point[i];
 
-		if (p->flags || p->strain > calm_limit(least_strain))
+		if (p->flags || p->probe_ticks > calm_limit(least_probe_ticks))
 			continue;
 		turns += !turns || p->turn != last;
 		last = p->turn;
@@ -41,8 +41,8 @@ bool upmu_series_is_slowed(const struct upmu_series *series, double least_strain
 	return turns < TURNS_KEPT;
 }
 
-static double strain_limit(const struct upmu_series *series, const struct upmu_summary *summary,
-			   double least)
+static double probe_limit(const struct upmu_series *series, const struct upmu_summary *summary,
+			  double least)
 {
 	double *calmest = upmu_xcalloc(series->count, sizeof(*calmest)), limit = INFINITY;
 	const struct upmu_point *last = NULL;
@@ -53,8 +53,8 @@ static double strain_limit(const struct upmu_series *series, const struct upmu_s
 		if (!upmu_summary_uses(summary, p))
 			continue;
 		if (!last || last->turn != p->turn)
-			calmest[turns++] = p->strain;
-		calmest[turns - 1] = fmin(calmest[turns - 1], p->strain);
+			calmest[turns++] = p->probe_ticks;
+		calmest[turns - 1] = fmin(calmest[turns - 1], p->probe_ticks);
 		last = p;
 	}
 	upmu_stats_sort(calmest, turns);
@@ -64,11 +64,11 @@ static double strain_limit(const struct upmu_series *series, const struct upmu_s
 	return limit;
 }
 
-void upmu_series_summarize(const struct upmu_series *series, double least_strain,
+void upmu_series_summarize(const struct upmu_series *series, double least_probe_ticks,
 			   struct upmu_summary *summary)
 {
 	struct upmu_summary s = { .sorted = upmu_xcalloc(series->count, sizeof(double)),
-				  .most_strain = INFINITY };
+				  .most_probe_ticks = INFINITY };
 	const struct upmu_point *last = NULL;
 	size_t clean = 0;
 
@@ -77,11 +77,11 @@ void upmu_series_summarize(const struct upmu_series *series, double least_strain
 		s.flags |= series->point[i].flags;
 	}
 	s.disturbed = clean < ENOUGH_CLEAN && 2 * clean < series->count;
-	s.most_strain = strain_limit(series, &s, least_strain);
+	s.most_probe_ticks = probe_limit(series, &s, least_probe_ticks);
 	for (size_t i = 0; i < series->count; i++) {
 		const struct upmu_point *point = &series->point[i];
 
-		if (point->strain > s.most_strain)
+		if (point->probe_ticks > s.most_probe_ticks)
 			s.flags |= POINT_SLOWED;
 		if (!upmu_summary_uses(&s, point))
 			continue;

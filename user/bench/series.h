@@ -10,12 +10,12 @@
 
 /* Beside the UPMU_F_* flags: the thread was runnable, but a hypervisor or interrupt had the CPU. */
 #define POINT_STOLEN 0x80000000U
-/* In a summary only: points were dropped for their strain. */
+/* In a summary only: points were dropped for their probe. */
 #define POINT_SLOWED 0x40000000U
 
 struct upmu_point {
 	double value; /* per iteration; NaN if it could not be counted */
-	double strain; /* what a fixed piece of work took beside the sample; see meter.c */
+	double probe_ticks; /* what a fixed piece of work took beside the sample; see measure.c */
 	uint32_t turn;
 	uint32_t flags; /* why it is to be dropped, or 0 */
 };
@@ -28,7 +28,7 @@ struct upmu_series {
 struct upmu_summary {
 	struct upmu_interval median;
 	double min, mean;
-	double most_strain; /* of the points used */
+	double most_probe_ticks; /* of the points used */
 	double *sorted; /* the values used */
 	size_t used, dropped, turns;
 	uint32_t flags; /* of all points */
@@ -37,13 +37,13 @@ struct upmu_summary {
 };
 
 /*
- * least_strain is that of the core at its best. Frees what the summary held before, so it starts
+ * least_probe_ticks is that of the core at its best. Frees what the summary held before, so it starts
  * zeroed.
  */
-void upmu_series_summarize(const struct upmu_series *series, double least_strain,
+void upmu_series_summarize(const struct upmu_series *series, double least_probe_ticks,
 			   struct upmu_summary *summary);
 /* Too few turns have a clean point from a core at its best for an interval. */
-bool upmu_series_is_slowed(const struct upmu_series *series, double least_strain);
+bool upmu_series_is_slowed(const struct upmu_series *series, double least_probe_ticks);
 bool upmu_summary_uses(const struct upmu_summary *summary, const struct upmu_point *point);
 /* The interval's larger side, as a fraction of the median; NaN if there is no interval. */
 double upmu_summary_error(const struct upmu_summary *summary);

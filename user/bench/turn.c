@@ -15,14 +15,14 @@
 #define LONGEST_FOR_ENTRY_NS 20e6
 #define MOST_ITERATIONS (1ULL << 40)
 
-static double now(void)
+static double now_ns(void)
 {
 	return (double)upmu_monotonic_ns();
 }
 
 static bool set_up(struct upmu_bench *b)
 {
-	double start = now();
+	double start = now_ns();
 
 	b->setup_ns = 0;
 	if (b->set_up || b->reason)
@@ -30,7 +30,7 @@ static bool set_up(struct upmu_bench *b)
 	if (b->family->setup)
 		b->family->setup(b);
 	b->set_up = !b->reason;
-	b->setup_ns = now() - start;
+	b->setup_ns = now_ns() - start;
 	return b->set_up;
 }
 
@@ -45,9 +45,10 @@ void upmu_turn_tear_down(struct upmu_bench *b)
 }
 
 /* Calls the body, then does what --reset asks. False if the benchmark has stopped. */
-static bool call(struct upmu_bench *b, uint64_t iterations, bool cold, struct upmu_reading *reading)
+static bool call_body(struct upmu_bench *b, uint64_t iterations, bool cold,
+		      struct upmu_reading *reading)
 {
-	const struct upmu_reading *last = upmu_meter_call(b, b->family->body, iterations, cold);
+	const struct upmu_reading *last = upmu_measure_call(b, b->family->body, iterations, cold);
 
 	if (last)
 		*reading = *last;
@@ -85,11 +86,11 @@ static void grow_batch(struct upmu_bench *b, double span)
 static void find_batch(struct upmu_bench *b)
 {
 	const struct upmu_bench_options *o = &b->run->options;
-	double end = now() + o->warmup_ns;
+	double end = now_ns() + o->warmup_ns;
 	struct upmu_reading reading;
 	int long_enough = 0;
 
-	while ((long_enough < 2 || now() < end) && call(b, b->batch, false, &reading)) {
+	while ((long_enough < 2 || now_ns() < end) && call_body(b, b->batch, false, &reading)) {
 		double span = span_of(&reading);
 
 		b->batch_ns = span;
@@ -113,7 +114,7 @@ void upmu_turn_warm_up(struct upmu_bench *b)
 		return;
 	if (!o->iterations && o->reset != RESET_HEAVY)
 		find_batch(b);
-	else if (o->warmup_ns > 0 && call(b, b->batch, false, &reading))
+	else if (o->warmup_ns > 0 && call_body(b, b->batch, false, &reading))
 		b->batch_ns = span_of(&reading);
 }
 
@@ -125,7 +126,7 @@ static bool in_pass(const struct upmu_bench *b, int m)
 }
 
 /* Returns whether every value of the sample is clean. */
-static bool record(struct upmu_bench *b, const struct upmu_reading *reading)
+static bool record_sample(struct upmu_bench *b, const struct upmu_reading *reading)
 {
 	const struct upmu_overhead *overhead = upmu_overhead_of(b, reading->sections > 1);
 	bool clean = true;
@@ -138,7 +139,7 @@ static bool record(struct upmu_bench *b, const struct upmu_reading *reading)
 			continue;
 		*APPEND(b->series[m].point, b->series[m].count) = (struct upmu_point){
 			.value = total < 0 ? 0 : total / (double)reading->iterations,
-			.strain = reading->strain,
+			.probe_ticks = reading->probe_ticks,
 			.turn = b->turns,
 			.flags = reading->flags[m]
 		};
@@ -171,26 +172,26 @@ void upmu_turn_take(struct upmu_bench *b)
 {
 	bool cold = b->run->options.reset == RESET_HEAVY, clean = false;
 	struct upmu_reading reading;
-	double start = now();
+	double start = now_ns();
 	int samples;
 
 	if (!set_up(b))
 		return;
 	samples = samples_in_turn(b);
 	for (int i = -warm_ups_in_turn(b, samples); i < samples; i++) {
-		if (!call(b, b->batch, cold, &reading))
+		if (!call_body(b, b->batch, cold, &reading))
 			return;
 		if (i >= 0)
-			clean |= record(b, &reading);
+			clean |= record_sample(b, &reading);
 	}
 	b->turns++;
 	b->clean_turns += clean;
-	b->spent_ns += now() - start;
+	b->spent_ns += now_ns() - start;
 }
 
 const struct upmu_summary *upmu_turn_summary(struct upmu_bench *b, int metric)
 {
-	upmu_series_summarize(&b->series[metric], b->run->least_strain, &b->summary[metric]);
+	upmu_series_summarize(&b->series[metric], b->run->least_probe_ticks, &b->summary[metric]);
 	return &b->summary[metric];
 }
 
@@ -221,7 +222,7 @@ static bool take_short_calls(struct upmu_bench *b, double totals[][ENTRY_CALLS])
 	for (int i = 0; i < ENTRY_CALLS; i++) {
 		const struct upmu_overhead *overhead;
 
-		if (!set_up(b) || !call(b, i + 1, false, &reading))
+		if (!set_up(b) || !call_body(b, i + 1, false, &reading))
 			return false;
 		overhead = upmu_overhead_of(b, reading.sections > 1);
 		for (int m = METRIC_EVENTS; m < b->run->metrics; m++)

@@ -85,14 +85,14 @@ static void put_notes(FILE *out, const struct upmu_run *run)
 
 static void put_tables(FILE *out, const struct upmu_run *run)
 {
-	struct upmu_table grid = { 0 };
+	struct upmu_table table = { 0 };
 	char *legend = upmu_report_legend(run);
 
-	for (int part = 0; upmu_report_grid(run, part, &grid); part++) {
+	for (int part = 0; upmu_report_fill_table(run, part, &table); part++) {
 		fputs("<div class=\"scroll\">", out);
-		upmu_table_html(out, &grid);
+		upmu_table_html(out, &table);
 		fputs("</div>\n", out);
-		upmu_table_free(&grid);
+		upmu_table_free(&table);
 	}
 	put_element(out, "p", legend);
 	free(legend);

@@ -11,17 +11,17 @@
 #define MOST_LABELS 6
 
 /* Maps values from low to high onto the picture, from start to end. */
-struct axis {
+struct plot_axis {
 	double low, high, start, end;
 	bool logarithmic;
 };
 
-struct dot {
+struct plot_dot {
 	const struct upmu_bench *b;
 	struct upmu_interval y;
 };
 
-static double place(const struct axis *a, double value)
+static double place_on(const struct plot_axis *a, double value)
 {
 	double share = a->logarithmic ? log(value / a->low) / log(a->high / a->low) :
 					(value - a->low) / (a->high - a->low);
@@ -58,25 +58,25 @@ static void put_label(FILE *out, const char *anchor, double x, double y, struct 
 }
 
 /* Leaves off a far tail, which would squeeze all the other samples into one bar. */
-static struct axis sample_axis(const struct upmu_summary *s)
+static struct plot_axis sample_axis(const struct upmu_summary *s)
 {
 	double lower = upmu_stats_quantile(s->sorted, s->used, 0.25);
 	double upper = upmu_stats_quantile(s->sorted, s->used, 0.75);
 	double high = fmin(s->sorted[s->used - 1], upper + fmax(4 * (upper - lower), upper / 50));
 	double margin = fmax((high - s->min) / BINS, fmax(high / 500, 1e-3));
 
-	return (struct axis){ fmax(s->min - margin, 0), high + margin, 2, WIDTH - 2, false };
+	return (struct plot_axis){ fmax(s->min - margin, 0), high + margin, 2, WIDTH - 2, false };
 }
 
 void upmu_plot_distribution(FILE *out, const struct upmu_bench *b)
 {
 	const struct upmu_summary *s = &b->summary[METRIC_WALL];
-	const struct axis x = sample_axis(s);
+	const struct plot_axis x = sample_axis(s);
 	const double top = 4, base = 96, bar = (x.end - x.start) / BINS;
 	int bin[BINS] = { 0 }, tallest = 1, beyond = 0, unit = b->run->options.unit;
 
 	for (size_t i = 0; i < s->used; i++) {
-		int n = (int)fmin((place(&x, s->sorted[i]) - x.start) / bar, BINS - 1);
+		int n = (int)fmin((place_on(&x, s->sorted[i]) - x.start) / bar, BINS - 1);
 
 		if (s->sorted[i] > x.high)
 			beyond++;
@@ -91,8 +91,8 @@ void upmu_plot_distribution(FILE *out, const struct upmu_bench *b)
 			    .text,
 		    116);
 	if (!isnan(s->median.low))
-		put_box(out, "band", place(&x, s->median.low), top,
-			place(&x, s->median.high) - place(&x, s->median.low), base - top);
+		put_box(out, "band", place_on(&x, s->median.low), top,
+			place_on(&x, s->median.high) - place_on(&x, s->median.low), base - top);
 	for (int n = 0; n < BINS; n++) {
 		double height = fmax((base - top) * bin[n] / tallest, 1.5);
 
@@ -100,7 +100,7 @@ void upmu_plot_distribution(FILE *out, const struct upmu_bench *b)
 			put_box(out, "data", x.start + n * bar, base - height, bar - 1, height);
 	}
 	put_line(out, "rule", x.start, base, x.end, base);
-	put_line(out, "median", place(&x, s->median.center), 0, place(&x, s->median.center),
+	put_line(out, "median", place_on(&x, s->median.center), 0, place_on(&x, s->median.center),
 		 base + 3);
 	put_label(out, "start", x.start, base + 15, upmu_format_time(x.low, unit));
 	put_label(out, "middle", WIDTH / 2.0, base + 15,
@@ -111,12 +111,12 @@ void upmu_plot_distribution(FILE *out, const struct upmu_bench *b)
 
 static int by_argument(const void *a, const void *b)
 {
-	int64_t x = ((const struct dot *)a)->b->arg, y = ((const struct dot *)b)->b->arg;
+	int64_t x = ((const struct plot_dot *)a)->b->arg, y = ((const struct plot_dot *)b)->b->arg;
 
 	return (x > y) - (x < y);
 }
 
-static size_t make_dots(struct dot *dots, const struct upmu_bench *first, size_t count,
+static size_t make_dots(struct plot_dot *dots, const struct upmu_bench *first, size_t count,
 			bool per_item)
 {
 	size_t made = 0;
@@ -127,17 +127,17 @@ static size_t make_dots(struct dot *dots, const struct upmu_bench *first, size_t
 
 		/* With no interval, fmin() and fmax() pass over its NaN. */
 		if (!b->reason)
-			dots[made++] =
-				(struct dot){ b,
-					      { m->center / share, fmin(m->low, m->center) / share,
-						fmax(m->high, m->center) / share } };
+			dots[made++] = (struct plot_dot){ b,
+							  { m->center / share,
+							    fmin(m->low, m->center) / share,
+							    fmax(m->high, m->center) / share } };
 	}
 	qsort(dots, made, sizeof(*dots), by_argument);
 	return made;
 }
 
 /* Ends the axis at round numbers, and returns the step between its labels, or their factor. */
-static double fit_time_axis(struct axis *y, const struct dot *dots, size_t count)
+static double fit_time_axis(struct plot_axis *y, const struct plot_dot *dots, size_t count)
 {
 	double low = INFINITY, high = 1e-6, step;
 
@@ -159,8 +159,8 @@ static double fit_time_axis(struct axis *y, const struct dot *dots, size_t count
 	return step;
 }
 
-static void put_time_labels(FILE *out, const struct axis *x, const struct axis *y, double step,
-			    int unit)
+static void put_time_labels(FILE *out, const struct plot_axis *x, const struct plot_axis *y,
+			    double step, int unit)
 {
 	for (int i = 0; i <= MOST_LABELS; i++) {
 		double value = y->logarithmic ? y->low * pow(step, i) : step * i;
@@ -169,8 +169,9 @@ static void put_time_labels(FILE *out, const struct axis *x, const struct axis *
 
 		if (value > y->high * 1.001)
 			break;
-		put_line(out, "rule", x->start - 6, place(y, value), x->end + 6, place(y, value));
-		put_label(out, "end", x->start - 10, place(y, value) + 4,
+		put_line(out, "rule", x->start - 6, place_on(y, value), x->end + 6,
+			 place_on(y, value));
+		put_label(out, "end", x->start - 10, place_on(y, value) + 4,
 			  upmu_word("%g %s", upmu_ns_to(value, own), upmu_unit_name(own)));
 	}
 }
@@ -185,19 +186,19 @@ static struct upmu_word argument_label(int64_t arg)
 	return upmu_word("%" PRId64 "%s", arg, prefixes[prefix]);
 }
 
-static void put_dots(FILE *out, const struct axis *x, const struct axis *y, const struct dot *dots,
-		     size_t count)
+static void put_dots(FILE *out, const struct plot_axis *x, const struct plot_axis *y,
+		     const struct plot_dot *dots, size_t count)
 {
 	double labelled = -INFINITY;
 
 	for (size_t i = 0; i < count; i++) {
-		const struct dot *dot = &dots[i];
-		double at = place(x, (double)dot->b->arg), height = place(y, dot->y.center);
+		const struct plot_dot *dot = &dots[i];
+		double at = place_on(x, (double)dot->b->arg), height = place_on(y, dot->y.center);
 
 		if (i)
-			put_line(out, "line", place(x, (double)dot[-1].b->arg),
-				 place(y, dot[-1].y.center), at, height);
-		put_line(out, "median", at, place(y, dot->y.low), at, place(y, dot->y.high));
+			put_line(out, "line", place_on(x, (double)dot[-1].b->arg),
+				 place_on(y, dot[-1].y.center), at, height);
+		put_line(out, "median", at, place_on(y, dot->y.low), at, place_on(y, dot->y.high));
 		fprintf(out,
 			"<circle class=\"data\" cx=\"%.1f\" cy=\"%.1f\" r=\"3\"><title>%" PRId64
 			": %s</title></circle>\n",
@@ -212,11 +213,11 @@ static void put_dots(FILE *out, const struct axis *x, const struct axis *y, cons
 
 void upmu_plot_scaling(FILE *out, const struct upmu_bench *first, size_t count, bool per_item)
 {
-	struct dot *dots = upmu_xcalloc(count, sizeof(*dots));
+	struct plot_dot *dots = upmu_xcalloc(count, sizeof(*dots));
 	size_t made = make_dots(dots, first, count, per_item);
-	struct axis x = { (double)dots[0].b->arg, (double)dots[made - 1].b->arg, 72, WIDTH - 26,
-			  false };
-	struct axis y = { .start = 186, .end = 10 };
+	struct plot_axis x = { (double)dots[0].b->arg, (double)dots[made - 1].b->arg, 72,
+			       WIDTH - 26, false };
+	struct plot_axis y = { .start = 186, .end = 10 };
 	double step = fit_time_axis(&y, dots, made);
 
 	x.logarithmic = x.low > 0 && x.high >= 16 * x.low;

@@ -28,8 +28,8 @@ bool upmu_report_shows(const struct upmu_run *run, int metric);
 enum upmu_unit upmu_report_unit(const struct upmu_run *run);
 struct upmu_word upmu_report_date(void);
 
-/* Fills the grid with table number part, from 0; false if there are not that many. */
-bool upmu_report_grid(const struct upmu_run *run, int part, struct upmu_table *grid);
+/* Fills the table with table number part, from 0; false if there are not that many. */
+bool upmu_report_fill_table(const struct upmu_run *run, int part, struct upmu_table *table);
 /* Lines that give the source, unit and filter of every column, for the caller to free. */
 char *upmu_report_legend(const struct upmu_run *run);
 

@@ -10,16 +10,17 @@
 #define EVENTS_BESIDE_TIMES 3
 #define EVENTS_IN_TABLE 4
 
-struct layout {
+struct bench_columns {
 	int event[UPMU_MAX_EVENTS], events;
 	bool times, gpu, ipc, items, bytes;
 };
 
-static bool lay_out(const struct upmu_run *run, int part, struct layout *layout)
+static bool lay_out(const struct upmu_run *run, int part, struct bench_columns *layout)
 {
 	int shown[UPMU_MAX_EVENTS], count = 0, first = 0;
 
-	*layout = (struct layout){ .times = !part, .gpu = upmu_report_shows(run, METRIC_GPU) };
+	*layout =
+		(struct bench_columns){ .times = !part, .gpu = upmu_report_shows(run, METRIC_GPU) };
 	for (int m = METRIC_EVENTS; m < run->metrics; m++) {
 		if (upmu_report_shows(run, m))
 			shown[count++] = m;
@@ -38,7 +39,7 @@ static bool lay_out(const struct upmu_run *run, int part, struct layout *layout)
 	return layout->times || layout->events;
 }
 
-static void add_metric(struct upmu_table *grid, const struct upmu_bench *b, int m)
+static void add_metric(struct upmu_table *table, const struct upmu_bench *b, int m)
 {
 	enum upmu_status status = upmu_report_status(b, m);
 	double median = b->summary[m].median.center;
@@ -56,74 +57,77 @@ static void add_metric(struct upmu_table *grid, const struct upmu_bench *b, int 
 		word = upmu_word("%s!", word.text);
 	else if (status != STATUS_OK)
 		word = upmu_word("%s", upmu_status_names[status]);
-	upmu_table_add(grid, word.text)->colour = status == STATUS_FLAGGED ? "33" : NULL;
+	upmu_table_add(table, word.text)->colour = status == STATUS_FLAGGED ? "33" : NULL;
 }
 
-static void add_heading(struct upmu_table *grid, const struct upmu_run *run, const struct layout *l)
+static void add_heading(struct upmu_table *table, const struct upmu_run *run,
+			const struct bench_columns *l)
 {
-	upmu_table_row(grid, "benchmark");
+	upmu_table_row(table, "benchmark");
 	if (l->times) {
-		upmu_table_add(grid, "wall");
-		upmu_table_add(grid, "+/-");
-		upmu_table_add(grid, "min");
-		upmu_table_add(grid, "cpu");
+		upmu_table_add(table, "wall");
+		upmu_table_add(table, "+/-");
+		upmu_table_add(table, "min");
+		upmu_table_add(table, "cpu");
 		if (l->gpu)
-			upmu_table_add(grid, "gpu");
+			upmu_table_add(table, "gpu");
 	}
 	for (int i = 0; i < l->events; i++)
-		upmu_table_add(grid, run->metric[l->event[i]].key);
+		upmu_table_add(table, run->metric[l->event[i]].key);
 	if (!l->times)
 		return;
 	if (l->ipc)
-		upmu_table_add(grid, "IPC");
+		upmu_table_add(table, "IPC");
 	if (l->items)
-		upmu_table_add(grid, "items");
+		upmu_table_add(table, "items");
 	if (l->bytes)
-		upmu_table_add(grid, "bytes");
-	upmu_table_add(grid, "samples");
-	upmu_table_add(grid, "dropped");
+		upmu_table_add(table, "bytes");
+	upmu_table_add(table, "samples");
+	upmu_table_add(table, "dropped");
 }
 
-static void add_row(struct upmu_table *grid, const struct upmu_bench *b, const struct layout *l)
+static void add_row(struct upmu_table *table, const struct upmu_bench *b,
+		    const struct bench_columns *l)
 {
 	const struct upmu_summary *wall = &b->summary[METRIC_WALL];
 	double error = upmu_summary_error(wall), ipc = upmu_report_ipc(b);
 
 	if (l->times) {
-		add_metric(grid, b, METRIC_WALL);
-		upmu_table_add(grid, isfinite(error) ? upmu_word("%.1f%%", 100 * error).text : "-");
-		upmu_table_add(grid, upmu_format_time(wall->min, b->run->options.unit).text);
-		add_metric(grid, b, METRIC_CPU);
+		add_metric(table, b, METRIC_WALL);
+		upmu_table_add(table,
+			       isfinite(error) ? upmu_word("%.1f%%", 100 * error).text : "-");
+		upmu_table_add(table, upmu_format_time(wall->min, b->run->options.unit).text);
+		add_metric(table, b, METRIC_CPU);
 		if (l->gpu)
-			add_metric(grid, b, METRIC_GPU);
+			add_metric(table, b, METRIC_GPU);
 	}
 	for (int i = 0; i < l->events; i++)
-		add_metric(grid, b, l->event[i]);
+		add_metric(table, b, l->event[i]);
 	if (!l->times)
 		return;
 	if (l->ipc)
-		upmu_table_add(grid, isnan(ipc) ? "-" : upmu_word("%.2f", ipc).text);
+		upmu_table_add(table, isnan(ipc) ? "-" : upmu_word("%.2f", ipc).text);
 	if (l->items)
-		upmu_table_add(grid, upmu_format_rate(upmu_report_rate(b, b->items), "").text);
+		upmu_table_add(table, upmu_format_rate(upmu_report_rate(b, b->items), "").text);
 	if (l->bytes)
-		upmu_table_add(grid, upmu_format_rate(upmu_report_rate(b, b->bytes), "B").text);
-	upmu_table_add(grid, upmu_word("%zu", wall->used).text);
-	upmu_table_add(grid, upmu_word("%zu", wall->dropped).text);
+		upmu_table_add(table, upmu_format_rate(upmu_report_rate(b, b->bytes), "B").text);
+	upmu_table_add(table, upmu_word("%zu", wall->used).text);
+	upmu_table_add(table, upmu_word("%zu", wall->dropped).text);
 }
 
-bool upmu_report_grid(const struct upmu_run *run, int part, struct upmu_table *grid)
+bool upmu_report_fill_table(const struct upmu_run *run, int part, struct upmu_table *table)
 {
-	struct layout layout;
+	struct bench_columns layout;
 
 	if (!lay_out(run, part, &layout))
 		return false;
-	add_heading(grid, run, &layout);
+	add_heading(table, run, &layout);
 	for_each_bench(b, run) {
-		upmu_table_row(grid, b->name);
+		upmu_table_row(table, b->name);
 		if (b->reason)
-			upmu_table_add(grid, b->failed ? "failed" : "skipped");
+			upmu_table_add(table, b->failed ? "failed" : "skipped");
 		else
-			add_row(grid, b, &layout);
+			add_row(table, b, &layout);
 	}
 	return true;
 }
@@ -195,12 +199,12 @@ char *upmu_report_legend(const struct upmu_run *run)
 
 int upmu_report_table(FILE *out, const void *data)
 {
-	struct upmu_table grid = { 0 };
+	struct upmu_table table = { 0 };
 	char *legend = upmu_report_legend(data);
 
-	for (int part = 0; upmu_report_grid(data, part, &grid); part++) {
-		upmu_table_print(out, &grid);
-		upmu_table_free(&grid);
+	for (int part = 0; upmu_report_fill_table(data, part, &table); part++) {
+		upmu_table_print(out, &table);
+		upmu_table_free(&table);
 		fputc('\n', out);
 	}
 	fputs(legend, out);
