@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: MIT
 #include <errno.h>
-#include <getopt.h>
 #include <math.h>
 #include <sched.h>
 #include <stdlib.h>
@@ -10,6 +9,7 @@
 
 #include "schema.h"
 #include "util/alloc.h"
+#include "util/options.h"
 #include "util/parse.h"
 #include "lib/error.h"
 #include "options.h"
@@ -48,46 +48,7 @@ const char upmu_bench_help[] =
 	"      --html [FILE]     one page, with distributions and scaling plots\n"
 	"  -h, --help            print this\n";
 
-enum {
-	OPT_OUTPUT = 256, /* plus an enum upmu_output */
-	OPT_SOURCE = OPT_OUTPUT + OUTPUTS,
-	OPT_RESET,
-	OPT_SAMPLES,
-	OPT_PRECISION,
-	OPT_MIN_TIME,
-	OPT_MAX_TIME,
-	OPT_MIN_TURNS,
-	OPT_SAMPLE_TIME,
-	OPT_WARMUP,
-};
-
-static const struct option known[] = {
-	{ "filter", required_argument, NULL, 'f' },
-	{ "list", no_argument, NULL, 'l' },
-	{ "events", required_argument, NULL, 'e' },
-	{ "source", required_argument, NULL, OPT_SOURCE },
-	{ "reset", required_argument, NULL, OPT_RESET },
-	{ "cpu", required_argument, NULL, 'C' },
-	{ "iterations", required_argument, NULL, 'n' },
-	{ "samples", required_argument, NULL, OPT_SAMPLES },
-	{ "precision", required_argument, NULL, OPT_PRECISION },
-	{ "min-time", required_argument, NULL, OPT_MIN_TIME },
-	{ "max-time", required_argument, NULL, OPT_MAX_TIME },
-	{ "min-turns", required_argument, NULL, OPT_MIN_TURNS },
-	{ "sample-time", required_argument, NULL, OPT_SAMPLE_TIME },
-	{ "warmup", required_argument, NULL, OPT_WARMUP },
-	{ "unit", required_argument, NULL, 'u' },
-	{ "json", optional_argument, NULL, OPT_OUTPUT + OUTPUT_JSON },
-	{ "csv", optional_argument, NULL, OPT_OUTPUT + OUTPUT_CSV },
-	{ "html", optional_argument, NULL, OPT_OUTPUT + OUTPUT_HTML },
-	{ "help", no_argument, NULL, 'h' },
-	/* Google Benchmark's names, so that a tool can run programs of either kind alike. */
-	{ "benchmark_out", required_argument, NULL, OPT_OUTPUT + OUTPUT_JSON },
-	{ "benchmark_filter", required_argument, NULL, 'f' },
-	{ 0 }
-};
-
-static int parse_time(const char *option, const char *text, double *ns)
+static int take_time(const struct upmu_option *option, const char *text)
 {
 	char *end;
 	double value = strtod(text, &end);
@@ -95,22 +56,25 @@ static int parse_time(const char *option, const char *text, double *ns)
 
 	if (end == text || unit < 0 || !isfinite(value) || value < 0)
 		return upmu_fail(EINVAL, "%s takes a time such as 0.5 (seconds) or 20ms, not '%s'",
-				 option, text);
-	*ns = value / upmu_ns_to(1, unit);
+				 option->name, text);
+	*(double *)option->value = value / upmu_ns_to(1, unit);
 	return 0;
 }
 
-static int parse_reset(const char *text, int *reset)
+static int take_reset(const struct upmu_option *option, const char *text)
 {
-	for (*reset = 0; upmu_reset_names[*reset]; ++*reset) {
-		if (!strcmp(text, upmu_reset_names[*reset]))
+	for (int *reset = option->value, i = 0; upmu_reset_names[i]; i++) {
+		*reset = i;
+		if (!strcmp(text, upmu_reset_names[i]))
 			return 0;
 	}
 	return upmu_fail(EINVAL, "--reset takes none, light or heavy, not '%s'", text);
 }
 
-static int parse_source(const char *text, int *source)
+static int take_source(const struct upmu_option *option, const char *text)
 {
+	int *source = option->value;
+
 	for (*source = UPMU_SOURCE_ANY; *source <= UPMU_SOURCE_CLOCK; ++*source) {
 		if (!strcmp(text, upmu_source_name(*source)))
 			return 0;
@@ -119,105 +83,58 @@ static int parse_source(const char *text, int *source)
 			 text);
 }
 
-static int parse_unit(const char *text, int *unit)
+static int take_unit(const struct upmu_option *option, const char *text)
 {
-	*unit = UNIT_AUTO;
-	if (!strcmp(text, "auto"))
-		return 0;
-	*unit = upmu_unit_parse(text);
-	if (*unit < 0)
+	int unit = upmu_unit_parse(text);
+
+	if (unit < 0 && strcmp(text, "auto") != 0)
 		return upmu_fail(EINVAL, "--unit takes ns, us, ms, s or auto, not '%s'", text);
+	*(int *)option->value = unit < 0 ? UNIT_AUTO : unit;
 	return 0;
 }
 
-static int parse_cpu(const char *text, int *cpu)
+static int take_cpu(const struct upmu_option *option, const char *text)
 {
-	uint64_t number;
+	bool none = !strcmp(text, "none");
+	uint64_t number = 0;
 
-	*cpu = PIN_NONE;
-	if (!strcmp(text, "none"))
-		return 0;
-	if (upmu_parse_whole("--cpu", text, 0, CPU_SETSIZE - 1, &number))
+	if (!none && upmu_parse_whole("--cpu", text, 0, CPU_SETSIZE - 1, &number))
 		return upmu_fail(EINVAL, "--cpu takes the number of one CPU, or none, not '%s'",
 				 text);
-	*cpu = (int)number;
+	*(int *)option->value = none ? PIN_NONE : (int)number;
 	return 0;
-}
-
-static int apply(struct upmu_bench_options *o, int option, const char *value)
-{
-	switch (option) {
-	case 'e':
-		o->events = value;
-		return 0;
-	case 'f':
-		o->filter = value;
-		return 0;
-	case 'n':
-		return upmu_parse_whole("--iterations", value, 1, 1000000000000, &o->iterations);
-	case 'u':
-		return parse_unit(value, &o->unit);
-	case 'C':
-		return parse_cpu(value, &o->cpu);
-	case OPT_SOURCE:
-		return parse_source(value, &o->source);
-	case OPT_RESET:
-		return parse_reset(value, &o->reset);
-	case OPT_SAMPLES:
-		return upmu_parse_whole("--samples", value, 1, 1000000, &o->samples);
-	case OPT_MIN_TURNS:
-		return upmu_parse_whole("--min-turns", value, 1, 1000000, &o->min_turns);
-	case OPT_PRECISION:
-		return upmu_parse_percent("--precision", value, &o->precision);
-	case OPT_MIN_TIME:
-		return parse_time("--min-time", value, &o->min_ns);
-	case OPT_MAX_TIME:
-		return parse_time("--max-time", value, &o->max_ns);
-	case OPT_SAMPLE_TIME:
-		return parse_time("--sample-time", value, &o->sample_ns);
-	case OPT_WARMUP:
-		return parse_time("--warmup", value, &o->warmup_ns);
-	default:
-		o->output[option - OPT_OUTPUT] = value;
-		return 0;
-	}
-}
-
-/* An optional file may be a word of its own, since nothing else stands outside an option. */
-static const char *option_value(int argc, char **argv)
-{
-	if (optarg)
-		return optarg;
-	if (optind < argc && (argv[optind][0] != '-' || !argv[optind][1]))
-		return argv[optind++];
-	return "-";
 }
 
 static int parse_words(struct upmu_bench_options *o, int argc, char **argv)
 {
-	int option, error = 0, lists = 0;
+	const struct upmu_option known[] = {
+		OPT_TEXT('f', "--filter", &o->filter), OPT_FLAG('l', "--list", &o->list),
+		OPT_TEXT('e', "--events", &o->events, .once = true),
+		OPT_CALL(0, "--source", &o->source, take_source),
+		OPT_CALL(0, "--reset", &o->reset, take_reset),
+		OPT_CALL('C', "--cpu", &o->cpu, take_cpu),
+		OPT_WHOLE('n', "--iterations", &o->iterations, 1, 1000000000000),
+		OPT_WHOLE(0, "--samples", &o->samples, 1, 1000000),
+		OPT_PERCENT(0, "--precision", &o->precision),
+		OPT_CALL(0, "--min-time", &o->min_ns, take_time),
+		OPT_CALL(0, "--max-time", &o->max_ns, take_time),
+		OPT_WHOLE(0, "--min-turns", &o->min_turns, 1, 1000000),
+		OPT_CALL(0, "--sample-time", &o->sample_ns, take_time),
+		OPT_CALL(0, "--warmup", &o->warmup_ns, take_time),
+		OPT_CALL('u', "--unit", &o->unit, take_unit),
+		OPT_OUTPUT(0, "--json", &o->output[OUTPUT_JSON]),
+		OPT_OUTPUT(0, "--csv", &o->output[OUTPUT_CSV]),
+		OPT_OUTPUT(0, "--html", &o->output[OUTPUT_HTML]),
+		/* Google Benchmark's names, so that a tool can run programs of either kind alike. */
+		OPT_TEXT(0, "--benchmark_out", &o->output[OUTPUT_JSON]),
+		OPT_TEXT(0, "--benchmark_filter", &o->filter), OPT_END
+	};
+	int result = upmu_options_parse(known, argc, argv, OPTIONS_FIRST);
 
-	optind = 0;
-	while (!error && (option = getopt_long(argc, argv, "+:e:f:ln:u:C:h", known, NULL)) >= 0) {
-		if (option == ':')
-			return upmu_fail(EINVAL, "%s needs a value", argv[optind - 1]);
-		if (option == '?' && optopt && strncmp(argv[optind - 1], "--", 2) != 0)
-			return upmu_fail(EINVAL, "there is no option -%c", optopt);
-		if (option == '?')
-			return upmu_fail(EINVAL, "there is no option %s", argv[optind - 1]);
-		if (option == 'e' && lists++)
-			return upmu_fail(EINVAL, "-e is given twice; put it all in one");
-		if (option == 'h')
-			o->help = true;
-		else if (option == 'l')
-			o->list = true;
-		else
-			error = apply(o, option, option_value(argc, argv));
-	}
-	if (!error && optind < argc)
+	if (!result && optind < argc)
 		return upmu_fail(EINVAL, "'%s' is not an option; --filter chooses benchmarks",
 				 argv[optind]);
-	return error;
+	return result;
 }
 
 static int parse_variable(struct upmu_bench_options *o)
@@ -225,15 +142,15 @@ static int parse_variable(struct upmu_bench_options *o)
 	const char *text = getenv(OPTIONS_VARIABLE);
 	char **words = NULL, *rest;
 	size_t count = 0;
-	int error;
+	int result;
 
 	o->words = upmu_xasprintf(OPTIONS_VARIABLE " %s", text ? text : "");
 	for (char *w = strtok_r(o->words, " \t\n", &rest); w; w = strtok_r(NULL, " \t\n", &rest))
 		*APPEND(words, count) = w;
 	*APPEND(words, count) = NULL;
-	error = parse_words(o, (int)count - 1, words);
+	result = parse_words(o, (int)count - 1, words);
 	free(words);
-	return error ? upmu_fail(EINVAL, "in " OPTIONS_VARIABLE ", %s", upmu_error()) : 0;
+	return result < 0 ? upmu_fail(EINVAL, "in " OPTIONS_VARIABLE ", %s", upmu_error()) : result;
 }
 
 int upmu_bench_options_parse(struct upmu_bench_options *o, int argc, char **argv)

@@ -36,14 +36,14 @@ struct upmu_bench_options {
 	double warmup_ns, sample_ns, min_ns, max_ns;
 	double wait_ns; /* for the whole run: how long to go on while the core is slowed */
 	double precision; /* a fraction */
-	bool list, help;
+	bool list;
 	char *words; /* storage for the variable's words, for the caller to free */
 };
 
 extern const char *const upmu_reset_names[];
 extern const char upmu_bench_help[];
 
-/* Fails with a sentence for upmu_error(). */
+/* Returns 0, OPTIONS_HELP, or -EINVAL with a sentence for upmu_error(). */
 int upmu_bench_options_parse(struct upmu_bench_options *options, int argc, char **argv);
 
 #endif

@@ -7,6 +7,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "util/options.h"
 #include "util/parse.h"
 #include "lib/error.h"
 #include "lib/macros.h"
@@ -195,15 +196,13 @@ static int write_names(FILE *out, const void *data)
 static int prepare_run(struct upmu_run *run, int argc, char **argv)
 {
 	regex_t filter;
-	int error;
+	int error = upmu_bench_options_parse(&run->options, argc, argv);
 
-	if (upmu_bench_options_parse(&run->options, argc, argv))
-		return print_failure(run, EXIT_USAGE);
-	if (run->options.help) {
+	if (error == OPTIONS_HELP) {
 		printf("Usage: %s [OPTION]...\n\n%s", run->program, upmu_bench_help);
 		return 0;
 	}
-	if (locate_outputs(run) || upmu_parse_filter(run->options.filter, &filter))
+	if (error || locate_outputs(run) || upmu_parse_filter(run->options.filter, &filter))
 		return print_failure(run, EXIT_USAGE);
 	error = upmu_families_expand(run, &filter);
 	regfree(&filter);
