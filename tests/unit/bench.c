@@ -9,7 +9,9 @@
 
 #include <cmocka.h>
 
-#include "bench/report/report.h"
+#include "bench/overhead.h"
+#include "bench/warnings.h"
+#include "util/format.h"
 #include "util/text.h"
 
 #define TRIALS 1000
@@ -150,13 +152,16 @@ static void overhead_comes_off_by_sample_iteration_and_pause(void **state)
 	struct upmu_reading reading = { .total = { 1060, 2400, 0, 50 + 4 * (2 + 40 + 7) },
 					.iterations = 4,
 					.sections = 5 };
+	struct upmu_reading switched = reading;
 
 	(void)state;
-	assert_near(upmu_overhead_remove(&overhead, &reading, METRIC_EVENTS), 28);
-	assert_near(upmu_overhead_remove(&overhead, &reading, METRIC_WALL), 1000);
-	assert_near(upmu_overhead_remove(&overhead, &reading, METRIC_CPU), 1000);
-	reading.switched = true;
-	assert_near(upmu_overhead_remove(&overhead, &reading, METRIC_CPU), 900);
+	upmu_overhead_remove(&overhead, &reading);
+	assert_near(reading.total[METRIC_EVENTS], 28);
+	assert_near(reading.total[METRIC_WALL], 1000);
+	assert_near(reading.total[METRIC_CPU], 1000);
+	switched.switched = true;
+	upmu_overhead_remove(&overhead, &switched);
+	assert_near(switched.total[METRIC_CPU], 900);
 }
 
 static void an_entry_cost_is_taken_only_when_it_explains_every_total(void **state)

@@ -1,16 +1,12 @@
 // SPDX-License-Identifier: MIT
-/* Which events are counted in which pass. One pass is open at a time, so nothing is multiplexed. */
 #include <stdlib.h>
 #include <string.h>
 
-#include "harness.h"
+#include "counters.h"
 
-static struct upmu_options open_options(const struct upmu_run *run)
-{
-	return (struct upmu_options){ .size = sizeof(struct upmu_options),
-				      .flags = UPMU_ALLOW_MISSING | run->open_flags,
-				      .source = run->options.source };
-}
+#define OPEN_OPTIONS(from, more)                                                                 \
+	(&(struct upmu_options){ sizeof(struct upmu_options), UPMU_ALLOW_MISSING | (more), from, \
+				 0, 0 })
 
 static void add_metric(struct upmu_run *run, const char *event, const char *filter,
 		       const char *unit)
@@ -39,13 +35,9 @@ static void add_clock(struct upmu_run *run, const char *name, const char *source
 /* The clock source takes any valid list and touches no counter, so it serves as the parser. */
 static int add_events(struct upmu_run *run)
 {
-	struct upmu_options options = open_options(run);
 	struct upmu *u;
-	int error;
+	int error = upmu_open(&u, run->options.events, OPEN_OPTIONS(UPMU_SOURCE_CLOCK, 0));
 
-	options.flags = UPMU_ALLOW_MISSING;
-	options.source = UPMU_SOURCE_CLOCK;
-	error = upmu_open(&u, run->options.events, &options);
 	if (error < 0)
 		return error;
 	for (int i = 0; i < upmu_event_count(u); i++)
@@ -62,13 +54,9 @@ static char *select_pass(struct upmu_run *run, int pass)
 
 	run->slots = 0;
 	for (int m = METRIC_EVENTS; m < run->metrics; m++) {
-		char *longer;
-
 		if (run->metric[m].pass != pass)
 			continue;
-		longer = upmu_xasprintf("%s%s%s", list, *list ? "," : "", run->metric[m].key);
-		free(list);
-		list = longer;
+		upmu_xjoin(&list, ",", run->metric[m].key);
 		run->slot[run->slots++] = m;
 	}
 	return list;
@@ -77,10 +65,10 @@ static char *select_pass(struct upmu_run *run, int pass)
 /* Returns how many events got a counter. The others stay in the first pass. */
 static int plan_passes(struct upmu_run *run)
 {
-	struct upmu_options options = open_options(run);
 	char *list = select_pass(run, 0);
 	int pass[UPMU_MAX_EVENTS], placed = 0;
-	int passes = upmu_plan_passes(list, &options, pass);
+	int passes =
+		upmu_plan_passes(list, OPEN_OPTIONS(run->options.source, run->open_flags), pass);
 
 	free(list);
 	for (int i = 0; passes > 0 && i < run->slots; i++) {
@@ -117,15 +105,13 @@ int upmu_counters_plan(struct upmu_run *run)
 /* When the counters are refused, the clocks and software events still run. */
 static int open_or_fall_back(struct upmu_run *run, const char *list, char **refusal)
 {
-	struct upmu_options options = open_options(run);
-	int error = upmu_open(&run->counters, list, &options);
+	int error =
+		upmu_open(&run->counters, list, OPEN_OPTIONS(run->options.source, run->open_flags));
 
 	if (error >= 0 || run->options.source != UPMU_SOURCE_ANY)
 		return error;
 	*refusal = upmu_xstrdup(upmu_error());
-	options.flags = UPMU_ALLOW_MISSING;
-	options.source = UPMU_SOURCE_CLOCK;
-	return upmu_open(&run->counters, list, &options);
+	return upmu_open(&run->counters, list, OPEN_OPTIONS(UPMU_SOURCE_CLOCK, 0));
 }
 
 int upmu_counters_open(struct upmu_run *run, int pass)
@@ -171,4 +157,22 @@ int upmu_counters_find(const struct upmu_run *run, const char *event, const char
 			return m;
 	}
 	return -1;
+}
+
+enum upmu_status upmu_metric_status(const struct upmu_bench *b, int metric)
+{
+	const struct upmu_metric *what = &b->run->metric[metric];
+	const struct upmu_summary *summary = &b->summary[metric];
+
+	if (b->reason || (metric == METRIC_GPU && !b->wants_gpu))
+		return STATUS_ABSENT;
+	if (what->missing)
+		return STATUS_UNSUPPORTED;
+	if (!summary->used)
+		return STATUS_FLAGGED;
+	/* Time off the CPU is in what follows the wall clock, but not in a thread's own counts. */
+	if (summary->disturbed && (metric == METRIC_WALL || metric == METRIC_GPU ||
+				   (metric >= METRIC_EVENTS && *what->unit)))
+		return STATUS_FLAGGED;
+	return STATUS_OK;
 }

@@ -1,11 +1,10 @@
 // SPDX-License-Identifier: MIT
-/* The benchmarks that a program declares. */
 #include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "harness.h"
+#include "family.h"
 #include "lib/error.h"
 #include "util/text.h"
 

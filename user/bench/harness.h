@@ -3,7 +3,6 @@
 #ifndef UPMU_BENCH_HARNESS_H
 #define UPMU_BENCH_HARNESS_H
 
-#include <regex.h>
 #include <upmu/bench.h>
 
 #include "util/alloc.h"
@@ -55,7 +54,6 @@ struct upmu_overhead {
 	double fixed[METRICS], iteration[METRICS], pause[METRICS];
 	double loop_ns; /* an iteration of an empty loop, at best */
 	bool has_pause;
-	struct upmu_overhead *next;
 };
 
 enum upmu_loop_state {
@@ -111,7 +109,8 @@ struct upmu_run {
 	int slot[UPMU_MAX_EVENTS], slots; /* the metric of each of its events */
 	uint32_t open_flags;
 	bool additive[METRICS]; /* the loop's own count adds to the body's, and does not overlap */
-	struct upmu_overhead *overheads;
+	struct upmu_overhead *overhead; /* of this pass */
+	size_t overheads;
 	struct upmu_measure *measure;
 
 	struct upmu_cpuinfo machine;
@@ -131,51 +130,5 @@ struct upmu_run {
 
 #define for_each_bench(b, run) \
 	for (struct upmu_bench *b = (run)->bench; b && b < (run)->bench + (run)->benches; b++)
-
-/* family.c: fills run->bench with the benchmarks that the filter lets through. */
-int upmu_families_expand(struct upmu_run *run, const regex_t *filter);
-
-/* counters.c */
-int upmu_counters_plan(struct upmu_run *run);
-int upmu_counters_open(struct upmu_run *run, int pass);
-void upmu_counters_close(struct upmu_run *run);
-/* The metric of that event and filter (NULL for any) if it is counted, or -1. */
-int upmu_counters_find(const struct upmu_run *run, const char *event, const char *filter);
-
-/* measure.c. The reading lasts until the next call, and is NULL if b was skipped or failed. */
-struct upmu_measure *upmu_measure_new(struct upmu_run *run);
-const struct upmu_reading *upmu_measure_call(struct upmu_bench *b, upmu_bench_fn *body,
-					     uint64_t iterations, bool cold);
-
-/* overhead.c */
-void upmu_overhead_start_pass(struct upmu_run *run);
-void upmu_overhead_end_pass(struct upmu_run *run);
-const struct upmu_overhead *upmu_overhead_of(const struct upmu_bench *b, bool pauses);
-/* The body's share of a reading's total. */
-double upmu_overhead_remove(const struct upmu_overhead *overhead,
-			    const struct upmu_reading *reading, int metric);
-/*
- * What a body counts once on its way into the loop, given the totals of a batch and of 1, 2 and 3
- * iterations. NaN if its iterations differ.
- */
-#define ENTRY_CALLS 3
-double upmu_overhead_entry(double batch_total, uint64_t batch, const double totals[ENTRY_CALLS]);
-void upmu_overhead_note_speed(struct upmu_run *run);
-
-/* turn.c. Each leaves b set up, if it still runs. */
-void upmu_turn_warm_up(struct upmu_bench *b);
-void upmu_turn_take(struct upmu_bench *b);
-void upmu_turn_find_entry(struct upmu_bench *b);
-void upmu_turn_tear_down(struct upmu_bench *b);
-/* Brings b->summary[metric] up to date, and returns it. */
-const struct upmu_summary *upmu_turn_summary(struct upmu_bench *b, int metric);
-
-/* schedule.c */
-int upmu_schedule_run(struct upmu_run *run);
-
-/* warnings.c */
-void upmu_warn(struct upmu_run *run, const struct upmu_bench *b, const char *code,
-	       const char *format, ...) __attribute__((format(printf, 4, 5)));
-void upmu_warnings_collect(struct upmu_run *run);
 
 #endif

@@ -1,16 +1,11 @@
 // SPDX-License-Identifier: MIT
-/*
- * One call of a body. From the outside in: the scheduler's view, then for each timed section the
- * CPU clock, the counters, the wall clock and the GPU's timer. Whatever runs inside the counters
- * takes the same path every time, so that its count can be taken off exactly.
- */
 #include <errno.h>
 #include <math.h>
 #include <sys/resource.h>
 
 #include <upmu/gpu.h>
 
-#include "harness.h"
+#include "measure.h"
 
 /* Time off the CPU disturbs a sample from this share of it. */
 #define PREEMPTED_SHARE 0.01
@@ -109,24 +104,19 @@ static void add_counts(const struct upmu_run *run, struct upmu_measure *measure)
 	}
 }
 
-static void stop_gpu(struct upmu_bench *b)
+static void start_gpu(struct upmu_bench *b)
 {
-	double ns;
+	if (upmu_gpu_start(b->gpu, b->stream) < 0)
+		upmu_bench_fail(b, upmu_error());
+}
+
+static double stop_gpu(struct upmu_bench *b)
+{
+	double ns = 0;
 
 	if (upmu_gpu_stop(b->gpu) < 0 || upmu_gpu_elapsed(b->gpu, &ns) < 0)
 		upmu_bench_fail(b, upmu_error());
-	else
-		b->run->measure->reading.total[METRIC_GPU] += ns;
-}
-
-/* What untimed code left on the stream would otherwise be waited for on the CPU's clocks. */
-static void drain_gpu(struct upmu_bench *b)
-{
-	double ns;
-
-	if (upmu_gpu_start(b->gpu, b->stream) < 0 || upmu_gpu_stop(b->gpu) < 0 ||
-	    upmu_gpu_elapsed(b->gpu, &ns) < 0)
-		upmu_bench_fail(b, upmu_error());
+	return ns;
 }
 
 static __attribute__((noinline)) void start_section(struct upmu_bench *b)
@@ -134,8 +124,11 @@ static __attribute__((noinline)) void start_section(struct upmu_bench *b)
 	const struct upmu_run *run = b->run;
 	struct upmu_measure *measure = run->measure;
 
-	if (b->gpu)
-		drain_gpu(b);
+	/* What untimed code left on the stream would otherwise be waited for on the CPU's clocks. */
+	if (b->gpu) {
+		start_gpu(b);
+		stop_gpu(b);
+	}
 	b->state = LOOP_TIMED;
 	measure->reading.sections++;
 	measure->cpu_ns = upmu_thread_cpu_ns();
@@ -145,8 +138,8 @@ static __attribute__((noinline)) void start_section(struct upmu_bench *b)
 	if (run->counters)
 		upmu_start(run->counters, &measure->sample);
 	measure->ticks = upmu_ticks_ordered();
-	if (b->gpu && upmu_gpu_start(b->gpu, b->stream) < 0)
-		upmu_bench_fail(b, upmu_error());
+	if (b->gpu)
+		start_gpu(b);
 }
 
 static __attribute__((noinline)) void stop_section(struct upmu_bench *b)
@@ -157,7 +150,7 @@ static __attribute__((noinline)) void stop_section(struct upmu_bench *b)
 	uint64_t ticks;
 
 	if (b->gpu)
-		stop_gpu(b);
+		total[METRIC_GPU] += stop_gpu(b);
 	ticks = upmu_ticks_ordered();
 	if (run->counters)
 		upmu_stop(run->counters, &measure->sample);
@@ -166,17 +159,6 @@ static __attribute__((noinline)) void stop_section(struct upmu_bench *b)
 	total[METRIC_CPU] += (double)(upmu_thread_cpu_ns() - measure->cpu_ns);
 	add_counts(run, measure);
 	b->state = LOOP_PAUSED;
-}
-
-static void clear_reading(struct upmu_bench *b)
-{
-	struct upmu_reading *reading = &b->run->measure->reading;
-
-	for (int m = 0; m < METRICS; m++) {
-		reading->total[m] = m == METRIC_GPU && !b->gpu ? NAN : 0;
-		reading->flags[m] = 0;
-	}
-	reading->sections = 0;
 }
 
 uint64_t upmu_bench_begin(struct upmu_bench *b)
@@ -193,8 +175,9 @@ uint64_t upmu_bench_begin(struct upmu_bench *b)
 		start_section(b);
 		stop_section(b);
 	}
-	clear_reading(b);
-	measure->reading.probe_ticks = time_probe(b->run);
+	measure->reading = (struct upmu_reading){ .total[METRIC_GPU] = b->gpu ? 0 : NAN,
+						  .iterations = measure->reading.iterations,
+						  .probe_ticks = time_probe(b->run) };
 	take_view(&measure->start);
 	start_section(b);
 	return measure->reading.iterations;
@@ -262,8 +245,8 @@ void upmu_bench_gpu(struct upmu_bench *b, struct CUstream_st *stream)
 		run->gpu_name = upmu_xstrdup(upmu_gpu_name(b->gpu));
 }
 
-const struct upmu_reading *upmu_measure_call(struct upmu_bench *b, upmu_bench_fn *body,
-					     uint64_t iterations, bool cold)
+struct upmu_reading upmu_measure_call(struct upmu_bench *b, upmu_bench_fn *body,
+				      uint64_t iterations, bool cold)
 {
 	struct upmu_measure *measure = b->run->measure;
 
@@ -277,5 +260,5 @@ const struct upmu_reading *upmu_measure_call(struct upmu_bench *b, upmu_bench_fn
 	else if (b->state != LOOP_AFTER)
 		upmu_bench_fail(b, "it left UPMU_LOOP early; let every iteration run");
 	b->state = LOOP_AFTER;
-	return b->reason ? NULL : &measure->reading;
+	return measure->reading;
 }

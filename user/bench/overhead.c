@@ -1,15 +1,8 @@
 // SPDX-License-Identifier: MIT
-/*
- * What the harness itself costs: once a sample, once a pause, and once an iteration.
- *
- * The last needs care. The loop's instructions add to the body's, but its cycles overlap with them
- * on most CPUs, and taking those off would turn a latency of 3 into 2. So it comes off only for the
- * events that a test finds additive here, and never off a time.
- */
 #include <math.h>
-#include <stdlib.h>
 
-#include "harness.h"
+#include "measure.h"
+#include "overhead.h"
 
 #define REPEATS 7
 #define LONG_RUN 1025
@@ -51,14 +44,13 @@ static double median_totals(struct upmu_run *run, upmu_bench_fn *body, uint64_t 
 
 	upmu_measure_call(&probe, body, 1, false);
 	for (int i = 0; i < REPEATS; i++) {
-		const struct upmu_reading *reading =
-			upmu_measure_call(&probe, body, iterations, false);
+		struct upmu_reading reading = upmu_measure_call(&probe, body, iterations, false);
 
 		for (int m = 0; m < METRICS; m++) {
-			if (!isnan(reading->total[m]))
-				value[m][count[m]++] = reading->total[m];
+			if (!isnan(reading.total[m]))
+				value[m][count[m]++] = reading.total[m];
 		}
-		least = fmin(least, reading->total[METRIC_WALL]);
+		least = fmin(least, reading.total[METRIC_WALL]);
 	}
 	for (int m = 0; m < METRICS; m++)
 		total[m] = count[m] ? upmu_stats_median(value[m], count[m]) : 0;
@@ -81,6 +73,7 @@ void upmu_overhead_start_pass(struct upmu_run *run)
 {
 	double first[METRICS], bare[METRICS], four[METRICS], eight[METRICS];
 
+	run->overheads = 0;
 	if (!run->counters)
 		return;
 	measure_slope(run, upmu_bare_loop_, first, bare);
@@ -94,29 +87,15 @@ void upmu_overhead_start_pass(struct upmu_run *run)
 	}
 }
 
-void upmu_overhead_end_pass(struct upmu_run *run)
+static void measure_loop(struct upmu_run *run, upmu_bench_fn *bare_loop,
+			 struct upmu_overhead *overhead)
 {
-	while (run->overheads) {
-		struct upmu_overhead *overhead = run->overheads;
-
-		run->overheads = overhead->next;
-		free(overhead);
-	}
-}
-
-static struct upmu_overhead *measure_loop(struct upmu_run *run, upmu_bench_fn *bare_loop)
-{
-	struct upmu_overhead *overhead = upmu_xcalloc(1, sizeof(*overhead));
-
 	overhead->bare_loop = bare_loop;
 	overhead->loop_ns = measure_slope(run, bare_loop, overhead->fixed, overhead->iteration);
 	for (int m = 0; m < METRICS; m++) {
 		overhead->iteration[m] = run->additive[m] ? round(overhead->iteration[m]) : 0;
 		overhead->fixed[m] -= overhead->iteration[m];
 	}
-	overhead->next = run->overheads;
-	run->overheads = overhead;
-	return overhead;
 }
 
 static void measure_pause(struct upmu_run *run, upmu_bench_fn *bare_pause,
@@ -134,41 +113,38 @@ static void measure_pause(struct upmu_run *run, upmu_bench_fn *bare_pause,
 	overhead->has_pause = true;
 }
 
-const struct upmu_overhead *upmu_overhead_of(const struct upmu_bench *b, bool pauses)
+void upmu_overhead_remove(const struct upmu_overhead *overhead, struct upmu_reading *reading)
 {
-	struct upmu_overhead *overhead = b->run->overheads;
+	double *total = reading->total, sections = (double)reading->sections;
 
-	while (overhead && overhead->bare_loop != b->family->bare_loop)
-		overhead = overhead->next;
-	if (!overhead)
-		overhead = measure_loop(b->run, b->family->bare_loop);
-	if (pauses && !overhead->has_pause)
-		measure_pause(b->run, b->family->bare_pause, overhead);
-	return overhead;
-}
-
-static double less_overhead(const struct upmu_overhead *overhead,
-			    const struct upmu_reading *reading, int m)
-{
-	return reading->total[m] - overhead->fixed[m] -
-	       overhead->iteration[m] * (double)reading->iterations -
-	       overhead->pause[m] * (double)(reading->sections - 1);
-}
-
-double upmu_overhead_remove(const struct upmu_overhead *overhead,
-			    const struct upmu_reading *reading, int metric)
-{
-	double total = less_overhead(overhead, reading, metric), wall, blur;
-
-	if (metric != METRIC_CPU)
-		return total;
+	for (int m = 0; m < METRICS; m++) {
+		total[m] -= overhead->fixed[m] + overhead->pause[m] * (sections - 1) +
+			    overhead->iteration[m] * (double)reading->iterations;
+		if (total[m] < 0)
+			total[m] = 0;
+	}
 	/*
 	 * The CPU clock is a system call, and far coarser than the wall clock. A thread that never
 	 * left the CPU used its wall time, unless the two differ by more than that coarseness.
 	 */
-	wall = less_overhead(overhead, reading, METRIC_WALL);
-	blur = overhead->fixed[METRIC_CPU] * (double)reading->sections;
-	return total > wall || (!reading->switched && wall - total < blur) ? wall : total;
+	if (total[METRIC_WALL] - total[METRIC_CPU] <
+	    (reading->switched ? 0 : overhead->fixed[METRIC_CPU] * sections))
+		total[METRIC_CPU] = total[METRIC_WALL];
+}
+
+void upmu_overhead_take_off(struct upmu_bench *b, struct upmu_reading *reading)
+{
+	struct upmu_run *run = b->run;
+	size_t i = 0;
+
+	while (i < run->overheads && run->overhead[i].bare_loop != b->family->bare_loop)
+		i++;
+	if (i == run->overheads)
+		measure_loop(run, b->family->bare_loop, APPEND(run->overhead, run->overheads));
+	if (reading->sections > 1 && !run->overhead[i].has_pause)
+		measure_pause(run, b->family->bare_pause, &run->overhead[i]);
+	b->loop_ns = run->overhead[i].loop_ns;
+	upmu_overhead_remove(&run->overhead[i], reading);
 }
 
 /* If every iteration counts k and the entry e, n iterations count n * k + e. */
@@ -185,9 +161,9 @@ double upmu_overhead_entry(double batch_total, uint64_t batch, const double tota
 void upmu_overhead_note_speed(struct upmu_run *run)
 {
 	struct upmu_bench probe = { .run = run };
-	const struct upmu_reading *reading = upmu_measure_call(&probe, eight_adds, 4096, false);
+	struct upmu_reading reading = upmu_measure_call(&probe, eight_adds, 4096, false);
 
 	*APPEND(run->speed.point, run->speed.count) =
-		(struct upmu_point){ .value = reading->total[METRIC_WALL] / (8 * 4096),
-				     .flags = reading->flags[METRIC_WALL] };
+		(struct upmu_point){ .value = reading.total[METRIC_WALL] / (8 * 4096),
+				     .flags = reading.flags[METRIC_WALL] };
 }

@@ -11,7 +11,14 @@
 #include "util/parse.h"
 #include "lib/error.h"
 #include "lib/macros.h"
-#include "bench/report/report.h"
+#include "family.h"
+#include "measure.h"
+#include "report/csv.h"
+#include "report/html.h"
+#include "report/json.h"
+#include "report/table.h"
+#include "schedule.h"
+#include "warnings.h"
 #include "util/text.h"
 
 enum {
@@ -238,6 +245,7 @@ static void free_run(struct upmu_run *run)
 		free(run->path[i]);
 	free(run->warning);
 	free(run->bench);
+	free(run->overhead);
 	free(run->measure);
 	free(run->speed.point);
 	free(run->gpu_name);

@@ -1,13 +1,12 @@
 // SPDX-License-Identifier: MIT
-/*
- * Rounds in which every benchmark has a turn, in a new order each time. All go on until the last is
- * stable, so that all have seen the same stretch of the machine's moods.
- */
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "harness.h"
+#include "counters.h"
+#include "overhead.h"
+#include "schedule.h"
+#include "turn.h"
 
 #define PROGRESS_EVERY_NS 100000000
 
@@ -144,7 +143,6 @@ static void take_pass(struct schedule *s)
 	take_rounds(s);
 	for (size_t i = 0; run->counters && i < run->benches; i++)
 		visit_bench(s, &run->bench[i], upmu_turn_find_entry);
-	upmu_overhead_end_pass(run);
 }
 
 int upmu_schedule_run(struct upmu_run *run)

@@ -26,6 +26,29 @@ static double calm_limit(double least_probe_ticks)
 	return SLOWED * least_probe_ticks + 1;
 }
 
+/* The probe's time in the sixth calmest turn, among the points that the summary uses. */
+static double sixth_calmest(const struct upmu_series *series, const struct upmu_summary *summary)
+{
+	double *calmest = upmu_xcalloc(series->count, sizeof(*calmest)), ticks = INFINITY;
+	size_t turns = 0, last = 0;
+
+	for (size_t i = 0; i < series->count; i++) {
+		const struct upmu_point *p = &series->point[i];
+
+		if (!upmu_summary_uses(summary, p))
+			continue;
+		if (!turns || last != p->turn)
+			calmest[turns++] = p->probe_ticks;
+		calmest[turns - 1] = fmin(calmest[turns - 1], p->probe_ticks);
+		last = p->turn;
+	}
+	upmu_stats_sort(calmest, turns);
+	if (turns >= TURNS_KEPT)
+		ticks = calmest[TURNS_KEPT - 1];
+	free(calmest);
+	return ticks;
+}
+
 bool upmu_series_is_slowed(const struct upmu_series *series, double least_probe_ticks)
 {
 	size_t turns = 0, last = 0;
@@ -41,29 +64,6 @@ bool upmu_series_is_slowed(const struct upmu_series *series, double least_probe_
 	return turns < TURNS_KEPT;
 }
 
-static double probe_limit(const struct upmu_series *series, const struct upmu_summary *summary,
-			  double least)
-{
-	double *calmest = upmu_xcalloc(series->count, sizeof(*calmest)), limit = INFINITY;
-	const struct upmu_point *last = NULL;
-	size_t turns = 0;
-
-	for (const struct upmu_point *p = series->point; p && p < series->point + series->count;
-	     p++) {
-		if (!upmu_summary_uses(summary, p))
-			continue;
-		if (!last || last->turn != p->turn)
-			calmest[turns++] = p->probe_ticks;
-		calmest[turns - 1] = fmin(calmest[turns - 1], p->probe_ticks);
-		last = p;
-	}
-	upmu_stats_sort(calmest, turns);
-	if (turns >= TURNS_KEPT)
-		limit = fmax(calm_limit(least), calmest[TURNS_KEPT - 1]);
-	free(calmest);
-	return limit;
-}
-
 void upmu_series_summarize(const struct upmu_series *series, double least_probe_ticks,
 			   struct upmu_summary *summary)
 {
@@ -77,7 +77,7 @@ void upmu_series_summarize(const struct upmu_series *series, double least_probe_
 		s.flags |= series->point[i].flags;
 	}
 	s.disturbed = clean < ENOUGH_CLEAN && 2 * clean < series->count;
-	s.most_probe_ticks = probe_limit(series, &s, least_probe_ticks);
+	s.most_probe_ticks = fmax(calm_limit(least_probe_ticks), sixth_calmest(series, &s));
 	for (size_t i = 0; i < series->count; i++) {
 		const struct upmu_point *point = &series->point[i];
 
@@ -112,9 +112,9 @@ double upmu_summary_error(const struct upmu_summary *summary)
 
 const char *upmu_point_flag_name(uint32_t flag)
 {
-	const char *name = flag == POINT_STOLEN ? "stolen" :
-			   flag == POINT_SLOWED ? "slowed" :
-						  upmu_flag_name(flag);
-
-	return name ? name : "unknown";
+	if (flag == POINT_STOLEN)
+		return "stolen";
+	if (flag == POINT_SLOWED)
+		return "slowed";
+	return upmu_flag_name(flag) ? upmu_flag_name(flag) : "unknown";
 }

@@ -1,11 +1,12 @@
 // SPDX-License-Identifier: MIT
-/* One benchmark's turn: set-up, a little warm-up since others ran before it, and a few samples. */
 #include <malloc.h>
 #include <math.h>
 
 #include <upmu/gpu.h>
 
-#include "harness.h"
+#include "measure.h"
+#include "overhead.h"
+#include "turn.h"
 
 #define SAMPLES_IN_TURN 4
 #define MOST_SAMPLES_IN_TURN 64
@@ -44,14 +45,16 @@ void upmu_turn_tear_down(struct upmu_bench *b)
 	b->set_up = false;
 }
 
-/* Calls the body, then does what --reset asks. False if the benchmark has stopped. */
+/*
+ * Calls the body, takes the harness's own cost off the reading, and does what --reset asks. False
+ * if the benchmark has stopped.
+ */
 static bool call_body(struct upmu_bench *b, uint64_t iterations, bool cold,
 		      struct upmu_reading *reading)
 {
-	const struct upmu_reading *last = upmu_measure_call(b, b->family->body, iterations, cold);
-
-	if (last)
-		*reading = *last;
+	*reading = upmu_measure_call(b, b->family->body, iterations, cold);
+	if (!b->reason)
+		upmu_overhead_take_off(b, reading);
 	if (b->run->options.reset != RESET_NONE) {
 		if (b->family->cleanup)
 			b->family->cleanup(b);
@@ -59,7 +62,7 @@ static bool call_body(struct upmu_bench *b, uint64_t iterations, bool cold,
 		malloc_trim(0);
 #endif
 	}
-	return last && !b->reason;
+	return !b->reason;
 }
 
 /* How long a call's loop would have lasted with the CPU to itself. */
@@ -128,22 +131,18 @@ static bool in_pass(const struct upmu_bench *b, int m)
 /* Returns whether every value of the sample is clean. */
 static bool record_sample(struct upmu_bench *b, const struct upmu_reading *reading)
 {
-	const struct upmu_overhead *overhead = upmu_overhead_of(b, reading->sections > 1);
 	bool clean = true;
 
-	b->loop_ns = overhead->loop_ns;
 	for (int m = 0; m < b->run->metrics; m++) {
-		double total = upmu_overhead_remove(overhead, reading, m);
-
 		if (!in_pass(b, m))
 			continue;
-		*APPEND(b->series[m].point, b->series[m].count) = (struct upmu_point){
-			.value = total < 0 ? 0 : total / (double)reading->iterations,
-			.probe_ticks = reading->probe_ticks,
-			.turn = b->turns,
-			.flags = reading->flags[m]
-		};
-		clean &= !reading->flags[m] && !isnan(total);
+		*APPEND(b->series[m].point, b->series[m].count) =
+			(struct upmu_point){ .value = reading->total[m] /
+						      (double)reading->iterations,
+					     .probe_ticks = reading->probe_ticks,
+					     .turn = b->turns,
+					     .flags = reading->flags[m] };
+		clean &= !reading->flags[m] && !isnan(reading->total[m]);
 	}
 	return clean;
 }
@@ -195,11 +194,6 @@ const struct upmu_summary *upmu_turn_summary(struct upmu_bench *b, int metric)
 	return &b->summary[metric];
 }
 
-static bool may_have_entry(struct upmu_bench *b, int m)
-{
-	return in_pass(b, m) && b->run->additive[m] && upmu_turn_summary(b, m)->used;
-}
-
 /* Returns false if the short calls do not explain the batch. */
 static bool remove_entry(struct upmu_bench *b, int m, const double *totals)
 {
@@ -220,14 +214,10 @@ static bool take_short_calls(struct upmu_bench *b, double totals[][ENTRY_CALLS])
 	struct upmu_reading reading;
 
 	for (int i = 0; i < ENTRY_CALLS; i++) {
-		const struct upmu_overhead *overhead;
-
 		if (!set_up(b) || !call_body(b, i + 1, false, &reading))
 			return false;
-		overhead = upmu_overhead_of(b, reading.sections > 1);
 		for (int m = METRIC_EVENTS; m < b->run->metrics; m++)
-			totals[m][i] =
-				fmin(totals[m][i], upmu_overhead_remove(overhead, &reading, m));
+			totals[m][i] = fmin(totals[m][i], reading.total[m]);
 	}
 	return true;
 }
@@ -240,24 +230,20 @@ static bool take_short_calls(struct upmu_bench *b, double totals[][ENTRY_CALLS])
 void upmu_turn_find_entry(struct upmu_bench *b)
 {
 	double totals[METRICS][ENTRY_CALLS];
-	bool open[METRICS];
-	int left = 0;
+	uint64_t open = 0; /* a bit for each metric whose entry is still sought */
 
 	if (b->reason || !b->run->options.warmup_ns ||
 	    b->batch_ns > LONGEST_FOR_ENTRY_NS * (double)b->batch)
 		return;
-	for (int m = 0; m < METRICS; m++) {
-		open[m] = m >= METRIC_EVENTS && m < b->run->metrics && may_have_entry(b, m);
-		left += open[m];
-		for (int i = 0; i < ENTRY_CALLS; i++)
-			totals[m][i] = INFINITY;
+	for (int m = METRIC_EVENTS; m < b->run->metrics; m++) {
+		if (in_pass(b, m) && b->run->additive[m] && upmu_turn_summary(b, m)->used)
+			open |= 1ULL << m;
+		totals[m][0] = totals[m][1] = totals[m][2] = INFINITY;
 	}
-	for (int try = 0; try < 2 && left && take_short_calls(b, totals); try++) {
+	for (int try = 0; try < 2 && open && take_short_calls(b, totals); try++) {
 		for (int m = METRIC_EVENTS; m < b->run->metrics; m++) {
-			if (open[m] && remove_entry(b, m, totals[m])) {
-				open[m] = false;
-				left--;
-			}
+			if (open & 1ULL << m && remove_entry(b, m, totals[m]))
+				open &= ~(1ULL << m);
 		}
 	}
 }

@@ -1,12 +1,13 @@
 // SPDX-License-Identifier: MIT
-/* What a reader should know before believing the numbers. */
 #include <math.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-#include "bench/report/report.h"
+#include "counters.h"
+#include "util/format.h"
+#include "warnings.h"
 
 #define NOISY_DROPPED 0.20
 #define NOISY_ERROR 0.05
@@ -38,45 +39,34 @@ static struct upmu_word format_flags(uint32_t flags)
 	return names;
 }
 
-/* Why an event is missing, with another word in place of its name. The caller frees it. */
-static char *cause(const struct upmu_metric *metric, const char *word)
+/* Why an event is missing, with "these" in place of its name. The caller frees it. */
+static char *shared_cause(const struct upmu_metric *metric)
 {
 	const char *why = metric->missing, *name = strstr(why, metric->event);
 
 	if (!name)
 		return upmu_xstrdup(why);
-	return upmu_xasprintf("%.*s%s%s", (int)(name - why), why, word,
-			      name + strlen(metric->event));
-}
-
-static bool has_cause(const struct upmu_metric *metric, const char *wanted)
-{
-	char *own = metric->missing ? cause(metric, "these") : NULL;
-	bool same = own && !strcmp(own, wanted);
-
-	free(own);
-	return same;
+	return upmu_xasprintf("%.*sthese%s", (int)(name - why), why, name + strlen(metric->event));
 }
 
 /* One sentence for all the events that are missing for one reason, at the last of them. */
-static void warn_of_missing(struct upmu_run *run, int last)
+static void warn_of_missing(struct upmu_run *run, const struct upmu_metric *metric)
 {
-	char *why = cause(&run->metric[last], "these"), *names = upmu_xstrdup("");
-	bool later = false;
+	char *why = shared_cause(metric), *names = upmu_xstrdup("");
+	const struct upmu_metric *last = NULL;
 
 	for (int m = METRIC_EVENTS; m < run->metrics; m++) {
-		char *more;
+		char *other = run->metric[m].missing ? shared_cause(&run->metric[m]) : NULL;
 
-		if (m == last || !has_cause(&run->metric[m], why))
-			continue;
-		later |= m > last;
-		more = upmu_xasprintf("%s%s, ", names, run->metric[m].key);
-		free(names);
-		names = more;
+		if (other && !strcmp(other, why)) {
+			last = &run->metric[m];
+			upmu_xjoin(&names, ", ", last->key);
+		}
+		free(other);
 	}
-	if (!later)
-		upmu_warn(run, NULL, "unsupported", "%s%s: %s", names, run->metric[last].key,
-			  *names ? why : run->metric[last].missing);
+	if (last == metric)
+		upmu_warn(run, NULL, "unsupported", "%s: %s", names,
+			  strcmp(names, metric->key) ? why : metric->missing);
 	free(names);
 	free(why);
 }
@@ -149,7 +139,7 @@ static void warn_of_bench(struct upmu_run *run, const struct upmu_bench *b, doub
 			run, b, "optimised-away",
 			"it costs no more than an empty loop, so its work may have been optimised away; pass results to upmu_keep() and inputs to upmu_hide()");
 	for (int m = 0; m < run->metrics; m++) {
-		if (upmu_report_status(b, m) != STATUS_FLAGGED)
+		if (upmu_metric_status(b, m) != STATUS_FLAGGED)
 			continue;
 		upmu_warn(
 			run, b, "flagged",
@@ -167,7 +157,7 @@ void upmu_warnings_collect(struct upmu_run *run)
 		upmu_warn(run, NULL, "unsupported", "%s", run->metric[METRIC_GPU].missing);
 	for (int m = METRIC_EVENTS; m < run->metrics; m++) {
 		if (run->metric[m].missing)
-			warn_of_missing(run, m);
+			warn_of_missing(run, &run->metric[m]);
 	}
 	warn_of_noise(run);
 	warn_of_frequency(run, &speed);

@@ -47,6 +47,14 @@ char *upmu_xasprintf(const char *format, ...)
 	return text;
 }
 
+void upmu_xjoin(char **text, const char *separator, const char *more)
+{
+	char *longer = upmu_xasprintf("%s%s%s", *text, **text ? separator : "", more);
+
+	free(*text);
+	*text = longer;
+}
+
 void *upmu_xgrow(void *array, size_t count, size_t size)
 {
 	/* The room is the next power of two, so it need not be stored. */

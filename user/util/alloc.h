@@ -17,6 +17,8 @@ char *upmu_xasprintf(const char *format, ...)
 	__attribute__((format(printf, 1, 2), returns_nonnull));
 char *upmu_xvasprintf(const char *format, va_list args)
 	__attribute__((format(printf, 1, 0), returns_nonnull));
+/* Appends to an allocated text, after the separator unless the text is empty. */
+void upmu_xjoin(char **text, const char *separator, const char *more);
 
 /* Makes room for one more, zeroed element in an array that only ever grew this way. */
 void *upmu_xgrow(void *array, size_t count, size_t size) __attribute__((returns_nonnull));

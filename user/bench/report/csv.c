@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "lib/macros.h"
-#include "report.h"
+#include "csv.h"
 #include "util/text.h"
 
 static void put_number(FILE *out, double value)
@@ -17,7 +17,7 @@ static void put_number(FILE *out, double value)
 /* A number that cannot be trusted is a word here, so that no spreadsheet adds it up. */
 static void put_metric(FILE *out, const struct upmu_bench *b, int m, double value)
 {
-	enum upmu_status status = upmu_report_status(b, m);
+	enum upmu_status status = upmu_metric_status(b, m);
 
 	if (status != STATUS_OK)
 		upmu_put_next_csv(out, status == STATUS_ABSENT ? "" : upmu_status_names[status]);

@@ -1,10 +1,11 @@
 // SPDX-License-Identifier: MIT
-/* One page that needs no script and no other file. */
 #include <stdlib.h>
 #include <string.h>
 #include <sys/utsname.h>
 
-#include "report.h"
+#include "html.h"
+#include "plot.h"
+#include "table.h"
 #include "util/text.h"
 
 static const char head[] =
@@ -23,6 +24,7 @@ static const char head[] =
 	"h1 { font-size: 1.6rem; margin: 0 } h2 { font-size: 1.15rem; margin: 2rem 0 .25rem }\n"
 	"p { color: var(--soft); margin: .25rem 0 .75rem; white-space: pre-line }\n"
 	"ul { border-left: 3px solid var(--mark); padding: .25rem 1rem; list-style: none }\n"
+	"ul:empty { display: none }\n"
 	".scroll { overflow-x: auto; margin: .75rem 0 }\n"
 	"table { border-collapse: collapse; font-variant-numeric: tabular-nums }\n"
 	"th, td { padding: .2rem .7rem; text-align: right; white-space: nowrap;\n"
@@ -60,9 +62,9 @@ static void put_context(FILE *out, const struct upmu_run *run)
 	free(text);
 }
 
-static void put_note(FILE *out, const struct upmu_bench *b, const char *message, int *count)
+static void put_note(FILE *out, const struct upmu_bench *b, const char *message)
 {
-	fputs((*count)++ ? "<li>" : "<ul id=\"warnings\">\n<li>", out);
+	fputs("<li>", out);
 	if (b)
 		put_element(out, "b", b->name);
 	upmu_put_html(out, message);
@@ -71,16 +73,14 @@ static void put_note(FILE *out, const struct upmu_bench *b, const char *message,
 
 static void put_notes(FILE *out, const struct upmu_run *run)
 {
-	int count = 0;
-
+	fputs("<ul id=\"warnings\">", out);
 	for (size_t i = 0; i < run->warnings; i++)
-		put_note(out, run->warning[i].bench, run->warning[i].message, &count);
+		put_note(out, run->warning[i].bench, run->warning[i].message);
 	for_each_bench(b, run) {
 		if (b->reason)
-			put_note(out, b, b->reason, &count);
+			put_note(out, b, b->reason);
 	}
-	if (count)
-		fputs("</ul>\n", out);
+	fputs("</ul>\n", out);
 }
 
 static void put_tables(FILE *out, const struct upmu_run *run)

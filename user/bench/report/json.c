@@ -1,10 +1,9 @@
 // SPDX-License-Identifier: MIT
-/* The results file: Google Benchmark's layout, with keys added. */
 #include <math.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
-#include "report.h"
+#include "json.h"
 #include "util/text.h"
 
 /* Leaves the key out if there is no value. */
@@ -12,11 +11,6 @@ static void set_key(json_t *object, const char *key, json_t *value)
 {
 	if (value && json_object_set_new(object, key, value))
 		upmu_xalloc_check(NULL);
-}
-
-static json_t *number(double value)
-{
-	return isfinite(value) ? json_real(value) : json_null();
 }
 
 static json_t *text_or_none(const char *value)
@@ -64,7 +58,8 @@ static json_t *context_object(const struct upmu_run *run)
 	set_key(object, "governor", text_or_none(run->machine.governor));
 	set_key(object, "load_avg", json_pack("[fff]", run->load[0], run->load[1], run->load[2]));
 	set_key(object, "pinned_cpu", run->cpu < 0 ? json_null() : json_integer(run->cpu));
-	set_key(object, "ticks_per_second", run->tick_ns ? number(1e9 / run->tick_ns) : NULL);
+	set_key(object, "ticks_per_second",
+		run->tick_ns ? upmu_json_real(1e9 / run->tick_ns) : NULL);
 	set_key(object, "gpu", text_or_none(run->gpu_name));
 	set_key(object, "reset", text_or_none(upmu_reset_names[run->options.reset]));
 	set_key(object, "passes", json_integer(run->passes));
@@ -80,13 +75,13 @@ static void set_values(json_t *object, const struct upmu_bench *b, int m, double
 		const struct upmu_point *point = &b->series[m].point[i];
 
 		upmu_json_append(upmu_summary_uses(summary, point) ? samples : dropped,
-				 number(point->value / scale));
+				 upmu_json_real(point->value / scale));
 	}
-	set_key(object, "median", number(summary->median.center / scale));
-	set_key(object, "low", number(summary->median.low / scale));
-	set_key(object, "high", number(summary->median.high / scale));
-	set_key(object, "min", number(summary->min / scale));
-	set_key(object, "mean", number(summary->mean / scale));
+	set_key(object, "median", upmu_json_real(summary->median.center / scale));
+	set_key(object, "low", upmu_json_real(summary->median.low / scale));
+	set_key(object, "high", upmu_json_real(summary->median.high / scale));
+	set_key(object, "min", upmu_json_real(summary->min / scale));
+	set_key(object, "mean", upmu_json_real(summary->mean / scale));
 	set_key(object, "exact", json_boolean(summary->exact && !*b->run->metric[m].unit));
 	set_key(object, "turns", json_integer((json_int_t)summary->turns));
 	set_key(object, "flags", flag_names(summary->flags));
@@ -102,7 +97,7 @@ static double ns_in_unit(const struct upmu_run *run)
 static json_t *metric_object(const struct upmu_bench *b, int m)
 {
 	const struct upmu_metric *what = &b->run->metric[m];
-	enum upmu_status status = upmu_report_status(b, m);
+	enum upmu_status status = upmu_metric_status(b, m);
 	json_t *object = json_object();
 	bool clock = m < METRIC_EVENTS;
 
@@ -146,7 +141,7 @@ static json_t *benchmark_object(const struct upmu_bench *b)
 	set_key(object, "ipc", json_real(upmu_report_ipc(b)));
 	set_key(object, "stable", json_boolean(b->stable));
 	for (int m = 0; m < run->metrics; m++) {
-		if (upmu_report_status(b, m) != STATUS_ABSENT)
+		if (upmu_metric_status(b, m) != STATUS_ABSENT)
 			set_key(metrics, run->metric[m].key, metric_object(b, m));
 	}
 	set_key(object, "metrics", metrics);

@@ -3,7 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "report.h"
+#include "plot.h"
 #include "util/text.h"
 
 #define WIDTH 380

@@ -1,11 +1,10 @@
 // SPDX-License-Identifier: MIT
-/* The tables for people. A few events stand beside the times; more get tables of their own. */
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "lib/macros.h"
-#include "report.h"
+#include "table.h"
 
 #define EVENTS_BESIDE_TIMES 3
 #define EVENTS_IN_TABLE 4
@@ -15,14 +14,18 @@ struct bench_columns {
 	bool times, gpu, ipc, items, bytes;
 };
 
+struct bench_row {
+	struct upmu_table *table;
+	bool heading; /* cells get their column's name, and not their text */
+};
+
 static bool lay_out(const struct upmu_run *run, int part, struct bench_columns *layout)
 {
 	int shown[UPMU_MAX_EVENTS], count = 0, first = 0;
 
-	*layout =
-		(struct bench_columns){ .times = !part, .gpu = upmu_report_shows(run, METRIC_GPU) };
+	*layout = (struct bench_columns){ .times = !part };
 	for (int m = METRIC_EVENTS; m < run->metrics; m++) {
-		if (upmu_report_shows(run, m))
+		if (run->options.events || !run->metric[m].missing)
 			shown[count++] = m;
 	}
 	if (count > EVENTS_BESIDE_TIMES)
@@ -32,6 +35,7 @@ static bool lay_out(const struct upmu_run *run, int part, struct bench_columns *
 	for (int i = first; i < count && i < first + EVENTS_IN_TABLE; i++)
 		layout->event[layout->events++] = shown[i];
 	for_each_bench(b, run) {
+		layout->gpu |= upmu_metric_status(b, METRIC_GPU) != STATUS_ABSENT;
 		layout->ipc |= !isnan(upmu_report_ipc(b));
 		layout->items |= !isnan(upmu_report_rate(b, b->items));
 		layout->bytes |= !isnan(upmu_report_rate(b, b->bytes));
@@ -39,95 +43,74 @@ static bool lay_out(const struct upmu_run *run, int part, struct bench_columns *
 	return layout->times || layout->events;
 }
 
-static void add_metric(struct upmu_table *table, const struct upmu_bench *b, int m)
+static struct upmu_word metric_text(const struct upmu_bench *b, int m)
 {
-	enum upmu_status status = upmu_report_status(b, m);
+	enum upmu_status status = upmu_metric_status(b, m);
 	double median = b->summary[m].median.center;
-	struct upmu_word word;
+	struct upmu_word number = upmu_format_count(median);
 
 	if (!strcmp(b->run->metric[m].unit, "ns"))
-		word = upmu_format_time(median, b->run->options.unit);
-	else
-		word = upmu_format_count(median);
+		number = upmu_format_time(median, b->run->options.unit);
 	if (status == STATUS_ABSENT)
-		word = upmu_word("-");
-	else if (status == STATUS_UNSUPPORTED && m == METRIC_GPU)
-		word = upmu_word("unavailable");
-	else if (status == STATUS_FLAGGED && !isnan(median))
-		word = upmu_word("%s!", word.text);
-	else if (status != STATUS_OK)
-		word = upmu_word("%s", upmu_status_names[status]);
-	upmu_table_add(table, word.text)->colour = status == STATUS_FLAGGED ? "33" : NULL;
+		return upmu_word("-");
+	if (status == STATUS_UNSUPPORTED && m == METRIC_GPU)
+		return upmu_word("unavailable");
+	if (status == STATUS_FLAGGED && !isnan(median))
+		return upmu_word("%s!", number.text);
+	return status == STATUS_OK ? number : upmu_word("%s", upmu_status_names[status]);
 }
 
-static void add_heading(struct upmu_table *table, const struct upmu_run *run,
-			const struct bench_columns *l)
+static void add_cell(const struct bench_row *row, const char *heading, struct upmu_word text)
 {
-	upmu_table_row(table, "benchmark");
-	if (l->times) {
-		upmu_table_add(table, "wall");
-		upmu_table_add(table, "+/-");
-		upmu_table_add(table, "min");
-		upmu_table_add(table, "cpu");
-		if (l->gpu)
-			upmu_table_add(table, "gpu");
-	}
-	for (int i = 0; i < l->events; i++)
-		upmu_table_add(table, run->metric[l->event[i]].key);
-	if (!l->times)
-		return;
-	if (l->ipc)
-		upmu_table_add(table, "IPC");
-	if (l->items)
-		upmu_table_add(table, "items");
-	if (l->bytes)
-		upmu_table_add(table, "bytes");
-	upmu_table_add(table, "samples");
-	upmu_table_add(table, "dropped");
+	bool flagged = strchr(text.text, '!') && !row->heading;
+
+	upmu_table_add(row->table, row->heading ? heading : text.text)->colour =
+		flagged ? "33" : NULL;
 }
 
-static void add_row(struct upmu_table *table, const struct upmu_bench *b,
-		    const struct bench_columns *l)
+static void add_cells(const struct bench_row *row, const struct upmu_bench *b,
+		      const struct bench_columns *columns)
 {
 	const struct upmu_summary *wall = &b->summary[METRIC_WALL];
 	double error = upmu_summary_error(wall), ipc = upmu_report_ipc(b);
 
-	if (l->times) {
-		add_metric(table, b, METRIC_WALL);
-		upmu_table_add(table,
-			       isfinite(error) ? upmu_word("%.1f%%", 100 * error).text : "-");
-		upmu_table_add(table, upmu_format_time(wall->min, b->run->options.unit).text);
-		add_metric(table, b, METRIC_CPU);
-		if (l->gpu)
-			add_metric(table, b, METRIC_GPU);
+	if (columns->times) {
+		add_cell(row, "wall", metric_text(b, METRIC_WALL));
+		add_cell(row, "+/-", upmu_word(isfinite(error) ? "%.1f%%" : "-", 100 * error));
+		add_cell(row, "min", upmu_format_time(wall->min, b->run->options.unit));
+		add_cell(row, "cpu", metric_text(b, METRIC_CPU));
+		if (columns->gpu)
+			add_cell(row, "gpu", metric_text(b, METRIC_GPU));
 	}
-	for (int i = 0; i < l->events; i++)
-		add_metric(table, b, l->event[i]);
-	if (!l->times)
+	for (int i = 0; i < columns->events; i++)
+		add_cell(row, b->run->metric[columns->event[i]].key,
+			 metric_text(b, columns->event[i]));
+	if (!columns->times)
 		return;
-	if (l->ipc)
-		upmu_table_add(table, isnan(ipc) ? "-" : upmu_word("%.2f", ipc).text);
-	if (l->items)
-		upmu_table_add(table, upmu_format_rate(upmu_report_rate(b, b->items), "").text);
-	if (l->bytes)
-		upmu_table_add(table, upmu_format_rate(upmu_report_rate(b, b->bytes), "B").text);
-	upmu_table_add(table, upmu_word("%zu", wall->used).text);
-	upmu_table_add(table, upmu_word("%zu", wall->dropped).text);
+	if (columns->ipc)
+		add_cell(row, "IPC", upmu_word(isnan(ipc) ? "-" : "%.2f", ipc));
+	if (columns->items)
+		add_cell(row, "items", upmu_format_rate(upmu_report_rate(b, b->items), ""));
+	if (columns->bytes)
+		add_cell(row, "bytes", upmu_format_rate(upmu_report_rate(b, b->bytes), "B"));
+	add_cell(row, "samples", upmu_word("%zu", wall->used));
+	add_cell(row, "dropped", upmu_word("%zu", wall->dropped));
 }
 
 bool upmu_report_fill_table(const struct upmu_run *run, int part, struct upmu_table *table)
 {
-	struct bench_columns layout;
+	struct bench_columns columns;
 
-	if (!lay_out(run, part, &layout))
+	if (!lay_out(run, part, &columns))
 		return false;
-	add_heading(table, run, &layout);
+	upmu_table_row(table, "benchmark");
+	add_cells(&(struct bench_row){ table, true }, run->bench, &columns);
 	for_each_bench(b, run) {
 		upmu_table_row(table, b->name);
 		if (b->reason)
 			upmu_table_add(table, b->failed ? "failed" : "skipped");
 		else
-			add_row(table, b, &layout);
+			add_cells(&(struct bench_row){ table, false }, b, &columns);
 	}
 	return true;
 }

@@ -35,35 +35,21 @@ using upmu_place_ =
 								       1 :
 								       0>;
 
-template <class T> UPMU_BARRIER_ upmu_keep_(const T &value, std::integral_constant<int, 0>)
-{
-	__asm__ __volatile__("" : : "m"(value) : "memory");
-}
+#define UPMU_BARRIERS_(place, constraint)                                            \
+	template <class T>                                                           \
+	UPMU_BARRIER_ upmu_keep_(const T &value, std::integral_constant<int, place>) \
+	{                                                                            \
+		__asm__ __volatile__("" : : constraint(value) : "memory");           \
+	}                                                                            \
+	template <class T>                                                           \
+	UPMU_BARRIER_ upmu_hide_(T &variable, std::integral_constant<int, place>)    \
+	{                                                                            \
+		__asm__ __volatile__("" : "+" constraint(variable));                 \
+	}
 
-template <class T> UPMU_BARRIER_ upmu_keep_(const T &value, std::integral_constant<int, 1>)
-{
-	__asm__ __volatile__("" : : "r"(value) : "memory");
-}
-
-template <class T> UPMU_BARRIER_ upmu_keep_(const T &value, std::integral_constant<int, 2>)
-{
-	__asm__ __volatile__("" : : UPMU_FLOAT_REGISTER_(value) : "memory");
-}
-
-template <class T> UPMU_BARRIER_ upmu_hide_(T &variable, std::integral_constant<int, 0>)
-{
-	__asm__ __volatile__("" : "+m"(variable));
-}
-
-template <class T> UPMU_BARRIER_ upmu_hide_(T &variable, std::integral_constant<int, 1>)
-{
-	__asm__ __volatile__("" : "+r"(variable));
-}
-
-template <class T> UPMU_BARRIER_ upmu_hide_(T &variable, std::integral_constant<int, 2>)
-{
-	__asm__ __volatile__("" : "+" UPMU_FLOAT_REGISTER_(variable));
-}
+UPMU_BARRIERS_(0, "m")
+UPMU_BARRIERS_(1, "r")
+UPMU_BARRIERS_(2, UPMU_FLOAT_REGISTER_)
 
 template <class T> UPMU_BARRIER_ upmu_keep(const T &value)
 {
@@ -88,38 +74,21 @@ template <class T> UPMU_BARRIER_ upmu_hide(T &variable)
 /* A branch that is not taken must compile too, so it gets a stand-in of a type that suits it. */
 #define UPMU_IF_(test, x, stand_in) __builtin_choose_expr(test(x), (x), (stand_in){ 0 })
 
-#define upmu_keep(...) UPMU_KEEP_((__VA_ARGS__))
-#define UPMU_KEEP_(x)                                                                       \
-	do {                                                                                \
-		if (UPMU_IS_WORD_(x))                                                       \
-			__asm__ __volatile__(""                                             \
-					     :                                              \
-					     : "r"(UPMU_IF_(UPMU_IS_WORD_, x, long))        \
-					     : "memory");                                   \
-		else if (UPMU_IS_FLOAT_(x))                                                 \
-			__asm__ __volatile__(                                               \
-				""                                                          \
-				:                                                           \
-				: UPMU_FLOAT_REGISTER_(UPMU_IF_(UPMU_IS_FLOAT_, x, double)) \
-				: "memory");                                                \
-		else                                                                        \
-			__asm__ __volatile__(""                                             \
-					     :                                              \
-					     : "m,r"(UPMU_IF_(UPMU_IS_OTHER_, x, long))     \
-					     : "memory");                                   \
+#define UPMU_READ_(test, x, stand_in, constraint) \
+	if (test(x))                              \
+	__asm__ __volatile__("" : : constraint(UPMU_IF_(test, x, stand_in)) : "memory")
+#define UPMU_WRITE_(test, x, stand_in, constraint) \
+	if (test(x))                               \
+	__asm__ __volatile__("" : "+" constraint(UPMU_IF_(test, x, stand_in)))
+#define UPMU_BY_PLACE_(barrier, x, other)                                 \
+	do {                                                              \
+		barrier(UPMU_IS_WORD_, x, long, "r");                     \
+		barrier(UPMU_IS_FLOAT_, x, double, UPMU_FLOAT_REGISTER_); \
+		barrier(UPMU_IS_OTHER_, x, long, other);                  \
 	} while (0)
 
-#define upmu_hide(x)                                                                              \
-	do {                                                                                      \
-		if (UPMU_IS_WORD_(x))                                                             \
-			__asm__ __volatile__("" : "+r"(UPMU_IF_(UPMU_IS_WORD_, x, long)));        \
-		else if (UPMU_IS_FLOAT_(x))                                                       \
-			__asm__ __volatile__(                                                     \
-				""                                                                \
-				: "+" UPMU_FLOAT_REGISTER_(UPMU_IF_(UPMU_IS_FLOAT_, x, double))); \
-		else                                                                              \
-			__asm__ __volatile__("" : "+m"(UPMU_IF_(UPMU_IS_OTHER_, x, long)));       \
-	} while (0)
+#define upmu_keep(...) UPMU_BY_PLACE_(UPMU_READ_, (__VA_ARGS__), "m,r")
+#define upmu_hide(x) UPMU_BY_PLACE_(UPMU_WRITE_, x, "m")
 
 #endif
 
