@@ -6,6 +6,7 @@
 
 #include "family.h"
 #include "lib/error.h"
+#include "util/map.h"
 #include "util/text.h"
 
 #define MAX_ARGS 10000
@@ -101,45 +102,43 @@ void upmu_family_resident(struct upmu_family *f)
 	f->resident = true;
 }
 
-static int add_bench(struct upmu_run *run, const struct upmu_family *f, size_t i,
-		     const regex_t *filter)
+static void add_bench(struct upmu_run *run, const struct upmu_family *f, size_t i,
+		      const regex_t *filter)
 {
-	char *name =
-		f->args ? upmu_xasprintf("%s/%" PRId64, f->name, f->arg[i]) : upmu_xstrdup(f->name);
+	int64_t arg = f->args ? f->arg[i] : 0;
+	char *name = upmu_xasprintf(f->args ? "%s/%" PRId64 : "%s", f->name, arg);
 
-	if (regexec(filter, name, 0, NULL, 0)) {
+	if (regexec(filter, name, 0, NULL, 0))
 		free(name);
-		return 0;
-	}
-	for_each_bench(b, run) {
-		if (!strcmp(b->name, name)) {
-			free(name);
-			return upmu_fail(EEXIST, "two benchmarks are named %s; rename one",
-					 b->name);
-		}
-	}
-	*APPEND(run->bench, run->benches) = (struct upmu_bench){
-		.run = run, .family = f, .name = name, .arg = f->args ? f->arg[i] : 0
-	};
-	return 0;
+	else
+		*APPEND(run->bench, run->benches) =
+			(struct upmu_bench){ .run = run, .family = f, .name = name, .arg = arg };
 }
 
 int upmu_families_expand(struct upmu_run *run, const regex_t *filter)
 {
+	struct upmu_map names = { 0 };
 	int error = 0;
 
 	if (!families)
 		return upmu_fail(ENOENT,
 				 "this program has no benchmarks; define one with UPMU_BENCH");
-	for (const struct upmu_family *f = families; f && !error; f = f->next) {
+	for (const struct upmu_family *f = families; f; f = f->next) {
 		if (f->mistake)
 			return upmu_fail(EINVAL, "the benchmark '%s' %s", f->name, f->mistake);
-		for (size_t i = 0; !error && (!i || i < f->args); i++)
-			error = add_bench(run, f, i, filter);
+		for (size_t i = 0; !i || i < f->args; i++)
+			add_bench(run, f, i, filter);
 	}
-	if (!error && !run->benches)
+	if (!run->benches)
 		return upmu_fail(ENOENT, "no benchmark matches '%s'; --list prints their names",
 				 run->options.filter);
+	for (size_t i = 0; i < run->benches && !error; i++) {
+		upmu_map_at_text(&names, run->bench[i].name);
+		if (names.count == i)
+			error = upmu_fail(EEXIST, "two benchmarks are named %s; rename one",
+					  run->bench[i].name);
+	}
+	upmu_map_free(&names);
 	return error;
 }
 

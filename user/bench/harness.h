@@ -6,7 +6,6 @@
 #include <upmu/bench.h>
 
 #include "util/alloc.h"
-#include "evictor.h"
 #include "util/cpuinfo.h"
 #include "options.h"
 #include "series.h"
@@ -90,6 +89,12 @@ struct upmu_bench {
 	struct upmu_summary summary[METRICS];
 };
 
+/* Memory that is read to empty the CPU's caches, for cold runs. */
+struct upmu_evictor {
+	char *memory;
+	size_t size;
+};
+
 struct upmu_warning {
 	const char *code;
 	const struct upmu_bench *bench; /* NULL if it concerns them all */
@@ -100,6 +105,7 @@ struct upmu_run {
 	struct upmu_bench_options options;
 	const char *program;
 	char *path[OUTPUTS]; /* where options.output led at the start */
+	bool uses_stdout; /* one of them does, in place of the table */
 	struct upmu_bench *bench;
 	size_t benches;
 

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: MIT
 #include <errno.h>
 #include <math.h>
+#include <stdlib.h>
+#include <string.h>
 #include <sys/resource.h>
 
 #include <upmu/gpu.h>
@@ -13,6 +15,9 @@
 /* Less than this is the skew between two clocks that are read in turn. */
 #define STOLEN_LEAST_NS 5000
 #define PROBE_BLOCKS 256
+#define CACHE_LINE 64
+/* Stands for the caches of a machine that does not describe them. */
+#define ASSUMED_CACHE (32UL << 20)
 
 struct thread_view {
 	struct rusage usage;
@@ -28,8 +33,30 @@ struct upmu_measure {
 	struct upmu_sample sample;
 };
 
+static void fill_evictor(struct upmu_evictor *evictor, const struct upmu_cpuinfo *machine)
+{
+	size_t total = 0;
+
+	for (int i = 0; i < machine->caches; i++)
+		total += machine->cache[i].size;
+	evictor->size = 2 * (total ? total : ASSUMED_CACHE);
+	evictor->memory = upmu_xalloc_check(malloc(evictor->size));
+	/* Untouched pages would all be one page of zeros, and a hypervisor merges equal ones. */
+	for (size_t i = 0; i < evictor->size; i += CACHE_LINE)
+		memcpy(evictor->memory + i, &i, sizeof(i));
+}
+
+/* It only reads: dirty lines would be written back during the sample. */
+static void evict_caches(const struct upmu_evictor *evictor)
+{
+	for (size_t i = 0; i < evictor->size; i += CACHE_LINE)
+		upmu_keep(evictor->memory[i]);
+}
+
 struct upmu_measure *upmu_measure_new(struct upmu_run *run)
 {
+	if (run->options.reset == RESET_HEAVY)
+		fill_evictor(&run->evictor, &run->machine);
 	run->tick_ns = upmu_ticks_invariant() ? 1e9 / upmu_tick_rate() : 0;
 	run->least_probe_ticks = INFINITY;
 	return upmu_xcalloc(1, sizeof(struct upmu_measure));
@@ -170,7 +197,7 @@ uint64_t upmu_bench_begin(struct upmu_bench *b)
 	if (b->reason)
 		return 0;
 	if (measure->cold) {
-		upmu_evictor_run(&b->run->evictor);
+		evict_caches(&b->run->evictor);
 		/* Brings the harness back into the caches, as it was when its cost was taken. */
 		start_section(b);
 		stop_section(b);

@@ -74,15 +74,6 @@ static int pin_thread(struct upmu_run *run, const cpu_set_t *allowed)
 	return 0;
 }
 
-static bool uses_stdout(const struct upmu_run *run)
-{
-	for (int i = 0; i < OUTPUTS; i++) {
-		if (run->path[i] && !strcmp(run->path[i], "-"))
-			return true;
-	}
-	return false;
-}
-
 /* A benchmark may change the working folder, so this comes first. */
 static int locate_outputs(struct upmu_run *run)
 {
@@ -92,6 +83,7 @@ static int locate_outputs(struct upmu_run *run)
 		if (!given)
 			continue;
 		run->path[i] = upmu_outfile_locate(given);
+		run->uses_stdout |= !strcmp(run->path[i], "-");
 		for (int j = 0; j < i; j++) {
 			if (run->path[j] && !strcmp(run->path[i], run->path[j]))
 				return upmu_fail(
@@ -106,7 +98,7 @@ static int locate_outputs(struct upmu_run *run)
 /* What benchmarks print must not get into a format on standard output. */
 static int schedule_quietly(struct upmu_run *run)
 {
-	int saved = uses_stdout(run) ? fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 3) : -1, error;
+	int saved = run->uses_stdout ? fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 3) : -1, error;
 
 	fflush(stdout);
 	if (saved >= 0)
@@ -130,8 +122,6 @@ static int measure_all(struct upmu_run *run)
 		return print_failure(run, EXIT_FAILURE);
 	getloadavg(run->load, ARRAY_SIZE(run->load));
 	upmu_cpuinfo_describe(&run->machine, "", sched_getcpu());
-	if (run->options.reset == RESET_HEAVY)
-		upmu_evictor_open(&run->evictor, &run->machine);
 	run->measure = upmu_measure_new(run);
 	if (upmu_counters_plan(run))
 		status = print_failure(run, EXIT_USAGE);
@@ -177,7 +167,7 @@ static int report_all(struct upmu_run *run)
 	int status = 0;
 
 	upmu_warnings_collect(run);
-	if (!uses_stdout(run) && upmu_outfile_write("-", upmu_report_table, run))
+	if (!run->uses_stdout && upmu_outfile_write("-", upmu_report_table, run))
 		status = print_failure(run, EXIT_FAILURE);
 	for (int i = 0; i < OUTPUTS; i++) {
 		if (run->path[i] && upmu_outfile_write(run->path[i], writers[i], run))

@@ -7,6 +7,7 @@
 #include "overhead.h"
 #include "schedule.h"
 #include "turn.h"
+#include "util/format.h"
 
 #define PROGRESS_EVERY_NS 100000000
 
@@ -78,17 +79,10 @@ static void show_progress(struct schedule *s, const char *phase, size_t done)
 	fprintf(stderr, "%s: %zu of %zu benchmarks", phase, done, run->benches);
 }
 
-static void leave_current(struct schedule *s)
-{
-	if (s->current && !s->current->family->resident)
-		upmu_turn_tear_down(s->current);
-	s->current = NULL;
-}
-
 static void visit_bench(struct schedule *s, struct upmu_bench *b, upmu_bench_fn *step)
 {
-	if (s->current != b)
-		leave_current(s);
+	if (s->current && s->current != b && !s->current->family->resident)
+		upmu_turn_tear_down(s->current);
 	s->current = b;
 	step(b);
 }
@@ -109,12 +103,9 @@ static void take_rounds(struct schedule *s)
 	size_t finished = 0;
 
 	for (unsigned int round = 1; finished < run->benches; round++) {
-		char phase[32];
-
-		snprintf(phase, sizeof(phase), "round %u", round);
 		shuffle_order(s);
 		for (size_t i = 0; i < run->benches; i++) {
-			show_progress(s, phase, i);
+			show_progress(s, upmu_word("round %u", round).text, i);
 			if (!out_of_time(&run->bench[s->order[i]]))
 				visit_bench(s, &run->bench[s->order[i]], upmu_turn_take);
 		}

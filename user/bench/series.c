@@ -51,17 +51,9 @@ static double sixth_calmest(const struct upmu_series *series, const struct upmu_
 
 bool upmu_series_is_slowed(const struct upmu_series *series, double least_probe_ticks)
 {
-	size_t turns = 0, last = 0;
+	const struct upmu_summary clean = { .most_probe_ticks = INFINITY };
 
-	for (size_t i = 0; i < series->count && turns < TURNS_KEPT; i++) {
-		const struct upmu_point *p = &series->point[i];
-
-		if (p->flags || p->probe_ticks > calm_limit(least_probe_ticks))
-			continue;
-		turns += !turns || p->turn != last;
-		last = p->turn;
-	}
-	return turns < TURNS_KEPT;
+	return sixth_calmest(series, &clean) > calm_limit(least_probe_ticks);
 }
 
 void upmu_series_summarize(const struct upmu_series *series, double least_probe_ticks,

@@ -73,15 +73,6 @@ static double span_of(const struct upmu_reading *reading)
 	return reading->span;
 }
 
-/* Powers of two, so that runs mostly agree on the size, and cyclic inputs come out even. */
-static void grow_batch(struct upmu_bench *b, double span)
-{
-	for (int step = 0; step < 3 && span < b->run->options.sample_ns; step++) {
-		b->batch *= 2;
-		span *= 2;
-	}
-}
-
 /*
  * One long batch may be a first use or another program's time slice, so the size stands only when
  * two in a row were long enough.
@@ -94,15 +85,14 @@ static void find_batch(struct upmu_bench *b)
 	int long_enough = 0;
 
 	while ((long_enough < 2 || now_ns() < end) && call_body(b, b->batch, false, &reading)) {
-		double span = span_of(&reading);
+		uint64_t tried = b->batch;
 
-		b->batch_ns = span;
-		if (span >= o->sample_ns || b->batch >= MOST_ITERATIONS) {
-			long_enough++;
-		} else {
-			long_enough = 0;
-			grow_batch(b, span);
-		}
+		b->batch_ns = span_of(&reading);
+		/* Powers of two, so that runs mostly agree on the size, and cyclic inputs come out even. */
+		while (b->batch < MOST_ITERATIONS && b->batch < 8 * tried &&
+		       b->batch_ns * (double)b->batch < o->sample_ns * (double)tried)
+			b->batch *= 2;
+		long_enough = b->batch == tried ? long_enough + 1 : 0;
 	}
 }
 

@@ -33,9 +33,8 @@ static void put_heading(FILE *out, const struct upmu_run *run)
 	      "real_time_min,cpu_time,gpu_time,items_per_second,bytes_per_second,ipc",
 	      out);
 	for (int m = METRIC_EVENTS; m < run->metrics; m++) {
-		const struct upmu_metric *metric = &run->metric[m];
-		char *name = upmu_xasprintf(*metric->unit ? "%s (%s)" : "%s%s", metric->key,
-					    metric->unit);
+		const char *unit = run->metric[m].unit;
+		char *name = upmu_xasprintf(*unit ? "%s (%s)" : "%s", run->metric[m].key, unit);
 
 		upmu_put_next_csv(out, name);
 		free(name);

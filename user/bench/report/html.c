@@ -100,7 +100,9 @@ static void put_tables(FILE *out, const struct upmu_run *run)
 
 static void put_scaling(FILE *out, const struct upmu_run *run)
 {
-	bool any = false;
+	const char *opening =
+		"<h2>Scaling</h2>\n<p>Medians of wall time, with their 95% intervals.</p>\n"
+		"<div class=\"plots\" id=\"scaling\">\n";
 
 	for (size_t first = 0, end = 0; first < run->benches; first = end) {
 		const struct upmu_bench *family = &run->bench[first];
@@ -109,21 +111,21 @@ static void put_scaling(FILE *out, const struct upmu_run *run)
 		for (; end < run->benches && run->bench[end].family == family->family; end++) {
 			const struct upmu_bench *b = &run->bench[end];
 
-			ran += !b->reason;
-			rated += !b->reason && (b->items > 0 || b->bytes > 0);
+			if (b->reason)
+				continue;
+			ran++;
+			if (b->items > 0 || b->bytes > 0)
+				rated++;
 		}
 		if (ran < 2)
 			continue;
-		if (!any)
-			fputs("<h2>Scaling</h2>\n<p>Medians of wall time, with their 95% intervals.</p>\n"
-			      "<div class=\"plots\" id=\"scaling\">\n",
-			      out);
-		any = true;
+		fputs(opening, out);
+		opening = "";
 		upmu_plot_scaling(out, family, end - first, false);
 		if (rated == ran)
 			upmu_plot_scaling(out, family, end - first, true);
 	}
-	if (any)
+	if (!*opening)
 		fputs("</div>\n", out);
 }
 

@@ -116,6 +116,11 @@ static int by_argument(const void *a, const void *b)
 	return (x > y) - (x < y);
 }
 
+static double amount_of(const struct upmu_bench *b)
+{
+	return b->items > 0 ? b->items : b->bytes;
+}
+
 static size_t make_dots(struct plot_dot *dots, const struct upmu_bench *first, size_t count,
 			bool per_item)
 {
@@ -123,7 +128,7 @@ static size_t make_dots(struct plot_dot *dots, const struct upmu_bench *first, s
 
 	for (const struct upmu_bench *b = first; b < first + count; b++) {
 		const struct upmu_interval *m = &b->summary[METRIC_WALL].median;
-		double share = !per_item ? 1 : b->items > 0 ? b->items : b->bytes;
+		double share = per_item ? amount_of(b) : 1;
 
 		/* With no interval, fmin() and fmax() pass over its NaN. */
 		if (!b->reason)
@@ -153,7 +158,10 @@ static double fit_time_axis(struct plot_axis *y, const struct plot_dot *dots, si
 		return step;
 	}
 	step = pow(10, floor(log10(high)));
-	step *= high > 5 * step ? 2 : high > 2 * step ? 1 : 0.5;
+	if (high > 5 * step)
+		step *= 2;
+	else if (high <= 2 * step)
+		step /= 2;
 	y->low = 0;
 	y->high = step * ceil(high / step);
 	return step;
@@ -219,13 +227,11 @@ void upmu_plot_scaling(FILE *out, const struct upmu_bench *first, size_t count, 
 			       WIDTH - 26, false };
 	struct plot_axis y = { .start = 186, .end = 10 };
 	double step = fit_time_axis(&y, dots, made);
+	const char *item = dots[0].b->items > 0 ? "item" : "byte";
 
 	x.logarithmic = x.low > 0 && x.high >= 16 * x.low;
 	open_figure(out, first->family->name,
-		    upmu_word("time per %s, by argument%s",
-			      !per_item		   ? "iteration" :
-			      dots[0].b->items > 0 ? "item" :
-						     "byte",
+		    upmu_word("time per %s, by argument%s", per_item ? item : "iteration",
 			      x.logarithmic ? " (log scale)" : "")
 			    .text,
 		    210);
