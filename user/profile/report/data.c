@@ -97,59 +97,53 @@ json_t *json_run(const struct report_view *view)
 			  json_number(p->call_cost), "counters", counters, "notes", notes));
 }
 
-void put_json(FILE *out, json_t *root)
+static void put_json_rows(struct upmu_json_stream *stream, const struct report *report,
+			  const struct report_table *table)
 {
-	json_dumpf(upmu_xalloc_check(root), out, JSON_INDENT(2) | JSON_REAL_PRECISION(15));
-	fputc('\n', out);
-	json_decref(root);
-}
-
-static json_t *json_rows(const struct report *report, const struct report_table *table)
-{
-	json_t *rows = json_array();
-
+	upmu_json_begin(stream, kind_names[table->kind], json_array());
 	for (uint32_t i = 0; i < rows_shown(report, table->count); i++) {
 		json_t *row = json_row(&table->view->profile, &table->rows[i]);
 
 		if (table->kind == TABLE_TREE)
 			upmu_json_set(row, "depth", json_integer(table->rows[i].depth + 1));
-		upmu_json_append(rows, row);
+		upmu_json_put(stream, NULL, row);
 	}
-	return rows;
+	upmu_json_end(stream, ']');
 }
 
-static json_t *json_section(const struct report *report, const struct report_table *table)
+static void put_json_section(struct upmu_json_stream *stream, const struct report *report,
+			     const struct report_table *table)
 {
 	const struct thread_info *thread = table->view->thread;
-	json_t *section = json_object();
 
+	upmu_json_begin(stream, NULL, json_object());
 	if (thread) {
-		upmu_json_set(section, "pid", json_integer(thread->pid));
-		upmu_json_set(section, "tid", json_integer(thread->tid));
-		upmu_json_set(section, "name", upmu_json_text(thread->name));
-		upmu_json_set(section, "threads", json_integer(thread->threads));
+		upmu_json_put(stream, "pid", json_integer(thread->pid));
+		upmu_json_put(stream, "tid", json_integer(thread->tid));
+		upmu_json_put(stream, "name", upmu_json_text(thread->name));
+		upmu_json_put(stream, "threads", json_integer(thread->threads));
 	}
 	if (table->subject)
-		upmu_json_set(section, "function", upmu_json_text(table->subject->label));
-	upmu_json_set(section, kind_names[table->kind], json_rows(report, table));
-	return section;
+		upmu_json_put(stream, "function", upmu_json_text(table->subject->label));
+	put_json_rows(stream, report, table);
+	upmu_json_end(stream, '}');
 }
 
 int show_json(FILE *out, const void *data)
 {
 	const struct report *report = data;
 	const struct report_table *first = report->tables;
-	json_t *root = json_run(report->whole);
+	struct upmu_json_stream stream = { .out = out };
 
+	upmu_json_begin(&stream, NULL, json_run(report->whole));
 	if (first->view->thread || first->subject) {
-		json_t *sections = json_array();
-
+		upmu_json_begin(&stream, first->subject ? "functions" : "threads", json_array());
 		for (uint32_t i = 0; i < report->count; i++)
-			upmu_json_append(sections, json_section(report, &report->tables[i]));
-		upmu_json_set(root, first->subject ? "functions" : "threads", sections);
+			put_json_section(&stream, report, &report->tables[i]);
+		upmu_json_end(&stream, ']');
 	} else {
-		upmu_json_set(root, kind_names[first->kind], json_rows(report, first));
+		put_json_rows(&stream, report, first);
 	}
-	put_json(out, root);
+	upmu_json_end(&stream, '}');
 	return 0;
 }

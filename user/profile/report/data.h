@@ -3,6 +3,7 @@
 #ifndef UPMU_PROFILE_REPORT_DATA_H
 #define UPMU_PROFILE_REPORT_DATA_H
 
+#include "util/json_stream.h"
 #include "util/text.h"
 #include "cells.h"
 
@@ -16,7 +17,5 @@ json_t *json_number(double value);
 json_t *json_known(const char *text); /* null if it is empty */
 json_t *json_row(const struct profile *profile, const struct report_row *row);
 json_t *json_run(const struct report_view *view);
-/* Takes over root. */
-void put_json(FILE *out, json_t *root);
 
 #endif

@@ -232,15 +232,18 @@ static json_t *json_pair(const struct diff *diff, const struct diff_pair *pair)
 int show_diff_json(FILE *out, const void *data)
 {
 	const struct report *report = data;
-	json_t *rows = json_array();
+	struct upmu_json_stream stream = { .out = out };
 	struct diff diff;
 
 	diff_build(&diff, report);
+	upmu_json_begin(&stream, NULL,
+			json_pack("{si so so}", "version", REPORT_VERSION, "old",
+				  json_run(report->before), "new", json_run(report->whole)));
+	upmu_json_begin(&stream, "functions", json_array());
 	for (uint32_t i = 0; i < diff.count; i++)
-		upmu_json_append(rows, json_pair(&diff, &diff.pairs[i]));
-	put_json(out, json_pack("{si so so so}", "version", REPORT_VERSION, "old",
-				json_run(report->before), "new", json_run(report->whole),
-				"functions", rows));
+		upmu_json_put(&stream, NULL, json_pair(&diff, &diff.pairs[i]));
+	upmu_json_end(&stream, ']');
+	upmu_json_end(&stream, '}');
 	free(diff.pairs);
 	return 0;
 }

@@ -34,11 +34,11 @@ static bool can_be_chosen(const struct symbol *symbol)
 	       !strstr(symbol->name, ".constprop.");
 }
 
-static void put_symbol(json_t *list, const char *name, const struct symbol *symbol)
+static void put_symbol(struct upmu_json_stream *list, const char *name, const struct symbol *symbol)
 {
 	if (list) {
-		upmu_json_append(
-			list, json_pack("{so so so}", "function", upmu_json_text(name), "source",
+		upmu_json_put(list, NULL,
+			      json_pack("{so so so}", "function", upmu_json_text(name), "source",
 					json_known(symbol->source), "line",
 					symbol->line ? json_integer(symbol->line) : json_null()));
 		return;
@@ -53,7 +53,7 @@ static void put_symbol(json_t *list, const char *name, const struct symbol *symb
 int list_functions(const char *program, const struct profile_filter *filter, bool json)
 {
 	struct binary *binary = open_program(program);
-	json_t *list;
+	struct upmu_json_stream stream = { .out = stdout };
 
 	if (!binary)
 		return upmu_fail(ENOEXEC,
@@ -66,17 +66,22 @@ int list_functions(const char *program, const struct profile_filter *filter, boo
 				 "-finstrument-functions, and do not strip it",
 				 program);
 	}
-	list = json ? upmu_xalloc_check(json_array()) : NULL;
+	if (json) {
+		upmu_json_begin(&stream, NULL, json_pack("{si}", "version", REPORT_VERSION));
+		upmu_json_begin(&stream, "functions", json_array());
+	}
 	binary_locate(binary, true);
 	for (const struct symbol *s = binary->symbols; s < binary->symbols + binary->count; s++) {
 		char *name = demangled(s->name);
 
 		if (can_be_chosen(s) && filter_chooses(filter, name, s->source))
-			put_symbol(list, name, s);
+			put_symbol(json ? &stream : NULL, name, s);
 		free(name);
 	}
 	binary_close(binary);
-	if (list)
-		put_json(stdout, json_pack("{so}", "functions", list));
+	if (json) {
+		upmu_json_end(&stream, ']');
+		upmu_json_end(&stream, '}');
+	}
 	return 0;
 }
