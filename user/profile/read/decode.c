@@ -114,8 +114,8 @@ static bool read_trees(struct decoder *d)
 		tree->block = block;
 		tree->process = block_at(d->file, PROF_PROCESS, process);
 		find_end(tree, d->file);
-		profile->threads[i] =
-			(struct thread_info){ tree->process->pid, block->tid, block->threads, "" };
+		profile->threads[i] = (struct thread_info){ tree->process->pid, block->tid,
+							    block->threads, 0, "" };
 		memcpy(profile->threads[i].name, block->name, sizeof(block->name));
 		profile->call_cost =
 			fmax(profile->call_cost,
@@ -265,6 +265,16 @@ static void settle_costs(struct profile *profile)
 	}
 }
 
+static void link_threads_paths(struct profile *profile)
+{
+	for (uint32_t i = profile->nr_paths - 1; i; i--) {
+		struct thread_info *thread = &profile->threads[profile->paths[i].thread];
+
+		profile->paths[i].next = thread->first_path;
+		thread->first_path = i;
+	}
+}
+
 static void read_symbols(struct decoder *d, const struct prof_symbols *block)
 {
 	const struct prof_symbol *symbol = (const void *)block->records;
@@ -311,6 +321,7 @@ int profile_decode(struct profile *profile, struct profile_file *file)
 		sound = read_node(&d, i);
 	if (sound) {
 		settle_costs(profile);
+		link_threads_paths(profile);
 		for (uint32_t i = 0; i < file->of[PROF_SYMBOLS].count; i++)
 			read_symbols(&d, block_at(file, PROF_SYMBOLS, i));
 		profile->elapsed = elapsed_time(&d);

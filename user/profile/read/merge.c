@@ -101,30 +101,30 @@ static void add_costs(struct profile *merged, uint32_t to, const struct profile 
 	}
 }
 
+/* Takes time and memory for the paths that it merges alone, since a run may have many threads. */
 static void merge_run(struct merger *m, const struct profile *run, uint32_t thread)
 {
-	uint32_t *place = upmu_xcalloc(run->nr_paths, sizeof(*place));
-	uint32_t *function = upmu_xcalloc(run->nr_functions, sizeof(*function)); /* plus one */
 	uint32_t counter[PROF_MAX_EVENTS] = { 0 };
+	uint32_t i = thread == NONE ? 1 : run->threads[thread].first_path;
+	struct upmu_map functions = { 0 };
 
-	for (uint32_t i = 0; i + 1 < m->merged->nr_metrics; i++)
-		counter[i] = profile_find_counter(run, m->merged->counters[i].name);
-	for (uint32_t i = 1; i < run->nr_paths; i++) {
-		const struct path *path = &run->paths[i];
-		uint32_t parent = place[path->parent], *f = &function[path->function], *slot;
+	for (uint32_t c = 0; c + 1 < m->merged->nr_metrics; c++)
+		counter[c] = profile_find_counter(run, m->merged->counters[c].name);
+	while (i && i < run->nr_paths) {
+		struct path *path = &run->paths[i];
+		uint32_t parent = run->paths[path->parent].merged, *slot;
+		uint32_t *function = upmu_map_at_number(&functions, path->function);
 
-		if (thread != NONE && path->thread != thread)
-			continue;
-		if (!*f)
-			*f = merge_function(m, &run->functions[path->function]) + 1;
-		slot = upmu_map_at_number(&m->paths, (uint64_t)parent << 32 | *f);
+		if (*function == NONE)
+			*function = merge_function(m, &run->functions[path->function]);
+		slot = upmu_map_at_number(&m->paths, (uint64_t)parent << 32 | *function);
 		if (*slot == NONE)
-			*slot = profile_add_path(m->merged, parent, *f - 1);
-		place[i] = *slot;
+			*slot = profile_add_path(m->merged, parent, *function);
+		path->merged = *slot;
 		add_costs(m->merged, *slot, run, i, counter);
+		i = thread == NONE ? i + 1 : path->next;
 	}
-	free(function);
-	free(place);
+	upmu_map_free(&functions);
 }
 
 static void keep_common_counters(struct profile *merged, const struct profile *runs)
@@ -156,7 +156,7 @@ void profile_merge(struct profile *merged, const struct profile *runs, uint32_t 
 	profile_add_path(merged, 0, NONE);
 	for (const struct profile *run = runs; run < runs + count; run++) {
 		merge_run(&m, run, thread);
-		if (strcmp(run->command, runs->command) != 0)
+		if (run != runs && strcmp(run->command, runs->command) != 0)
 			profile_note(merged, "the average includes another command: %s",
 				     run->command);
 		merged->elapsed += run->elapsed / count;

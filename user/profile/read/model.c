@@ -11,6 +11,8 @@ void profile_free(struct profile *profile)
 	for (size_t i = 0; i < profile->nr_strings; i++)
 		free(profile->strings[i]);
 	free(profile->strings);
+	free(profile->notes);
+	upmu_map_free(&profile->noted);
 	free(profile->functions);
 	free(profile->threads);
 	free(profile->paths);
@@ -46,17 +48,15 @@ uint32_t profile_find_counter(const struct profile *profile, const char *name)
 
 void profile_note(struct profile *profile, const char *format, ...)
 {
-	bool drop = profile->nr_notes == MAX_NOTES;
 	va_list args;
 	char *note;
 
 	va_start(args, format);
 	note = upmu_xvasprintf(format, args);
 	va_end(args);
-	for (uint32_t i = 0; i < profile->nr_notes; i++)
-		drop = drop || !strcmp(profile->notes[i], note);
-	if (drop)
+	if (first_number(upmu_map_at_text(&profile->noted, note), profile->nr_notes) <
+	    profile->nr_notes)
 		free(note);
 	else
-		profile->notes[profile->nr_notes++] = profile_keep(profile, note);
+		*APPEND(profile->notes, profile->nr_notes) = profile_keep(profile, note);
 }

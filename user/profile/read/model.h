@@ -12,7 +12,6 @@
 
 #define PROFILE_DEFAULT_PATH "upmu.profile"
 #define NONE UPMU_MAP_NONE
-#define MAX_NOTES 64
 
 struct function {
 	const char *name; /* NULL until it is known */
@@ -30,12 +29,15 @@ struct profile_counter {
 
 struct thread_info {
 	uint32_t pid, tid, threads;
+	uint32_t first_path; /* 0 if it has none */
 	char name[17];
 };
 
 /* Node 0 is the root, and a parent comes before its children. Times are in ns. */
 struct path {
 	uint32_t parent, function, thread;
+	uint32_t next; /* of the same thread, or 0 */
+	uint32_t merged; /* its number in the profile that it was last merged into */
 	uint32_t invalid; /* bit i: counter i cannot be trusted */
 	double calls, min, max;
 	double uncertainty; /* by how much the self time may be wrong */
@@ -53,7 +55,8 @@ struct profile {
 	struct thread_info *threads;
 	struct path *paths;
 	double *self; /* by path and metric */
-	const char *notes[MAX_NOTES];
+	const char **notes;
+	struct upmu_map noted; /* their numbers, by text */
 	char **strings; /* all the text that it owns */
 	size_t nr_strings;
 };
