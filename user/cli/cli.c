@@ -2,6 +2,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include <upmu.h>
 
@@ -61,6 +62,12 @@ int cli_parse(const struct upmu_option *options, int argc, char **argv,
 		return CLI_OK;
 	}
 	return err ? cli_usage("%s", upmu_error()) : CLI_GO_ON;
+}
+
+void cli_progress(const char *text)
+{
+	if (isatty(STDERR_FILENO))
+		fprintf(stderr, "\r\033[K%s", text);
 }
 
 int cli_print_json(json_t *root)

@@ -35,6 +35,8 @@ int cli_library_failed(void);
 int cli_parse(const struct upmu_option *options, int argc, char **argv,
 	      enum upmu_options_order order);
 
+/* Replaces the last line of a terminal on standard error; "" clears it. */
+void cli_progress(const char *text);
 /* Prints and frees root, which may be NULL after a failed allocation. Returns the exit status. */
 int cli_print_json(json_t *root);
 

@@ -9,7 +9,11 @@
 #include "util/parse.h"
 #include "util/text.h"
 #include "cli.h"
-#include "compare/compare.h"
+#include "compare/gate.h"
+#include "compare/judge.h"
+#include "compare/read.h"
+#include "compare/run.h"
+#include "compare/show.h"
 #include "lib/error.h"
 
 #define LEAST_PAIRS 30
@@ -82,12 +86,49 @@ static int parse(struct compare_options *o, int argc, char **argv)
 	return status == CLI_GO_ON ? check(o, argc - optind) : status;
 }
 
+static void print_sentences(const char *kind, const json_t *sentences)
+{
+	const json_t *sentence;
+	size_t i;
+
+	json_array_foreach(sentences, i, sentence)
+	{
+		fprintf(stderr, "upmu: %s: ", kind);
+		upmu_put_terminal(stderr, json_string_value(sentence));
+		fputc('\n', stderr);
+	}
+}
+
+static int show(const struct comparison *c)
+{
+	int status = CLI_OK;
+
+	compare_warn(c);
+	compare_gates_check(c);
+	if (c->options->json)
+		status = cli_print_json(compare_json(c));
+	else
+		compare_print(stdout, c);
+	fflush(stdout);
+	print_sentences("warning", c->warnings);
+	print_sentences("failed", c->failures);
+	return !status && json_array_size(c->failures) ? CLI_REGRESSION : status;
+}
+
+static void show_progress(size_t pair, size_t pairs)
+{
+	cli_progress(upmu_word("pair %zu of %zu", pair, pairs).text);
+}
+
 static int collect(struct comparison *c)
 {
 	int error = 0;
 
 	if (c->options->run) {
-		error = compare_run(c);
+		error = compare_run(c, show_progress);
+		cli_progress("");
+		if (c->last_words)
+			fputs(c->last_words, stderr);
 	} else {
 		for (int s = OLD; s < SIDES && !error; s++)
 			error = compare_read(&c->side[s], c->side[s].name);
@@ -104,13 +145,18 @@ static int compare(struct compare_options *options, char **operands)
 {
 	struct comparison c = { .options = options,
 				.side = { { .name = operands[OLD] }, { .name = operands[NEW] } },
-				.looks = 1 };
+				.looks = 1,
+				.warnings = upmu_xalloc_check(json_array()),
+				.failures = upmu_xalloc_check(json_array()) };
 	int status;
 
 	options->args = operands + SIDES;
-	status = collect(&c) ? cli_library_failed() : compare_show(&c);
+	status = collect(&c) ? cli_library_failed() : show(&c);
 	compare_side_free(&c.side[OLD]);
 	compare_side_free(&c.side[NEW]);
+	json_decref(c.warnings);
+	json_decref(c.failures);
+	free(c.last_words);
 	free(c.row);
 	return status;
 }

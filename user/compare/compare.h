@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* The parts of "upmu compare". Functions that fail leave a sentence for upmu_error(). */
+/* The data of "upmu compare". Functions that fail leave a sentence for upmu_error(). */
 #ifndef UPMU_COMPARE_COMPARE_H
 #define UPMU_COMPARE_COMPARE_H
 
@@ -89,34 +89,9 @@ struct comparison {
 	struct compare_row *row;
 	size_t rows;
 	int looks; /* how often the data may be judged */
+	bool other_cpu, other_reset; /* then nothing of the two sides can be compared */
+	json_t *warnings, *failures; /* arrays of sentences */
+	char *last_words; /* what a program that failed wrote to standard error */
 };
-
-/* compare_text.c: a new array of the JSON documents in a file ("-" is standard input), or NULL. */
-json_t *compare_load(const char *path, const char *name);
-
-/* compare_read.c: adds the runs in a file to a side, which starts zeroed but for its name. */
-int compare_read(struct compare_side *side, const char *path);
-void compare_side_free(struct compare_side *side);
-
-/* compare_judge.c: makes the rows anew. */
-void compare_judge(struct comparison *c);
-/* Why nothing of the two sides can be compared, or NULL. */
-const char *compare_mismatch(const struct comparison *c);
-const char *compare_verdict_name(const struct compare_row *row);
-
-/* compare_gate.c */
-int compare_gate_parse(struct compare_gate *gate, const char *text);
-/* Whether more pairs could still change a verdict or a gate. */
-bool compare_undecided(const struct comparison *c);
-/* Adds a sentence to failures for each gate that fails, and to warnings for each near miss. */
-void compare_gates_check(const struct comparison *c, json_t *failures, json_t *warnings);
-
-/* compare_run.c: runs pairs of the programs that the sides are named after, and judges them. */
-int compare_run(struct comparison *c);
-
-/* compare_show.c: prints everything, and returns the exit status. */
-int compare_show(const struct comparison *c);
-void compare_say(json_t *sentences, const char *format, ...) __attribute__((format(printf, 2, 3)));
-struct upmu_word compare_percent(double fraction);
 
 #endif

@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: MIT
-/* --fail-above. A gate passes only on a figure that is there, trusted, and within the limit. */
 #include <errno.h>
 #include <math.h>
 #include <stdlib.h>
@@ -7,7 +6,9 @@
 #include <strings.h>
 
 #include "util/parse.h"
-#include "compare.h"
+#include "format.h"
+#include "gate.h"
+#include "judge.h"
 #include "lib/error.h"
 #include "lib/event.h"
 #include "lib/macros.h"
@@ -112,7 +113,7 @@ static void check_row(const struct compare_gate *gate, const struct compare_row 
 			    100 * gate->limit);
 }
 
-void compare_gates_check(const struct comparison *c, json_t *failures, json_t *warnings)
+void compare_gates_check(const struct comparison *c)
 {
 	for (size_t g = 0; g < c->options->gates; g++) {
 		const struct compare_gate *gate = &c->options->gate[g];
@@ -122,14 +123,14 @@ void compare_gates_check(const struct comparison *c, json_t *failures, json_t *w
 			const struct compare_row *row = &c->row[i];
 
 			if (covers(gate, row)) {
-				check_row(gate, row, failures, warnings);
+				check_row(gate, row, c->failures, c->warnings);
 				found = true;
 			}
 			if (i + 1 < c->rows && !strcmp(row[1].benchmark, row->benchmark))
 				continue;
 			if (!found)
 				compare_say(
-					failures,
+					c->failures,
 					"%s: %s is missing (in both); count it with -e, on a machine that can",
 					row->benchmark, gate->metric.text);
 			found = false;

@@ -1,13 +1,13 @@
 // SPDX-License-Identifier: MIT
 /*
- * From the values of two sides to verdicts. The evidence is one value a process. A whole comparison
- * may raise a false alarm with a chance of 5%, which its rows and its looks at the data share.
+ * The evidence is one value a process. A whole comparison may raise a false alarm with a chance of
+ * 5%, which its rows and its looks at the data share.
  */
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "compare.h"
+#include "judge.h"
 
 #define ALPHA 0.05
 
@@ -33,17 +33,6 @@ const char *compare_verdict_name(const struct compare_row *row)
 static bool differ(const char *a, const char *b)
 {
 	return a && b && strcmp(a, b) != 0;
-}
-
-const char *compare_mismatch(const struct comparison *c)
-{
-	const struct compare_side *old = &c->side[OLD], *new = &c->side[NEW];
-
-	/* Google Benchmark names no model, but other caches give another one away. */
-	if (old->model && new->model ? differ(old->model, new->model) :
-				       differ(old->caches, new->caches))
-		return "another CPU model";
-	return differ(old->reset, new->reset) ? "another --reset mode" : NULL;
 }
 
 static const struct compare_series *series_at(const struct compare_side *side,
@@ -238,10 +227,15 @@ static void judge_row(struct compare_row *row, const struct compare_options *o, 
 
 void compare_judge(struct comparison *c)
 {
-	const char *benchmark, *mismatch = compare_mismatch(c);
+	const struct compare_side *old = &c->side[OLD], *new = &c->side[NEW];
+	const char *benchmark;
 	size_t tests = 0;
 	json_t *metrics;
 
+	/* Google Benchmark names no model, but other caches give another one away. */
+	c->other_cpu = old->model && new->model ? differ(old->model, new->model) :
+						  differ(old->caches, new->caches);
+	c->other_reset = differ(old->reset, new->reset);
 	c->rows = 0;
 	for (int s = OLD; s < SIDES; s++) {
 		json_object_foreach(c->side[s].index, benchmark, metrics) {
@@ -253,8 +247,9 @@ void compare_judge(struct comparison *c)
 	for (size_t i = 0; i < c->rows; i++) {
 		struct compare_row *row = &c->row[i];
 
-		if (mismatch)
-			rule(row, VERDICT_INCOMPARABLE, upmu_word("%s", mismatch));
+		if (c->other_cpu || c->other_reset)
+			rule(row, VERDICT_INCOMPARABLE,
+			     upmu_word("another %s", c->other_cpu ? "CPU model" : "--reset mode"));
 		weigh_side(row, OLD);
 		weigh_side(row, NEW);
 		row->change.center = relative(row->value[NEW] - row->value[OLD], row->value[OLD]);

@@ -1,12 +1,15 @@
 // SPDX-License-Identifier: MIT
-/* From the bytes of a file, as editors and shells leave them, to JSON documents. */
 #include <errno.h>
 #include <iconv.h>
+#include <stdbool.h>
+#include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "util/alloc.h"
+#include "util/infile.h"
 #include "util/text.h"
-#include "compare.h"
+#include "load.h"
 #include "lib/error.h"
 #include "lib/macros.h"
 
@@ -15,31 +18,8 @@
 #define MOST_BYTES (1UL << 30)
 #define CURE "save results with a benchmark program's --json FILE"
 
-struct bytes {
-	char *data; /* with a NUL after it */
-	size_t size;
-};
-
-static int read_all(const char *path, const char *name, struct bytes *bytes)
-{
-	FILE *in = strcmp(path, "-") ? fopen(path, "re") : stdin;
-	FILE *out = upmu_xalloc_check(open_memstream(&bytes->data, &bytes->size));
-	size_t got, total = 0;
-	char block[16384];
-	int code;
-
-	while (in && total <= MOST_BYTES && (got = fread(block, 1, sizeof(block), in)))
-		total += fwrite(block, 1, got, out);
-	code = !in || ferror(in) ? errno : total > MOST_BYTES ? EFBIG : 0;
-	if (in && in != stdin)
-		fclose(in);
-	fclose(out);
-	upmu_xalloc_check(bytes->data);
-	return code ? upmu_fail(code, "cannot read %s (%s); " CURE, name, strerror(code)) : 0;
-}
-
 /* PowerShell's redirection writes UTF-16. JSON starts with ASCII, so a mark is not even needed. */
-static const char *wide_encoding(const struct bytes *bytes)
+static const char *wide_encoding(const struct upmu_infile *bytes)
 {
 	const char *start = bytes->data;
 
@@ -53,7 +33,7 @@ static const char *wide_encoding(const struct bytes *bytes)
 }
 
 /* Stops at what cannot be converted; the parser then finds the text cut short there. */
-static void narrow(struct bytes *bytes, const char *encoding)
+static void narrow(struct upmu_infile *bytes, const char *encoding)
 {
 	iconv_t converter = iconv_open("UTF-8", encoding);
 	size_t left = bytes->size, room = 2 * left;
@@ -65,7 +45,7 @@ static void narrow(struct bytes *bytes, const char *encoding)
 	iconv(converter, &in, &left, &out, &room);
 	iconv_close(converter);
 	free(bytes->data);
-	*bytes = (struct bytes){ text, out - text };
+	*bytes = (struct upmu_infile){ text, out - text };
 }
 
 static bool starts(const char *text, const char *prefix)
@@ -73,21 +53,25 @@ static bool starts(const char *text, const char *prefix)
 	return !strncmp(text, prefix, strlen(prefix));
 }
 
-static int refuse_other_kinds(const struct bytes *bytes, const char *name)
+static int refuse_other_kinds(const struct upmu_infile *bytes, const char *name)
 {
+	static const char *const kinds[][2] = {
+		{ "\177ELF", "a program; add --run to compare programs" },
+		{ "#!", "a program; add --run to compare programs" },
+		{ "\x1f\x8b", "compressed; unpack it first" },
+		{ "PK\3\4", "compressed; unpack it first" },
+		{ "name,", "CSV, not JSON; " CURE },
+		{ "<", "HTML or XML, not JSON; " CURE },
+	};
 	const char *text = bytes->data + (starts(bytes->data, BYTE_ORDER_MARK) ? 3 : 0);
 
 	text += strspn(text, BLANKS);
 	if (text == bytes->data + bytes->size)
 		return upmu_fail(EINVAL, "%s is empty; " CURE, name);
-	if (starts(text, "\177ELF") || starts(text, "#!"))
-		return upmu_fail(EINVAL, "%s is a program; add --run to compare programs", name);
-	if (starts(text, "\x1f\x8b") || starts(text, "PK\3\4"))
-		return upmu_fail(EINVAL, "%s is compressed; unpack it first", name);
-	if (starts(text, "name,"))
-		return upmu_fail(EINVAL, "%s is CSV, not JSON; " CURE, name);
-	if (*text == '<')
-		return upmu_fail(EINVAL, "%s is HTML or XML, not JSON; " CURE, name);
+	for (size_t i = 0; i < ARRAY_SIZE(kinds); i++) {
+		if (starts(text, kinds[i][0]))
+			return upmu_fail(EINVAL, "%s is %s", name, kinds[i][1]);
+	}
 	if (*text != '{' && *text != '[')
 		return upmu_fail(EINVAL, "%s does not start as JSON does; " CURE, name);
 	return 0;
@@ -179,9 +163,9 @@ static json_t *parse(const char *text, const char *name)
 
 json_t *compare_load(const char *path, const char *name)
 {
-	struct bytes bytes = { 0 };
+	struct upmu_infile bytes;
 	json_t *documents = NULL;
-	int error = read_all(path, name, &bytes);
+	int error = upmu_infile_read(&bytes, path, MOST_BYTES, CURE);
 
 	if (!error && wide_encoding(&bytes))
 		narrow(&bytes, wide_encoding(&bytes));

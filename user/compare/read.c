@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: MIT
-/* From results, the harness's or Google Benchmark's, to one value for each metric and process. */
 #include <ctype.h>
 #include <errno.h>
 #include <math.h>
@@ -10,7 +9,8 @@
 
 #include "bench/schema.h"
 #include "util/text.h"
-#include "compare.h"
+#include "load.h"
+#include "read.h"
 #include "lib/error.h"
 #include "lib/macros.h"
 
@@ -249,9 +249,9 @@ static int read_context(struct compare_side *side, const json_t *context)
 	const json_t *cache;
 	size_t i;
 
-	json_array_foreach(json_object_get(context, "caches"), i, cache)
-		caches = upmu_word("%s%s%.0fK", caches.text, i ? " " : "",
-				   number_of(json_object_get(cache, "size")) / 1024);
+	json_array_foreach(json_object_get(context, "caches"), i, cache) caches =
+		upmu_word("%s%s%.0fK", caches.text, i ? " " : "",
+			  number_of(json_object_get(cache, "size")) / 1024);
 	if (keep_fact(side, &side->model, "CPU models", upmu_json_string(context, "cpu_model")) ||
 	    keep_fact(side, &side->reset, "--reset modes", upmu_json_string(context, "reset")))
 		return -EINVAL;
@@ -261,15 +261,13 @@ static int read_context(struct compare_side *side, const json_t *context)
 static int check_format(const struct compare_side *side, const json_t *root)
 {
 	double version = number_of(json_object_get(root, "version"));
+	const char *format = upmu_json_string(root, "format");
+	bool own = says(root, "format", RESULTS_FORMAT);
 
-	if (json_object_get(root, "format") && !says(root, "format", RESULTS_FORMAT))
-		return upmu_fail(
-			EINVAL, FOREIGN, side->name,
-			upmu_word("its format is %s", upmu_json_string(root, "format") ?
-							      upmu_json_string(root, "format") :
-							      "unknown")
-				.text);
-	if (says(root, "format", RESULTS_FORMAT) && version > RESULTS_VERSION)
+	if (!own && json_object_get(root, "format"))
+		return upmu_fail(EINVAL, FOREIGN, side->name,
+				 upmu_word("its format is %s", format ? format : "unknown").text);
+	if (own && version > RESULTS_VERSION)
 		return upmu_fail(
 			EINVAL,
 			"%s has format version %g, and this upmu reads up to %d; update upmu",
@@ -289,17 +287,20 @@ static int read_run(struct compare_side *side, const json_t *root)
 	if (!error)
 		error = read_context(side, json_object_get(root, "context"));
 	for (size_t kind = 0; kind < ARRAY_SIZE(aggregates); kind++) {
-		json_array_foreach(json_object_get(root, "benchmarks"), i, entry) {
+		json_array_foreach(json_object_get(root, "benchmarks"), i, entry)
+		{
 			if (!error)
 				error = read_entry(side, entry, aggregates[kind],
 						   says(root, "format", RESULTS_FORMAT));
 		}
 	}
-	json_array_foreach(json_object_get(root, "skipped"), i, entry) {
+	json_array_foreach(json_object_get(root, "skipped"), i, entry)
+	{
 		if (upmu_json_string(entry, "name"))
 			metrics_of(side, upmu_json_string(entry, "name"));
 	}
-	json_array_foreach(json_object_get(root, "warnings"), i, entry) {
+	json_array_foreach(json_object_get(root, "warnings"), i, entry)
+	{
 		if (says(entry, "code", "optimised-away") && upmu_json_string(entry, "benchmark"))
 			json_object_set_new(side->suspects, upmu_json_string(entry, "benchmark"),
 					    json_true());

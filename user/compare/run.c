@@ -1,10 +1,11 @@
 // SPDX-License-Identifier: MIT
 /*
- * --run. Memory layout and the machine's mood are drawn anew for each process, so only many short
+ * Memory layout and the machine's mood are drawn anew for each process, so only many short
  * processes can tell them from a change. The two of a pair run back to back, in random order.
  */
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <signal.h>
 #include <spawn.h>
 #include <stdlib.h>
@@ -17,18 +18,20 @@
 
 #include "bench/schema.h"
 #include "util/cpuinfo.h"
-#include "util/parse.h"
-#include "compare.h"
+#include "util/infile.h"
+#include "gate.h"
+#include "judge.h"
+#include "read.h"
+#include "run.h"
 #include "lib/error.h"
 
 /* Enough for a median that one disturbance does not move; more pairs buy more than longer runs. */
 #define BRIEF "--warmup 1ms --sample-time 125us --max-time 2ms --min-turns 1"
 
-struct runner {
+struct pair_runner {
 	struct comparison *c;
 	char *users_options;
 	unsigned short random[3];
-	bool terminal;
 };
 
 /* Both options are Google Benchmark's, and the harness knows them too. */
@@ -71,20 +74,13 @@ static int execute(char **argv, int messages, int *status)
 	return code;
 }
 
-static void clear_progress(const struct runner *r)
+static int explain_failure(const struct pair_runner *r, const char *program, int status,
+			   int messages)
 {
-	if (r->terminal)
-		fputs("\r\033[K", stderr);
-}
+	struct upmu_infile said;
 
-static int explain_failure(const struct runner *r, const char *program, int status, int messages)
-{
-	char block[4096];
-	ssize_t got;
-
-	clear_progress(r);
-	for (off_t at = 0; (got = pread(messages, block, sizeof(block), at)) > 0; at += got)
-		fwrite(block, 1, got, stderr);
+	upmu_infile_read(&said, upmu_word("/proc/self/fd/%d", messages).text, INT_MAX, "");
+	r->c->last_words = said.data;
 	if (WIFSIGNALED(status))
 		return upmu_fail(ECHILD, "%s was killed by signal %d (%s); run it alone to see why",
 				 program, WTERMSIG(status), strsignal(WTERMSIG(status)));
@@ -97,7 +93,7 @@ static int explain_failure(const struct runner *r, const char *program, int stat
 		program);
 }
 
-static int run_once(const struct runner *r, struct compare_side *side)
+static int run_once(const struct pair_runner *r, struct compare_side *side)
 {
 	int results = memfd_create("results", 0), messages = memfd_create("messages", MFD_CLOEXEC);
 	int status = 0, error, code = results < 0 || messages < 0 ? errno : 0;
@@ -116,7 +112,7 @@ static int run_once(const struct runner *r, struct compare_side *side)
 	return error;
 }
 
-static int run_pair(struct runner *r)
+static int run_pair(struct pair_runner *r)
 {
 	struct compare_side *side = r->c->side;
 	int first = (int)(nrand48(r->random) >> 16 & 1), error;
@@ -144,28 +140,15 @@ static size_t next_look(size_t pairs, const struct compare_options *o)
 	return pairs + pairs / 2 < o->max_pairs ? pairs + pairs / 2 : o->max_pairs;
 }
 
-static int run_until(struct runner *r, size_t pairs)
-{
-	int error = 0;
-
-	while (!error && r->c->side[OLD].runs < pairs) {
-		if (r->terminal)
-			fprintf(stderr, "\r\033[Kpair %zu of %zu", r->c->side[OLD].runs + 1, pairs);
-		error = run_pair(r);
-	}
-	return error;
-}
-
-int compare_run(struct comparison *c)
+int compare_run(struct comparison *c, void (*progress)(size_t pair, size_t pairs))
 {
 	const struct compare_options *o = c->options;
 	const char *users = getenv(OPTIONS_VARIABLE);
 	uint64_t seed = upmu_monotonic_ns();
-	struct runner r = { c,
-			    upmu_xstrdup(users ? users : ""),
-			    { seed, seed >> 16, seed >> 32 },
-			    isatty(STDERR_FILENO) };
-	int error;
+	struct pair_runner r = { c,
+				 upmu_xstrdup(users ? users : ""),
+				 { seed, seed >> 16, seed >> 32 } };
+	int error = 0;
 
 	/* With SIGCHLD ignored, as a parent may leave it, no exit status could be had. */
 	signal(SIGCHLD, SIG_DFL);
@@ -175,13 +158,15 @@ int compare_run(struct comparison *c)
 	for (size_t pairs = o->min_pairs; pairs < o->max_pairs; pairs = next_look(pairs, o))
 		c->looks++;
 	for (size_t pairs = o->min_pairs;; pairs = next_look(pairs, o)) {
-		error = run_until(&r, pairs);
+		while (!error && c->side[OLD].runs < pairs) {
+			progress(c->side[OLD].runs + 1, pairs);
+			error = run_pair(&r);
+		}
 		if (!error)
 			compare_judge(c);
 		if (error || pairs == o->max_pairs || !compare_undecided(c))
 			break;
 	}
-	clear_progress(&r);
 	free(r.users_options);
 	return error;
 }

@@ -1,62 +1,32 @@
 // SPDX-License-Identifier: MIT
 #include <math.h>
-#include <stdarg.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "util/table.h"
 #include "util/text.h"
-#include "cli/cli.h"
-#include "compare.h"
+#include "format.h"
+#include "judge.h"
+#include "show.h"
 
 #define FORMAT_VERSION 1
-
-void compare_say(json_t *sentences, const char *format, ...)
-{
-	va_list args;
-	char *text;
-
-	va_start(args, format);
-	text = upmu_xvasprintf(format, args);
-	va_end(args);
-	upmu_json_append(sentences, upmu_json_text(text));
-	free(text);
-}
-
-/* A change that is not zero never reads as zero. */
-struct upmu_word compare_percent(double fraction)
-{
-	double percent = 100 * fraction;
-
-	if (isnan(percent))
-		return upmu_word("-");
-	if (isinf(percent))
-		return upmu_word("%cinf%%", percent > 0 ? '+' : '-');
-	if (percent == 0)
-		return upmu_word("0%%");
-	return upmu_word(fabs(percent) < 0.01 ? "%+.1g%%" :
-			 fabs(percent) < 10   ? "%+.2f%%" :
-						"%+.1f%%",
-			 percent);
-}
 
 static const char *machine_of(const struct compare_side *side, const struct compare_side *other)
 {
 	return side->model && other->model ? side->model : side->caches;
 }
 
-static void warn_of_sides(const struct comparison *c, json_t *warnings)
+void compare_warn(const struct comparison *c)
 {
 	const struct compare_side *old = &c->side[OLD], *new = &c->side[NEW];
-	const char *mismatch = compare_mismatch(c), *name;
+	const char *name;
 	bool unknown = false;
-	json_t *mark;
+	json_t *warnings = c->warnings, *mark;
 
-	if (mismatch && strstr(mismatch, "CPU"))
+	if (c->other_cpu)
 		compare_say(warnings,
 			    "the CPU models differ (%s, and %s); measure both on one machine",
 			    machine_of(old, new), machine_of(new, old));
-	else if (mismatch)
+	else if (c->other_reset)
 		compare_say(warnings,
 			    "OLD was run with --reset %s, and NEW with %s; give both the same",
 			    old->reset, new->reset);
@@ -80,7 +50,7 @@ static void warn_of_sides(const struct comparison *c, json_t *warnings)
 	}
 }
 
-static void add_row(struct upmu_table *grid, const struct compare_row *row, bool first)
+static void add_row(struct upmu_table *table, const struct compare_row *row, bool first)
 {
 	static const char *const colours[] = { [VERDICT_LOWER] = "32",
 					       [VERDICT_HIGHER] = "31",
@@ -94,45 +64,44 @@ static void add_row(struct upmu_table *grid, const struct compare_row *row, bool
 	if (!row->exact && !isnan(row->change.low))
 		interval = upmu_word("%s to %s", compare_percent(row->change.low).text,
 				     compare_percent(row->change.high).text);
-	upmu_table_row(grid, row->benchmark)->colour = first ? NULL : "2";
-	upmu_table_add(grid, row->metric)->left = true;
+	upmu_table_row(table, row->benchmark)->colour = first ? NULL : "2";
+	upmu_table_add(table, row->metric)->left = true;
 	for (int s = OLD; s < SIDES; s++)
-		upmu_table_add(grid, (row->time ? upmu_format_time(row->value[s], unit) :
-						  upmu_format_count(row->value[s]))
+		upmu_table_add(table, (row->time ? upmu_format_time(row->value[s], unit) :
+						   upmu_format_count(row->value[s]))
+					      .text);
+	upmu_table_add(table, compare_percent(row->change.center).text);
+	upmu_table_add(table, interval.text);
+	cell = upmu_table_add(table, upmu_word(*row->reason.text ? "%s (%s)" : "%s%s",
+					       compare_verdict_name(row), row->reason.text)
 					     .text);
-	upmu_table_add(grid, compare_percent(row->change.center).text);
-	upmu_table_add(grid, interval.text);
-	cell = upmu_table_add(grid, upmu_word(*row->reason.text ? "%s (%s)" : "%s%s",
-					      compare_verdict_name(row), row->reason.text)
-					    .text);
 	cell->left = true;
 	cell->colour = colours[row->verdict];
 }
 
-static int print_table(const struct comparison *c)
+void compare_print(FILE *out, const struct comparison *c)
 {
-	struct upmu_table grid = { 0 };
+	struct upmu_table table = { 0 };
 
-	upmu_table_row(&grid, "benchmark");
-	upmu_table_add(&grid, "metric")->left = true;
-	upmu_table_add(&grid, "old");
-	upmu_table_add(&grid, "new");
-	upmu_table_add(&grid, "change");
-	upmu_table_add(&grid, "interval");
-	upmu_table_add(&grid, "verdict")->left = true;
+	upmu_table_row(&table, "benchmark");
+	upmu_table_add(&table, "metric")->left = true;
+	upmu_table_add(&table, "old");
+	upmu_table_add(&table, "new");
+	upmu_table_add(&table, "change");
+	upmu_table_add(&table, "interval");
+	upmu_table_add(&table, "verdict")->left = true;
 	for (size_t i = 0; i < c->rows; i++)
-		add_row(&grid, &c->row[i],
+		add_row(&table, &c->row[i],
 			!i || strcmp(c->row[i].benchmark, c->row[i - 1].benchmark) != 0);
-	upmu_table_print(stdout, &grid);
-	upmu_table_free(&grid);
+	upmu_table_print(out, &table);
+	upmu_table_free(&table);
 	if (c->options->run)
-		printf("\nFrom %zu pairs of processes; \"same\" is within %g%%.", c->side[OLD].runs,
-		       100 * c->options->threshold);
+		fprintf(out, "\nFrom %zu pairs of processes; \"same\" is within %g%%.",
+			c->side[OLD].runs, 100 * c->options->threshold);
 	else
-		printf("\nFrom %zu old and %zu new %s.", c->side[OLD].runs, c->side[NEW].runs,
-		       c->side[NEW].runs > 1 ? "runs" : "run");
-	puts(" The intervals hold together at 95%.");
-	return CLI_OK;
+		fprintf(out, "\nFrom %zu old and %zu new %s.", c->side[OLD].runs, c->side[NEW].runs,
+			c->side[NEW].runs > 1 ? "runs" : "run");
+	fputs(" The intervals hold together at 95%.\n", out);
 }
 
 static json_t *row_json(const struct compare_row *row)
@@ -153,46 +122,15 @@ static json_t *side_json(const struct compare_side *side)
 			 (json_int_t)side->runs, "cpu_model", side->model);
 }
 
-static int print_json(const struct comparison *c, json_t *failures, json_t *warnings)
+json_t *compare_json(const struct comparison *c)
 {
 	json_t *rows = json_array();
 
 	for (size_t i = 0; i < c->rows; i++)
 		upmu_json_append(rows, row_json(&c->row[i]));
-	return cli_print_json(json_pack("{s:s, s:i, s:b, s:f, s:o, s:o, s:o, s:O, s:O}", "format",
-					"upmu-compare", "version", FORMAT_VERSION, "paired",
-					c->options->run, "threshold", c->options->threshold, "old",
-					side_json(&c->side[OLD]), "new", side_json(&c->side[NEW]),
-					"rows", rows, "warnings", warnings, "failures", failures));
-}
-
-static void print_sentences(const char *kind, const json_t *sentences)
-{
-	const json_t *sentence;
-	size_t i;
-
-	json_array_foreach(sentences, i, sentence) {
-		fprintf(stderr, "upmu: %s: ", kind);
-		upmu_put_terminal(stderr, json_string_value(sentence));
-		fputc('\n', stderr);
-	}
-}
-
-int compare_show(const struct comparison *c)
-{
-	json_t *failures = upmu_xalloc_check(json_array()),
-	       *warnings = upmu_xalloc_check(json_array());
-	int status;
-
-	warn_of_sides(c, warnings);
-	compare_gates_check(c, failures, warnings);
-	status = c->options->json ? print_json(c, failures, warnings) : print_table(c);
-	fflush(stdout);
-	print_sentences("warning", warnings);
-	print_sentences("failed", failures);
-	if (!status && json_array_size(failures))
-		status = CLI_REGRESSION;
-	json_decref(failures);
-	json_decref(warnings);
-	return status;
+	return json_pack("{s:s, s:i, s:b, s:f, s:o, s:o, s:o, s:O, s:O}", "format", "upmu-compare",
+			 "version", FORMAT_VERSION, "paired", c->options->run, "threshold",
+			 c->options->threshold, "old", side_json(&c->side[OLD]), "new",
+			 side_json(&c->side[NEW]), "rows", rows, "warnings", c->warnings,
+			 "failures", c->failures);
 }
