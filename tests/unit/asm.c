@@ -6,10 +6,12 @@
 #include <stdarg.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include <cmocka.h>
 
+#include "asm/assemble.h"
 #include "asm/minima.h"
 #include "asm/program.h"
 #include "asm/table.h"
@@ -62,18 +64,19 @@ static void syntax_is_told_from_the_text(void **state)
 	assert_int_equal(asm_guess_syntax("#\ninc %rax"), ASM_SYNTAX_ATT);
 }
 
+static void assert_expands(struct asm_figure figure, const char *text, int count)
+{
+	assert_string_equal(figure.text, text);
+	assert_int_equal(figure.count, count);
+	free(figure.text);
+}
+
 static void templates_expand(void **state)
 {
-	char text[24];
-
 	(void)state;
-	assert_int_equal(asm_expand(text, sizeof(text), "op @, @", "a b10 ", INT_MAX), 2);
-	assert_string_equal(text, "op a, a; op b10, b10");
-	assert_int_equal(asm_expand(text, sizeof(text), "op @", "a b ", 1), 1);
-	assert_string_equal(text, "op a");
-	assert_int_equal(asm_expand(text, sizeof(text), "op", "a b ", INT_MAX), 1);
-	assert_string_equal(text, "op");
-	assert_int_equal(asm_expand(text, sizeof(text), "op @, @", "a b c ", INT_MAX), -1);
+	assert_expands(asm_expand("op @, @", "a b10 ", INT_MAX), "op a, a; op b10, b10", 2);
+	assert_expands(asm_expand("op @", "a b ", 1), "op a", 1);
+	assert_expands(asm_expand("op", "a b ", INT_MAX), "op", 1);
 }
 
 /* Each copy adds 1 to the register that the loop borrows, and stores it; the init code sets 1000. */

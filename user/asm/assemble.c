@@ -11,8 +11,8 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include "assemble.h"
 #include "child.h"
-#include "code.h"
 #include "lib/error.h"
 
 #define NOT_RUN 127
@@ -33,7 +33,7 @@ enum {
 	FILES
 };
 
-struct job {
+struct asm_job {
 	const struct asm_assembler *assembler;
 	int fd[FILES];
 };
@@ -51,7 +51,7 @@ enum asm_syntax asm_guess_syntax(const char *text)
 	return ASM_SYNTAX_INTEL;
 }
 
-static const char *preamble(const char *text, enum asm_syntax syntax)
+static const char *syntax_directive(const char *text, enum asm_syntax syntax)
 {
 	if (strcmp(ASM_ARCHITECTURE, "x86-64") != 0)
 		return "";
@@ -62,7 +62,7 @@ static const char *preamble(const char *text, enum asm_syntax syntax)
 
 static int run_assembler(void *data)
 {
-	const struct job *job = data;
+	const struct asm_job *job = data;
 	const char *program = job->assembler->program;
 	char object[32];
 
@@ -109,7 +109,8 @@ static const char *first_message(int fd, char *text, size_t size)
 	return *message ? message : "the assembler gave no reason";
 }
 
-static int explain(const struct job *job, const struct asm_ending *ending, const char *what)
+static int explain_ending(const struct asm_job *job, const struct asm_ending *ending,
+			  const char *what)
 {
 	char text[512];
 	const char *message = first_message(job->fd[MESSAGES], text, sizeof(text));
@@ -131,7 +132,8 @@ static int explain(const struct job *job, const struct asm_ending *ending, const
 	return upmu_fail(EINVAL, "%s does not assemble: %s", what, message);
 }
 
-static int assemble(struct asm_code *code, const char *text, const char *what, struct job *job)
+static int assemble_job(struct asm_code *code, const char *text, const char *what,
+			struct asm_job *job)
 {
 	const struct asm_child child = { run_assembler, job, job->assembler->timeout, NULL };
 	struct asm_ending ending;
@@ -139,7 +141,7 @@ static int assemble(struct asm_code *code, const char *text, const char *what, s
 
 	/* The line marker makes messages read "line:2: ...", counted from the user's first line. */
 	if (dprintf(job->fd[SOURCE], "%s\n# 1 \"line\"\n\t%s\n",
-		    preamble(text, job->assembler->syntax), text) < 0)
+		    syntax_directive(text, job->assembler->syntax), text) < 0)
 		return upmu_fail(errno, "cannot store %s (%s); free some memory", what,
 				 strerror(errno));
 	lseek(job->fd[SOURCE], 0, SEEK_SET);
@@ -147,20 +149,20 @@ static int assemble(struct asm_code *code, const char *text, const char *what, s
 	if (err)
 		return err;
 	if (ending.hung || ending.signal || ending.status)
-		return explain(job, &ending, what);
+		return explain_ending(job, &ending, what);
 	return asm_code_from_object(code, job->fd[OBJECT], what);
 }
 
 int asm_code_assemble(struct asm_code *code, const char *text, const char *what,
 		      const struct asm_assembler *assembler)
 {
-	struct job job = { .assembler = assembler };
+	struct asm_job job = { .assembler = assembler };
 	int made = 0, err;
 
 	while (made < FILES && (job.fd[made] = memfd_create("upmu-asm", MFD_CLOEXEC)) >= 0)
 		made++;
 	if (made == FILES)
-		err = assemble(code, text, what, &job);
+		err = assemble_job(code, text, what, &job);
 	else
 		err = upmu_fail(errno, "cannot make a file in memory (%s); check 'ulimit -n'",
 				strerror(errno));

@@ -37,7 +37,7 @@ static bool has_ended(pid_t pid)
 }
 
 /* Counts slices and reads no clock, so that time spent suspended is no hang. */
-static bool hangs(const struct asm_child *child, pid_t pid, const sigset_t *wake)
+static bool wait_or_time_out(const struct asm_child *child, pid_t pid, const sigset_t *wake)
 {
 	const struct timespec slice = { .tv_nsec = SLICE_NS };
 	unsigned long seen = 0;
@@ -74,7 +74,7 @@ int asm_child_run(const struct asm_child *child, struct asm_ending *ending)
 	sigemptyset(&wake);
 	sigaddset(&wake, SIGCHLD);
 	sigprocmask(SIG_BLOCK, &wake, &before);
-	ending->hung = hangs(child, pid, &wake);
+	ending->hung = wait_or_time_out(child, pid, &wake);
 	kill(-pid, SIGKILL);
 	kill(pid, SIGKILL);
 	waitpid(pid, &status, 0);

@@ -1,11 +1,15 @@
 // SPDX-License-Identifier: MIT
 #include <errno.h>
 #include <gelf.h>
-#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
+#include "util/infile.h"
 #include "code.h"
 #include "lib/error.h"
+
+/* Far above ASM_MAX_CODE, so that a program given by mistake is told from a long snippet. */
+#define MOST_OBJECT (64UL << 20)
 
 #ifdef __x86_64__
 #define MACHINE EM_X86_64
@@ -109,30 +113,27 @@ int asm_code_from_object(struct asm_code *code, int fd, const char *what)
 	return err;
 }
 
-static int unreadable(const char *path, const char *what)
-{
-	return upmu_fail(errno, "cannot read %s from %s (%s); check the path", what, path,
-			 strerror(errno));
-}
-
 int asm_code_read(struct asm_code *code, const char *path, const char *what)
 {
-	FILE *file = strcmp(path, "-") ? fopen(path, "rbe") : stdin;
-	int err;
+	struct upmu_infile file;
+	int err = upmu_infile_read(&file, path, MOST_OBJECT, "");
 
-	if (!file)
-		return unreadable(path, what);
-	code->size = fread(code->bytes, 1, sizeof(code->bytes), file);
-	if (ferror(file))
-		err = unreadable(path, what);
-	else if (code->size >= SELFMAG && !memcmp(code->bytes, ELFMAG, SELFMAG))
+	if (err == -EFBIG)
+		return check_size(SIZE_MAX, what);
+	if (err)
+		return upmu_fail(-err, "cannot read %s from %s (%s); check the path", what, path,
+				 strerror(-err));
+	if (!strncmp(file.data, ELFMAG, SELFMAG))
 		err = upmu_fail(
 			ENOEXEC,
 			"%s is an ELF file, not raw machine code; convert it with 'objcopy -O binary -j .text'",
 			path);
 	else
-		err = check_size(code->size + (getc(file) != EOF), what);
-	if (file != stdin)
-		fclose(file);
+		err = check_size(file.size, what);
+	if (!err) {
+		memcpy(code->bytes, file.data, file.size);
+		code->size = file.size;
+	}
+	free(file.data);
 	return err;
 }

@@ -8,16 +8,17 @@
 #include <sys/mman.h>
 
 #include "child.h"
+#include "execute.h"
 #include "runner.h"
 
-static bool within(uintptr_t address, const uint8_t *from, const uint8_t *to)
+static bool is_within(uintptr_t address, const uint8_t *from, const uint8_t *to)
 {
 	return address >= (uintptr_t)from && address < (uintptr_t)to;
 }
 
-static bool near(uintptr_t address, const uint8_t *middle, size_t reach)
+static bool is_near(uintptr_t address, const uint8_t *middle, size_t reach)
 {
-	return within(address, middle - reach, middle + reach);
+	return is_within(address, middle - reach, middle + reach);
 }
 
 static int stack_clobbered(const struct asm_runner *runner)
@@ -35,7 +36,7 @@ static int explain_access(const struct asm_runner *runner, const char *where)
 			EFAULT,
 			"%s (SIGSEGV): a privileged instruction, a misaligned vector operand or an impossible address; set the registers with --init",
 			where);
-	if (near(fault->address, runner->memory.scratch, ASM_SCRATCH_REACH + ASM_GUARD))
+	if (is_near(fault->address, runner->memory.scratch, ASM_SCRATCH_REACH + ASM_GUARD))
 		return upmu_fail(
 			EFAULT,
 			"%s (SIGSEGV): it ran off the scratch buffer, which reaches 1 MiB each way; wrap the offset, or lower --loops",
@@ -48,29 +49,20 @@ static int explain_access(const struct asm_runner *runner, const char *where)
 
 static int explain_signal(const struct asm_runner *runner, const char *where)
 {
-	switch (runner->fault.signal) {
-	case SIGSEGV:
+	static const char *const causes[NSIG] = {
+		[SIGILL] =
+			"(SIGILL): this CPU lacks the instruction, or keeps it for the kernel; use another",
+		[SIGFPE] =
+			"(SIGFPE): a division by zero, or a result that does not fit; set the operands with --init",
+		[SIGBUS] = "(SIGBUS): a misaligned or impossible address; correct it",
+		[SIGTRAP] = "(SIGTRAP): a breakpoint or a trap; remove it",
+		[SIGSYS] = "(SIGSYS): that system call is forbidden here; remove it",
+	};
+	int signal = runner->fault.signal;
+
+	if (signal == SIGSEGV)
 		return explain_access(runner, where);
-	case SIGILL:
-		return upmu_fail(
-			ENOTSUP,
-			"%s (SIGILL): this CPU lacks the instruction, or keeps it for the kernel; use another",
-			where);
-	case SIGFPE:
-		return upmu_fail(
-			EDOM,
-			"%s (SIGFPE): a division by zero, or a result that does not fit; set the operands with --init",
-			where);
-	case SIGBUS:
-		return upmu_fail(EFAULT,
-				 "%s (SIGBUS): a misaligned or impossible address; correct it",
-				 where);
-	case SIGTRAP:
-		return upmu_fail(EFAULT, "%s (SIGTRAP): a breakpoint or a trap; remove it", where);
-	default:
-		return upmu_fail(
-			EPERM, "%s (SIGSYS): that system call is forbidden here; remove it", where);
-	}
+	return upmu_fail(signal == SIGILL ? ENOTSUP : EFAULT, "%s %s", where, causes[signal]);
 }
 
 static int explain_fault(const struct asm_runner *runner)
@@ -86,13 +78,13 @@ static int explain_fault(const struct asm_runner *runner)
 			EFAULT,
 			"the measuring process crashed between runs (%s); check that %s changes no memory but the scratch buffer, and no thread register",
 			strsignal(fault->signal), runner->what);
-	if (within(pc, program->init, program->init + runner->request->init.size))
+	if (is_within(pc, program->init, program->init + runner->request->init.size))
 		snprintf(where, sizeof(where), "the init code crashed at byte %zu",
 			 pc - (uintptr_t)program->init);
-	else if (within(pc, program->body, program->end))
+	else if (is_within(pc, program->body, program->end))
 		snprintf(where, sizeof(where), "the snippet crashed at byte %zu",
 			 (pc - (uintptr_t)program->body) % runner->request->snippet.size);
-	else if (within(pc, program->entry, program->init) &&
+	else if (is_within(pc, program->entry, program->init) &&
 		 fault->sp != (uintptr_t)runner->memory.stack)
 		return stack_clobbered(runner);
 	else
@@ -100,12 +92,12 @@ static int explain_fault(const struct asm_runner *runner)
 			EFAULT,
 			"%s crashed after it left its own code (%s); it must run to its end, with no return and no jump elsewhere",
 			runner->what, strsignal(fault->signal));
-	if (!near(fault->sp, runner->memory.stack, ASM_STACK_REACH - 16))
+	if (!is_near(fault->sp, runner->memory.stack, ASM_STACK_REACH - 16))
 		return stack_clobbered(runner);
 	return explain_signal(runner, where);
 }
 
-static int explain(const struct asm_runner *runner, const struct asm_ending *ending)
+static int explain_ending(const struct asm_runner *runner, const struct asm_ending *ending)
 {
 	if (runner->finished)
 		return runner->err ? upmu_fail(-runner->err, "%s", runner->error) : 0;
@@ -149,7 +141,7 @@ int asm_measure(const struct asm_request *request, struct asm_result *result)
 	upmu_tick_rate();
 	err = asm_child_run(&child, &ending);
 	if (!err)
-		err = explain(runner, &ending);
+		err = explain_ending(runner, &ending);
 	*result = runner->result;
 	munmap(runner, sizeof(*runner));
 	return err;

@@ -13,8 +13,8 @@ struct asm_request {
 	struct asm_code init, snippet;
 	struct upmu_events events; /* the first is cycles */
 	bool events_named; /* by the user, who then wants to hear of those that are missing */
-	unsigned long unroll, loops; /* 0: automatic */
-	unsigned int cpu;
+	uint64_t unroll, loops; /* 0: automatic */
+	uint64_t cpu;
 	double timeout; /* seconds for one run of the loop */
 	double max_time; /* seconds of sampling, after which a result stays unsteady */
 };
@@ -34,6 +34,11 @@ struct asm_result {
 	unsigned long samples, dropped;
 	struct asm_count count[UPMU_MAX_EVENTS];
 };
+
+static inline const char *asm_source_name(enum upmu_source source)
+{
+	return source == UPMU_SOURCE_CLOCK ? "estimate" : upmu_source_name(source);
+}
 
 /*
  * Measures in a child process, and leaves a sentence for upmu_error() whatever becomes of that.

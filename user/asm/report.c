@@ -3,8 +3,8 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "util/alloc.h"
 #include "util/text.h"
-#include "cli/cli.h"
 #include "report.h"
 
 #define JSON_VERSION 1
@@ -14,38 +14,36 @@ static bool is_estimate(enum upmu_source source)
 	return source == UPMU_SOURCE_CLOCK;
 }
 
-const char *asm_source_name(enum upmu_source source)
-{
-	return is_estimate(source) ? "estimate" : upmu_source_name(source);
-}
-
 /* An estimate comes from a clock, which runs on in the kernel. */
 static const char *cycles_filter(const struct asm_request *request, enum upmu_source source)
 {
 	return is_estimate(source) ? "uk" : upmu_filter_name(request->events.event[0].filter);
 }
 
-void asm_print_source(const struct asm_request *request, enum upmu_source source)
+static void print_source(const struct asm_request *request, enum upmu_source source)
 {
 	if (is_estimate(source))
-		printf("Cycles on CPU %u are estimated, against a chain of adds: 'upmu doctor' says why none are counted.\n",
+		printf("Cycles on CPU %lu are estimated, against a chain of adds: 'upmu doctor' says why none are counted.\n",
 		       request->cpu);
 	else
-		printf("Cycles on CPU %u are counted, as cycles:%s, through %s.\n", request->cpu,
+		printf("Cycles on CPU %lu are counted, as cycles:%s, through %s.\n", request->cpu,
 		       cycles_filter(request, source), asm_source_name(source));
 }
 
-json_t *asm_json_number(double value)
+static json_t *rounded_json(double value)
 {
-	return isfinite(value) ? json_real(round(value * 1e6) / 1e6 + 0.0) : json_null();
+	return upmu_json_real(round(value * 1e6) / 1e6 + 0.0);
 }
 
-json_t *asm_json_start(const struct asm_request *request, enum upmu_source source)
+/* The keys that every result has, and then the rest, which it takes over. */
+static json_t *root_json(const struct asm_request *request, enum upmu_source source, json_t *rest)
 {
-	return json_pack("{si ss si ss sb ss}", "version", JSON_VERSION, "architecture",
-			 ASM_ARCHITECTURE, "cpu", request->cpu, "source", asm_source_name(source),
-			 "estimated", is_estimate(source), "filter",
-			 cycles_filter(request, source));
+	json_t *root = json_pack("{si ss si ss sb ss}", "version", JSON_VERSION, "architecture",
+				 ASM_ARCHITECTURE, "cpu", (int)request->cpu, "source",
+				 asm_source_name(source), "estimated", is_estimate(source),
+				 "filter", cycles_filter(request, source));
+
+	return upmu_xalloc_check(json_object_update_new(root, rest) ? NULL : root);
 }
 
 static json_t *events_json(const struct asm_request *request, const struct asm_result *result)
@@ -60,27 +58,22 @@ static json_t *events_json(const struct asm_request *request, const struct asm_r
 			events,
 			json_pack("{so ss ss so so}", "name", upmu_json_text(event->name), "filter",
 				  upmu_filter_name(event->filter), "unit", count->unit, "value",
-				  asm_json_number(count->value), "missing",
+				  rounded_json(count->value), "missing",
 				  *count->missing ? upmu_json_text(count->missing) : json_null()));
 	}
 	return events;
 }
 
-static int print_json(const struct asm_request *request, const struct asm_result *result)
+json_t *asm_result_json(const struct asm_request *request, const struct asm_result *result)
 {
-	json_t *root = asm_json_start(request, result->source);
 	json_t *rest = json_pack(
-		"{so so sb si sI sI sI sI so}", "cycles", asm_json_number(result->cycles), "ns",
-		asm_json_number(result->ns), "steady", result->steady, "bytes",
+		"{so so sb si sI sI sI sI so}", "cycles", rounded_json(result->cycles), "ns",
+		rounded_json(result->ns), "steady", result->steady, "bytes",
 		(int)request->snippet.size, "unroll", (json_int_t)result->unroll, "loops",
 		(json_int_t)result->loops, "samples", (json_int_t)result->samples, "dropped",
 		(json_int_t)result->dropped, "events", events_json(request, result));
 
-	if (json_object_update_new(root, rest)) {
-		json_decref(root);
-		root = NULL;
-	}
-	return cli_print_json(root);
+	return root_json(request, result->source, rest);
 }
 
 static void print_count(const struct upmu_event *event, const struct asm_count *count)
@@ -97,7 +90,7 @@ static void print_count(const struct upmu_event *event, const struct asm_count *
 	putchar('\n');
 }
 
-static void print_text(const struct asm_request *request, const struct asm_result *result)
+void asm_result_print(const struct asm_request *request, const struct asm_result *result)
 {
 	if (is_estimate(result->source))
 		printf("%12.2f  cycles (estimated)\n", result->cycles);
@@ -109,17 +102,47 @@ static void print_text(const struct asm_request *request, const struct asm_resul
 	printf("%12.2f  ns\n\nPer copy of %zu byte%s, from %lu loop%s of %lu and of %lu copies.\n",
 	       result->ns, request->snippet.size, request->snippet.size == 1 ? "" : "s",
 	       result->loops, result->loops == 1 ? "" : "s", result->unroll, 2 * result->unroll);
-	asm_print_source(request, result->source);
+	print_source(request, result->source);
 	if (!result->steady && request->loops)
 		puts("Unsteady: the runs are too short for the clock, or the quickest disagree by more than 1%; raise --loops or --max-time.");
 	else if (!result->steady)
 		puts("Unsteady: the quickest samples disagree by more than 1%. The snippet's time varies, or the machine is busy; try a longer --max-time.");
 }
 
-int asm_report(const struct asm_request *request, const struct asm_result *result, bool json)
+json_t *asm_row_json(const struct asm_row *row)
 {
-	if (json)
-		return print_json(request, result);
-	print_text(request, result);
-	return CLI_OK;
+	return json_pack("{ss so so sb ss? ss ss ss si}", "name", row->name, "latency",
+			 rounded_json(row->latency.cycles), "throughput",
+			 rounded_json(row->throughput.cycles), "steady",
+			 row->latency.steady && row->throughput.steady, "missing", row->missing,
+			 "init", row->init, "latency_snippet", row->latency.text,
+			 "throughput_snippet", row->throughput.text, "throughput_count",
+			 row->throughput.count);
+}
+
+json_t *asm_table_json(const struct asm_table *table, json_t *rows)
+{
+	return root_json(table->request, table->source, json_pack("{sO}", "instructions", rows));
+}
+
+bool asm_row_print(const struct asm_row *row, bool first)
+{
+	if (first)
+		printf("%-34s %7s  %10s\n", "instruction", "latency", "throughput");
+	if (row->missing) {
+		printf("%-34s %s\n", row->name, row->missing);
+		return false;
+	}
+	printf("%-34s %7.2f%s %10.2f%s\n", row->name, row->latency.cycles,
+	       row->latency.steady ? " " : "?", row->throughput.cycles,
+	       row->throughput.steady ? "" : "?");
+	return !row->latency.steady || !row->throughput.steady;
+}
+
+void asm_table_print_legend(const struct asm_table *table, bool marked)
+{
+	puts("\nBoth are in cycles per instruction: in one chain, and in many independent ones.");
+	print_source(table->request, table->source);
+	if (marked)
+		puts("? is unsteady: the quickest samples disagree by more than 1%.");
 }

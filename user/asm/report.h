@@ -1,22 +1,19 @@
 /* SPDX-License-Identifier: MIT */
-/* Results as text and as JSON. */
+/* Results as text, on standard output, and as new JSON objects. */
 #ifndef UPMU_ASM_REPORT_H
 #define UPMU_ASM_REPORT_H
 
 #include <jansson.h>
 
-#include "measure.h"
+#include "table.h"
 
-/* "estimate", or the name of the source that counted. */
-const char *asm_source_name(enum upmu_source source);
-/* Prints the line that says where the cycles come from. */
-void asm_print_source(const struct asm_request *request, enum upmu_source source);
-/* A new object with the keys that every result has; NULL if memory ran out. */
-json_t *asm_json_start(const struct asm_request *request, enum upmu_source source);
-/* Rounded to a millionth; null for NaN. */
-json_t *asm_json_number(double value);
+void asm_result_print(const struct asm_request *request, const struct asm_result *result);
+json_t *asm_result_json(const struct asm_request *request, const struct asm_result *result);
 
-/* Returns the exit status. */
-int asm_report(const struct asm_request *request, const struct asm_result *result, bool json);
+/* Returns whether it marked a figure. */
+bool asm_row_print(const struct asm_row *row, bool first);
+void asm_table_print_legend(const struct asm_table *table, bool marked);
+json_t *asm_row_json(const struct asm_row *row);
+json_t *asm_table_json(const struct asm_table *table, json_t *rows);
 
 #endif

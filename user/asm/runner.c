@@ -9,6 +9,7 @@
 
 #include "lib/macros.h"
 #include "runner.h"
+#include "sample.h"
 
 static struct asm_fault *fault;
 
@@ -45,7 +46,7 @@ static void catch_faults(struct asm_fault *into)
 		sigaction(signals[i], &action, NULL);
 }
 
-static int pin(unsigned int cpu)
+static int pin_to_cpu(unsigned int cpu)
 {
 	cpu_set_t set[UPMU_MAX_CPUS / CPU_SETSIZE + 1] = { 0 };
 
@@ -54,29 +55,6 @@ static int pin(unsigned int cpu)
 		return upmu_fail(errno, "cannot run on CPU %u; name one that is online with -C",
 				 cpu);
 	return 0;
-}
-
-uint64_t asm_runner_time(struct asm_runner *runner, const struct asm_program *program,
-			 uint64_t passes, struct upmu *u, struct upmu_sample *sample)
-{
-	uint64_t ticks;
-	intptr_t moved;
-
-	runner->running = *program;
-	if (u)
-		upmu_start(u, sample);
-	ticks = upmu_ticks_ordered();
-	moved = asm_program_run(program, &runner->memory, passes);
-	ticks = upmu_ticks_ordered() - ticks;
-	if (u)
-		upmu_stop(u, sample);
-	if (moved) {
-		runner->stack_moved = moved;
-		_exit(1);
-	}
-	runner->running.entry = NULL;
-	runner->progress++;
-	return ticks;
 }
 
 /* One run, so that a fault is put down to the right code and happens once. */
@@ -90,7 +68,7 @@ static int try_once(struct asm_runner *runner, size_t copies, const char *what)
 	if (err)
 		return err;
 	runner->what = what;
-	asm_runner_time(runner, &program, 1, NULL, NULL);
+	asm_execute(runner, &program, 1, NULL, NULL);
 	if (getpid() != self)
 		_exit(0);
 	if (waitpid(-1, NULL, WNOHANG | __WALL) >= 0)
@@ -100,9 +78,9 @@ static int try_once(struct asm_runner *runner, size_t copies, const char *what)
 	return 0;
 }
 
-static int run(struct asm_runner *runner)
+static int try_and_sample(struct asm_runner *runner)
 {
-	int err = pin(runner->request->cpu);
+	int err = pin_to_cpu(runner->request->cpu);
 
 	if (!err)
 		err = asm_memory_map(&runner->memory);
@@ -118,7 +96,7 @@ int asm_runner_main(void *data)
 	struct asm_runner *runner = data;
 
 	catch_faults(&runner->fault);
-	runner->err = run(runner);
+	runner->err = try_and_sample(runner);
 	snprintf(runner->error, sizeof(runner->error), "%s", upmu_error());
 	runner->finished = true;
 	return 0;

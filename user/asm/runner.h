@@ -1,42 +1,9 @@
 /* SPDX-License-Identifier: MIT */
-/* The child's side of a measurement, and what it leaves for its parent. */
+/* The child's side of a measurement. */
 #ifndef UPMU_ASM_RUNNER_H
 #define UPMU_ASM_RUNNER_H
 
-#include "measure.h"
-#include "program.h"
-
-struct asm_fault {
-	int signal, code;
-	uintptr_t address, pc, sp;
-};
-
-/* Lies in shared memory, so the parent knows where the child was when it died. */
-struct asm_runner {
-	const struct asm_request *request;
-	struct asm_memory memory;
-	const char *what; /* on trial: "the init code", then "the snippet" */
-	struct asm_program running; /* its entry is NULL between runs */
-	volatile unsigned long progress;
-	struct asm_fault fault;
-	intptr_t stack_moved;
-	bool finished;
-	int err;
-	char error[UPMU_ERROR_SIZE];
-	struct asm_result result;
-};
-
 /* The child's main function; data is its struct asm_runner. */
 int asm_runner_main(void *data);
-
-/*
- * Runs a program between upmu_start() and upmu_stop(), or with neither if u is NULL, and returns
- * the ticks. The process ends here if the stack pointer moved.
- */
-uint64_t asm_runner_time(struct asm_runner *runner, const struct asm_program *program,
-			 uint64_t passes, struct upmu *u, struct upmu_sample *sample);
-
-/* Fills runner->result, for a snippet that has survived a first run. */
-int asm_sample(struct asm_runner *runner);
 
 #endif

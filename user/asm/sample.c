@@ -10,7 +10,7 @@
 #include <string.h>
 
 #include "minima.h"
-#include "runner.h"
+#include "sample.h"
 
 /* The long loop must fit the smallest cache of decoded instructions. */
 #define BODY_BYTES 1536
@@ -33,7 +33,7 @@ static const struct asm_code add_code =
 	{ 4, { 0x42, 0x00, 0x00, 0x8b } }; /* add x2, x2, x0 */
 #endif
 
-struct loop {
+struct asm_loop {
 	const struct asm_code *init, *code;
 	unsigned long unroll, passes;
 	struct asm_program program[ASM_LENGTHS];
@@ -41,7 +41,7 @@ struct loop {
 };
 
 /* The events that are counted together. */
-struct group {
+struct asm_group {
 	struct upmu *u;
 	int count;
 	int event[UPMU_MAX_EVENTS]; /* indexes into the request */
@@ -51,22 +51,22 @@ struct group {
 
 static const struct upmu_options options = { .size = sizeof(options), .flags = UPMU_ALLOW_MISSING };
 
-static double copies(const struct loop *loop)
+static double added_copies(const struct asm_loop *loop)
 {
 	return (double)loop->unroll * (double)loop->passes;
 }
 
-static double quickest(struct asm_runner *runner, const struct loop *loop, uint64_t passes)
+static double quickest_run(struct asm_runner *runner, const struct asm_loop *loop, uint64_t passes)
 {
 	double least = INFINITY;
 
 	for (int i = 0; i < 3; i++)
-		least = fmin(least, (double)asm_runner_time(runner, &loop->program[ASM_LONG],
-							    passes, NULL, NULL));
+		least = fmin(least, (double)asm_execute(runner, &loop->program[ASM_LONG], passes,
+							NULL, NULL));
 	return least;
 }
 
-static int build(struct loop *loop, unsigned long unroll)
+static int build_loop(struct asm_loop *loop, unsigned long unroll)
 {
 	int err = asm_program_build(&loop->program[ASM_SHORT], loop->init, loop->code, unroll);
 
@@ -77,36 +77,36 @@ static int build(struct loop *loop, unsigned long unroll)
 }
 
 /* Grows the loop, copies first, until it outlasts the clock's step and the init code. */
-static int size_loop(struct asm_runner *runner, struct loop *loop, unsigned long unroll,
+static int size_loop(struct asm_runner *runner, struct asm_loop *loop, unsigned long unroll,
 		     unsigned long passes)
 {
 	unsigned long most = (unsigned long)fmin(MAX_UNROLL, BODY_BYTES / (double)loop->code->size);
 	double fixed, enough;
-	int err = build(loop, 0);
+	int err = build_loop(loop, 0);
 
 	if (err)
 		return err;
-	fixed = quickest(runner, loop, 1);
+	fixed = quickest_run(runner, loop, 1);
 	enough = fixed + 2 * fmax(fixed, fmax(RUN_TICKS, RUN_SECONDS * upmu_tick_rate()));
-	err = build(loop, unroll ? unroll : 1);
-	while (!err && !unroll && loop->unroll < most && quickest(runner, loop, 1) < enough)
-		err = build(loop, 2 * loop->unroll < most ? 2 * loop->unroll : most);
+	err = build_loop(loop, unroll ? unroll : 1);
+	while (!err && !unroll && loop->unroll < most && quickest_run(runner, loop, 1) < enough)
+		err = build_loop(loop, 2 * loop->unroll < most ? 2 * loop->unroll : most);
 	loop->passes = passes ? passes : 1;
-	while (!err && !passes && quickest(runner, loop, loop->passes) < enough)
+	while (!err && !passes && quickest_run(runner, loop, loop->passes) < enough)
 		loop->passes += (loop->passes + 1) / 2;
 	return err;
 }
 
-static void take(struct asm_runner *runner, struct loop *loop, struct group *group,
-		 enum asm_length length)
+static void take_sample(struct asm_runner *runner, struct asm_loop *loop, struct asm_group *group,
+			enum asm_length length)
 {
 	const struct asm_program *program = &loop->program[length];
 	struct upmu_sample sample;
 	uint64_t ticks;
 
 	/* The other loops have run since, and taken its place in the caches and predictors. */
-	asm_runner_time(runner, program, loop->passes, NULL, NULL);
-	ticks = asm_runner_time(runner, program, loop->passes, group ? group->u : NULL, &sample);
+	asm_execute(runner, program, loop->passes, NULL, NULL);
+	ticks = asm_execute(runner, program, loop->passes, group ? group->u : NULL, &sample);
 	asm_minima_add(&loop->ticks, length, ticks);
 	if (!group)
 		return;
@@ -118,7 +118,8 @@ static void take(struct asm_runner *runner, struct loop *loop, struct group *gro
 }
 
 /* Of the cycles: counted if there is no chain. Other groups have only the time to go by. */
-static bool is_steady(const struct loop *loop, const struct loop *chain, const struct group *group)
+static bool is_steady(const struct asm_loop *loop, const struct asm_loop *chain,
+		      const struct asm_group *group)
 {
 	if (chain)
 		return asm_minima_steady(&loop->ticks, 1) && asm_minima_steady(&chain->ticks, 1);
@@ -127,8 +128,8 @@ static bool is_steady(const struct loop *loop, const struct loop *chain, const s
 	return asm_minima_steady(&loop->ticks, 1);
 }
 
-static bool take_rounds(struct asm_runner *runner, struct loop *loop, struct loop *chain,
-			struct group *group)
+static bool take_rounds(struct asm_runner *runner, struct asm_loop *loop, struct asm_loop *chain,
+			struct asm_group *group)
 {
 	uint64_t start = upmu_monotonic_ns();
 
@@ -138,10 +139,10 @@ static bool take_rounds(struct asm_runner *runner, struct loop *loop, struct loo
 		bool steady;
 
 		for (int length = 0; length < ASM_LENGTHS; length++) {
-			take(runner, loop, group, length);
+			take_sample(runner, loop, group, length);
 			runner->result.samples++;
 			if (chain)
-				take(runner, chain, NULL, length);
+				take_sample(runner, chain, NULL, length);
 		}
 		seconds = (double)(upmu_monotonic_ns() - start) / 1e9;
 		steady = is_steady(loop, chain, group);
@@ -152,7 +153,7 @@ static bool take_rounds(struct asm_runner *runner, struct loop *loop, struct loo
 }
 
 static void list_events(char *list, const struct upmu_events *events, const int *pass, int wanted,
-			struct group *group)
+			struct asm_group *group)
 {
 	char *end = list;
 
@@ -167,7 +168,8 @@ static void list_events(char *list, const struct upmu_events *events, const int 
 	}
 }
 
-static void settle_count(struct asm_count *count, const struct group *group, int i, double added)
+static void settle_count(struct asm_count *count, const struct asm_group *group, int i,
+			 double added)
 {
 	const char *name = upmu_event_name(group->u, i), *missing = upmu_event_missing(group->u, i);
 	uint32_t flags = group->flags & ~UPMU_F_MISSING;
@@ -189,11 +191,12 @@ static void settle_count(struct asm_count *count, const struct group *group, int
 	}
 }
 
-static int count_group(struct asm_runner *runner, struct loop *loop, const int *pass, int wanted)
+static int count_group(struct asm_runner *runner, struct asm_loop *loop, const int *pass,
+		       int wanted)
 {
 	struct asm_result *result = &runner->result;
 	char list[UPMU_MAX_EVENTS * (UPMU_MAX_NAME + 4)];
-	struct group group = { 0 };
+	struct asm_group group = { 0 };
 	bool steady = false, any = false;
 	int err;
 
@@ -208,7 +211,7 @@ static int count_group(struct asm_runner *runner, struct loop *loop, const int *
 	if (any)
 		steady = take_rounds(runner, loop, NULL, &group);
 	for (int i = 0; i < group.count; i++)
-		settle_count(&result->count[group.event[i]], &group, i, copies(loop));
+		settle_count(&result->count[group.event[i]], &group, i, added_copies(loop));
 	if (!group.event[0]) {
 		result->cycles = result->count[0].value;
 		result->source = upmu_source(group.u);
@@ -218,11 +221,11 @@ static int count_group(struct asm_runner *runner, struct loop *loop, const int *
 	return 0;
 }
 
-static int count_events(struct asm_runner *runner, struct loop *loop)
+static int count_events(struct asm_runner *runner, struct asm_loop *loop)
 {
 	char list[UPMU_MAX_EVENTS * (UPMU_MAX_NAME + 4)];
 	int pass[UPMU_MAX_EVENTS] = { 0 }, passes, err = 0;
-	struct group all = { 0 };
+	struct asm_group all = { 0 };
 
 	list_events(list, &runner->request->events, pass, 0, &all);
 	passes = upmu_plan_passes(list, &options, pass);
@@ -234,10 +237,10 @@ static int count_events(struct asm_runner *runner, struct loop *loop)
 	return err;
 }
 
-static int estimate(struct asm_runner *runner, struct loop *loop)
+static int estimate_cycles(struct asm_runner *runner, struct asm_loop *loop)
 {
 	struct asm_result *result = &runner->result;
-	struct loop chain = { .code = &add_code };
+	struct asm_loop chain = { .code = &add_code };
 	int err = size_loop(runner, &chain, MAX_UNROLL, 0);
 	double cycle;
 
@@ -247,27 +250,27 @@ static int estimate(struct asm_runner *runner, struct loop *loop)
 	result->steady &= asm_minima_per_copy(&loop->ticks, 1) >=
 			  fmax(LEAST_TICKS, LEAST_SECONDS * upmu_tick_rate());
 	result->source = UPMU_SOURCE_CLOCK;
-	cycle = asm_minima_per_copy(&chain.ticks, copies(&chain));
+	cycle = asm_minima_per_copy(&chain.ticks, added_copies(&chain));
 	if (!(cycle > 0))
 		return upmu_fail(
 			EAGAIN,
 			"the clock is too unsteady for an estimate; try on a quieter machine");
-	result->cycles = asm_minima_per_copy(&loop->ticks, copies(loop)) / cycle;
+	result->cycles = asm_minima_per_copy(&loop->ticks, added_copies(loop)) / cycle;
 	return 0;
 }
 
 int asm_sample(struct asm_runner *runner)
 {
 	const struct asm_request *request = runner->request;
-	struct loop loop = { .init = &request->init, .code = &request->snippet };
+	struct asm_loop loop = { .init = &request->init, .code = &request->snippet };
 	struct asm_result *result = &runner->result;
 	int err = size_loop(runner, &loop, request->unroll, request->loops);
 
 	if (!err)
 		err = count_events(runner, &loop);
 	if (!err && isnan(result->cycles))
-		err = estimate(runner, &loop);
-	result->ns = asm_minima_per_copy(&loop.ticks, copies(&loop)) * 1e9 / upmu_tick_rate();
+		err = estimate_cycles(runner, &loop);
+	result->ns = asm_minima_per_copy(&loop.ticks, added_copies(&loop)) * 1e9 / upmu_tick_rate();
 	result->unroll = loop.unroll;
 	result->loops = loop.passes;
 	return err;

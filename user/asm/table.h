@@ -3,6 +3,7 @@
 #ifndef UPMU_ASM_TABLE_H
 #define UPMU_ASM_TABLE_H
 
+#include "assemble.h"
 #include "measure.h"
 
 /* Registers that instructions of one kind work on. */
@@ -24,13 +25,34 @@ struct asm_instruction {
 extern const struct asm_instruction asm_instructions[];
 extern const size_t asm_instruction_count;
 
-/*
- * Writes text once for each of the first "most" names, with that name for '@', and returns how
- * often; text with no '@' is written once. Returns -1 if out is too small.
- */
-int asm_expand(char *out, size_t size, const char *text, const char *names, int most);
+struct asm_figure {
+	char *text;
+	int count; /* of instructions under test in it */
+	double cycles; /* for each; NaN if unknown */
+	bool steady;
+};
 
-/* Measures and prints all of them; request has the settings. Returns the exit status. */
-int asm_table(struct asm_request *request, const struct asm_assembler *assembler, bool json);
+struct asm_row {
+	const char *name, *missing;
+	char *init;
+	struct asm_figure latency, throughput;
+};
+
+struct asm_table {
+	struct asm_request *request; /* has the settings */
+	const struct asm_assembler *assembler;
+	enum upmu_source source; /* of every figure so far */
+};
+
+/*
+ * Makes a figure's text: once for each of the first @most names, with that name for '@'; or once, if
+ * it has no '@'. The caller frees it.
+ */
+struct asm_figure asm_expand(const char *text, const char *names, int most);
+
+/* Fails as asm_measure() does, or with -EBUSY. The row is to be freed in either case. */
+int asm_row_measure(struct asm_row *row, struct asm_table *table,
+		    const struct asm_instruction *instruction);
+void asm_row_free(struct asm_row *row);
 
 #endif

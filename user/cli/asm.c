@@ -3,12 +3,13 @@
 #include <sched.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
-#include "lib/error.h"
+#include "util/format.h"
+#include "util/text.h"
 #include "cli.h"
 #include "asm/program.h"
 #include "asm/report.h"
-#include "asm/table.h"
 
 #define SNIPPET_SECONDS 1.0
 #define TABLE_SECONDS 0.3
@@ -45,16 +46,15 @@ static const char help[] =
 #endif
 
 /* Text to assemble, or a file of machine code. */
-struct input {
+struct asm_input {
 	const char *text, *path;
 };
 
-struct settings {
-	struct input snippet, init;
+struct asm_settings {
+	struct asm_request request;
+	struct asm_input snippet, init;
 	const char *events;
 	struct asm_assembler assembler;
-	uint64_t cpu, unroll, loops;
-	double max_time;
 	bool table, json;
 };
 
@@ -86,14 +86,15 @@ static int take_syntax(const struct upmu_option *option, const char *text)
 	return 0;
 }
 
-static int check_settings(const struct settings *settings)
+static int check_settings(const struct asm_settings *settings)
 {
-	const struct input *snippet = &settings->snippet, *init = &settings->init;
-	int jobs = !!snippet->text + !!snippet->path + settings->table;
+	const struct asm_input *snippet = &settings->snippet, *init = &settings->init;
 
-	if (jobs != 1)
-		return cli_usage("give %s of a snippet, --code and --table",
-				 jobs ? "only one" : "one");
+	if (!snippet->text && !snippet->path && !settings->table)
+		return cli_usage("give one of a snippet, --code and --table");
+	if ((snippet->text && snippet->path) ||
+	    (settings->table && (snippet->text || snippet->path)))
+		return cli_usage("give only one of a snippet, --code and --table");
 	if (init->text && init->path)
 		return cli_usage("give only one of --init and --init-code");
 	if (settings->table &&
@@ -123,43 +124,75 @@ static int choose_events(struct upmu_events *events, const char *list)
 	return CLI_OK;
 }
 
-static int load(struct asm_code *code, const struct input *input, const char *what,
-		const struct asm_assembler *assembler)
+static int load_code(struct asm_code *code, const struct asm_input *input, const char *what,
+		     const struct asm_assembler *assembler)
 {
 	if (input->text)
 		return asm_code_assemble(code, input->text, what, assembler);
 	return input->path ? asm_code_read(code, input->path, what) : 0;
 }
 
-static int run_settings(const struct settings *settings)
+static int run_table(struct asm_settings *settings)
 {
-	static struct asm_request request;
-	static struct asm_result result;
+	struct asm_table table = { .request = &settings->request,
+				   .assembler = &settings->assembler };
+	json_t *rows = json_array();
+	bool marked = false;
+	int status = CLI_OK;
+
+	for (size_t i = 0; !status && i < asm_instruction_count; i++) {
+		struct asm_row row;
+		int err;
+
+		if (settings->json)
+			cli_progress(upmu_word("%zu of %zu", i + 1, asm_instruction_count).text);
+		err = asm_row_measure(&row, &table, &asm_instructions[i]);
+		cli_progress("");
+		if (err)
+			status = cli_fail("at '%s', %s", row.name, upmu_error());
+		else if (settings->json)
+			upmu_json_append(rows, asm_row_json(&row));
+		else
+			marked |= asm_row_print(&row, !i);
+		asm_row_free(&row);
+	}
+	if (!status && settings->json)
+		status = cli_print_json(asm_table_json(&table, rows));
+	else if (!status)
+		asm_table_print_legend(&table, marked);
+	json_decref(rows);
+	return status;
+}
+
+static int run_settings(struct asm_settings *settings)
+{
 	const char *usual = settings->table ? "cycles" : "cycles,instructions";
-	int status = choose_events(&request.events, settings->events ? settings->events : usual);
+	struct asm_request *request = &settings->request;
+	struct asm_result result;
+	int status = choose_events(&request->events, settings->events ? settings->events : usual);
 
 	if (status)
 		return status;
-	request.events_named = settings->events;
-	request.cpu = settings->cpu;
-	request.unroll = settings->unroll;
-	request.loops = settings->loops;
-	request.timeout = settings->assembler.timeout;
-	request.max_time = settings->max_time;
-	if (!request.max_time)
-		request.max_time = settings->table ? TABLE_SECONDS : SNIPPET_SECONDS;
+	request->events_named = settings->events;
+	settings->assembler.timeout = request->timeout;
+	if (!request->max_time)
+		request->max_time = settings->table ? TABLE_SECONDS : SNIPPET_SECONDS;
 	if (settings->table)
-		return asm_table(&request, &settings->assembler, settings->json);
-	if (load(&request.init, &settings->init, "the init code", &settings->assembler) ||
-	    load(&request.snippet, &settings->snippet, "the snippet", &settings->assembler) ||
-	    asm_measure(&request, &result))
+		return run_table(settings);
+	if (load_code(&request->init, &settings->init, "the init code", &settings->assembler) ||
+	    load_code(&request->snippet, &settings->snippet, "the snippet", &settings->assembler) ||
+	    asm_measure(request, &result))
 		return cli_library_failed();
-	return asm_report(&request, &result, settings->json);
+	if (settings->json)
+		return cli_print_json(asm_result_json(request, &result));
+	asm_result_print(request, &result);
+	return CLI_OK;
 }
 
 static int run(int argc, char **argv)
 {
-	struct settings settings = { .assembler = { .program = "as", .timeout = 3 } };
+	struct asm_settings settings = { .request = { .cpu = MAX(sched_getcpu(), 0), .timeout = 3 },
+					 .assembler.program = "as" };
 	const struct upmu_option options[] = {
 		OPT_TEXT('e', "--events", &settings.events, .once = true),
 		OPT_TEXT(0, "--init", &settings.init.text, .once = true),
@@ -168,18 +201,16 @@ static int run(int argc, char **argv)
 		OPT_FLAG(0, "--table", &settings.table),
 		OPT_CALL(0, "--syntax", &settings.assembler.syntax, take_syntax),
 		OPT_TEXT(0, "--assembler", &settings.assembler.program),
-		OPT_WHOLE('C', "--cpu", &settings.cpu, 0, UPMU_MAX_CPUS - 1),
-		OPT_WHOLE(0, "--unroll", &settings.unroll, 1, 1000000),
-		OPT_WHOLE(0, "--loops", &settings.loops, 1, 1000000000),
-		OPT_CALL(0, "--max-time", &settings.max_time, take_seconds),
-		OPT_CALL(0, "--timeout", &settings.assembler.timeout, take_seconds),
+		OPT_WHOLE('C', "--cpu", &settings.request.cpu, 0, UPMU_MAX_CPUS - 1),
+		OPT_WHOLE(0, "--unroll", &settings.request.unroll, 1, 1000000),
+		OPT_WHOLE(0, "--loops", &settings.request.loops, 1, 1000000000),
+		OPT_CALL(0, "--max-time", &settings.request.max_time, take_seconds),
+		OPT_CALL(0, "--timeout", &settings.request.timeout, take_seconds),
 		OPT_FLAG(0, "--json", &settings.json),
 		OPT_END,
 	};
-	int status, cpu = sched_getcpu();
+	int status = cli_parse(options, argc, argv, OPTIONS_ANYWHERE);
 
-	settings.cpu = cpu < 0 ? 0 : cpu;
-	status = cli_parse(options, argc, argv, OPTIONS_ANYWHERE);
 	if (status != CLI_GO_ON)
 		return status;
 	if (argc - optind > 1)
