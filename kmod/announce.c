@@ -3,7 +3,7 @@
 #include <net/net_namespace.h>
 
 #include "announce.h"
-#include "core.h"
+#include "cpu.h"
 #include "netlink.h"
 
 struct workqueue_struct *upmu_workqueue;

@@ -5,8 +5,8 @@
 
 #include <linux/perf_event.h>
 
-#include "backend.h"
-#include "refusal.h"
+#include "pmu.h"
+#include "extack.h"
 
 /* The back end for this CPU; or NULL, with the reason and the cure. */
 const struct upmu_backend *upmu_arch_backend(const char **reason);

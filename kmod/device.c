@@ -6,9 +6,9 @@
 #include <linux/vmalloc.h>
 
 #include "device.h"
-#include "hold.h"
-#include "machine.h"
-#include "member.h"
+#include "reserve.h"
+#include "syswide.h"
+#include "task.h"
 
 static int device_open(struct inode *inode, struct file *file)
 {

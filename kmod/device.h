@@ -5,7 +5,7 @@
 
 #include <linux/fs.h>
 
-#include "board.h"
+#include "page.h"
 
 int upmu_device_init(void);
 void upmu_device_exit(void);

@@ -4,9 +4,9 @@
 #include <linux/slab.h>
 
 #include "assign.h"
-#include "core.h"
+#include "cpu.h"
 #include "layout.h"
-#include "perf.h"
+#include "event.h"
 
 static const struct upmu_event default_events[] = {
 	{ "cycles", PERF_TYPE_HARDWARE, UPMU_FILTER_USER, PERF_COUNT_HW_CPU_CYCLES },

@@ -5,8 +5,8 @@
 
 #include <linux/list.h>
 
-#include "backend.h"
-#include "refusal.h"
+#include "pmu.h"
+#include "extack.h"
 #include "request.h"
 
 struct upmu_layout {

@@ -4,8 +4,8 @@
 #include <linux/slab.h>
 
 #include "announce.h"
-#include "hold.h"
-#include "member.h"
+#include "reserve.h"
+#include "task.h"
 
 LIST_HEAD(upmu_leases);
 static unsigned int nr_leases;

@@ -3,7 +3,7 @@
 #ifndef UPMU_LEASE_H
 #define UPMU_LEASE_H
 
-#include "core.h"
+#include "cpu.h"
 
 struct upmu_lease {
 	struct list_head node;

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "arch.h"
 #include "lock.h"
-#include "perf.h"
+#include "event.h"
 
 /* perf's mark for the owner of an event that the kernel made. */
 #define KERNEL_OWNER (-1L)

@@ -5,7 +5,7 @@
 
 #include <linux/perf_event.h>
 
-#include "backend.h"
+#include "pmu.h"
 #include "uapi/upmu_uapi.h"
 
 /*

@@ -4,8 +4,8 @@
 
 #include "announce.h"
 #include "device.h"
-#include "hold.h"
-#include "machine.h"
+#include "reserve.h"
+#include "syswide.h"
 #include "netlink.h"
 
 static bool enable;

@@ -3,9 +3,9 @@
 
 #include "arch.h"
 #include "compat.h"
-#include "member.h"
+#include "task.h"
 #include "mode.h"
-#include "probe.h"
+#include "tracepoint.h"
 #include "watchdog.h"
 
 enum upmu_mode upmu_mode;

@@ -3,7 +3,7 @@
 #ifndef UPMU_MODE_H
 #define UPMU_MODE_H
 
-#include "refusal.h"
+#include "extack.h"
 #include "uapi/upmu_uapi.h"
 
 extern enum upmu_mode upmu_mode;

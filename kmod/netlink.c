@@ -5,9 +5,9 @@
 #include <linux/module.h>
 
 #include "device.h"
-#include "hold.h"
+#include "reserve.h"
 #include "lease.h"
-#include "machine.h"
+#include "syswide.h"
 #include "netlink.h"
 #include "reply.h"
 

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/cpu.h>
 
-#include "hold.h"
-#include "machine.h"
-#include "member.h"
+#include "reserve.h"
+#include "syswide.h"
+#include "task.h"
 #include "netlink.h"
 #include "reply.h"
 

@@ -5,7 +5,7 @@
 #include <linux/slab.h>
 #include <net/netlink.h>
 
-#include "refusal.h"
+#include "extack.h"
 #include "request.h"
 
 #define MALFORMED(why, what) \

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "setting.h"
+#include "sysctl.h"
 #include "watchdog.h"
 
 #define PATH "/proc/sys/kernel/nmi_watchdog"

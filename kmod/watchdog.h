@@ -3,7 +3,7 @@
 #ifndef UPMU_WATCHDOG_H
 #define UPMU_WATCHDOG_H
 
-#include "refusal.h"
+#include "extack.h"
 
 int upmu_watchdog_stop(struct upmu_refusal *why);
 bool upmu_watchdog_stopped(void);

@@ -9,7 +9,7 @@
 
 #include "apple_model.h"
 
-#include "../../kmod/apple.c"
+#include "../../kmod/arm64/apple.c"
 #include "../../kmod/assign.c"
 
 #define TEST(name) static void name(void **state)

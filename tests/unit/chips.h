@@ -5,8 +5,8 @@
 
 #include "kernel.h"
 
-#include "../../kmod/x86_models.c"
-#include "../../kmod/x86_rules.c"
+#include "../../kmod/x86/models.c"
+#include "../../kmod/x86/rules.c"
 
 #define FULL_WRITES (1 << 13)
 

@@ -1,0 +1,294 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The back end for Arm's architectural PMU. */
+#include <linux/bitops.h>
+#include <asm/barrier.h>
+#include <asm/cputype.h>
+#include <asm/virt.h>
+
+#include "../arch.h"
+#include "pmuv3.h"
+#include "pmuv3_regs.h"
+
+#define READ_ONLY_ACCESS (PMUV3_USER_CR | PMUV3_USER_ER)
+#define PMCR_MODE (PMUV3_PMCR_D | PMUV3_PMCR_LC | PMUV3_PMCR_LP)
+#define ALL_COUNTERS 0xffffffffULL
+#define EXTENDED_EVENTS 0x4000
+
+enum {
+	SAVED_PMCR,
+	SAVED_ENABLED,
+	SAVED_INTERRUPTS
+};
+
+static unsigned int version(void)
+{
+	return PMUV3_VERSION(read_sysreg(id_aa64dfr0_el1));
+}
+
+bool upmu_pmuv3_present(void)
+{
+	return version() && version() != PMUV3_VERSION_OTHER;
+}
+
+static const char *pmuv3_describe(struct upmu_pmu *pmu)
+{
+	unsigned int count;
+	u64 low, high;
+
+	if (!upmu_pmuv3_present())
+		return UPMU_NO_PMU;
+	count = PMUV3_PMCR_N(read_sysreg(pmcr_el0));
+	low = read_sysreg(pmceid0_el0);
+	high = read_sysreg(pmceid1_el0);
+
+	pmu->type = read_cpuid_id() & MIDR_CPU_MODEL_MASK;
+	pmu->version = version();
+	pmu->general = upmu_bit(count) - 1;
+	pmu->general_width = pmu->version >= PMUV3_VERSION_3_5 ? 64 : 32;
+	pmu->fixed = upmu_bit(PMUV3_CYCLES);
+	pmu->fixed_width = 64;
+	pmu->lock = count ? count - 1 : PMUV3_CYCLES;
+	/* perf restarts a 32-bit counter every 2^31 events, but leaves this one alone. */
+	pmu->shared_lock = PMUV3_CYCLES;
+	pmu->events[0] = (u32)low | high << 32;
+	pmu->events[1] = low >> 32 | (high & ~ALL_COUNTERS);
+	return NULL;
+}
+
+/* The CPU lists which of the common events it has. Of its own events it says nothing. */
+static bool has_event(const struct upmu_pmu *pmu, u64 code)
+{
+	if (code < 64)
+		return pmu->events[0] & upmu_bit(code);
+	if (code - EXTENDED_EVENTS < 64)
+		return pmu->events[1] & upmu_bit(code - EXTENDED_EVENTS);
+	/* Before PMUv3.1, event numbers have ten bits. */
+	return code <= (pmu->version < PMUV3_VERSION_3_1 ? 0x3ff : PMUV3_EVENT_MASK);
+}
+
+static const char *pmuv3_encode(const struct upmu_pmu *pmu, u64 code, u32 filter, bool per_thread,
+				struct upmu_encoding *encoding)
+{
+	if (code != PMUV3_EVENT_CYCLES && !has_event(pmu, code))
+		return "does not exist";
+	if (code == PMUV3_EVENT_CHAIN)
+		return "only joins two counters, and counts nothing of its own";
+	encoding->allowed = pmu->general | (code == PMUV3_EVENT_CYCLES ? pmu->fixed : 0);
+	encoding->select = code;
+	if (!(filter & UPMU_FILTER_USER))
+		encoding->select |= PMUV3_EXCLUDE_EL0;
+	if (!(filter & UPMU_FILTER_KERNEL))
+		encoding->select |= PMUV3_EXCLUDE_EL1;
+	else if (is_kernel_in_hyp_mode())
+		encoding->select |= PMUV3_COUNT_EL2;
+	return NULL;
+}
+
+static u32 pmuv3_index(unsigned int counter)
+{
+	return counter;
+}
+
+static u64 pmcr_mode(const struct upmu_hw *hw)
+{
+	return PMUV3_PMCR_LC | (hw->pmu.general_width == 64 ? PMUV3_PMCR_LP : 0);
+}
+
+static void set_pmcr_mode(u64 mode)
+{
+	write_sysreg((read_sysreg(pmcr_el0) & ~PMCR_MODE) | (mode & PMCR_MODE), pmcr_el0);
+	isb();
+}
+
+static void stop(u64 counters)
+{
+	write_sysreg(counters, pmcntenclr_el0);
+	write_sysreg(counters, pmintenclr_el1);
+	isb();
+}
+
+static void zero(u64 counters)
+{
+	upmu_for_each_counter(nr, counters)
+		pmuv3_write_count(nr, 0);
+	write_sysreg(counters, pmovsclr_el0);
+}
+
+static void pmuv3_take(struct upmu_hw *hw)
+{
+	u64 counters = upmu_hw_counters(hw);
+
+	hw->saved_control[SAVED_PMCR] = read_sysreg(pmcr_el0);
+	hw->saved_control[SAVED_ENABLED] = read_sysreg(pmcntenset_el0) & counters;
+	hw->saved_control[SAVED_INTERRUPTS] = read_sysreg(pmintenset_el1) & counters;
+	stop(counters);
+	upmu_for_each_counter(nr, counters) {
+		hw->saved_select[nr] = pmuv3_read_select(nr);
+		hw->saved_count[nr] = pmuv3_read_count(nr);
+	}
+	zero(counters);
+	set_pmcr_mode(pmcr_mode(hw));
+}
+
+static void pmuv3_give_back(struct upmu_hw *hw)
+{
+	upmu_for_each_counter(nr, upmu_hw_counters(hw)) {
+		pmuv3_write_select(nr, hw->saved_select[nr]);
+		pmuv3_write_count(nr, hw->saved_count[nr]);
+	}
+	set_pmcr_mode(hw->saved_control[SAVED_PMCR]);
+	write_sysreg(hw->saved_control[SAVED_INTERRUPTS], pmintenset_el1);
+	write_sysreg(hw->saved_control[SAVED_ENABLED], pmcntenset_el0);
+}
+
+static void pmuv3_load(struct upmu_hw *hw, const struct upmu_program *program, const u64 *value)
+{
+	for (unsigned int i = 0; i < program->count; i++) {
+		const struct upmu_counter *counter = &program->counter[i];
+
+		if (counter->nr == hw->lock.nr)
+			continue;
+		pmuv3_write_select(counter->nr, counter->select);
+		pmuv3_write_count(counter->nr, value[i] & upmu_width_mask(counter->width));
+	}
+	write_sysreg(program->direct, pmovsclr_el0);
+	write_sysreg(program->narrow, pmintenset_el1);
+	isb();
+	write_sysreg(program->direct, pmcntenset_el0);
+}
+
+u64 upmu_pmuv3_overflows(void)
+{
+	return read_sysreg(pmovsclr_el0);
+}
+
+void upmu_pmuv3_mask_overflows(u64 counters)
+{
+	write_sysreg(counters, pmintenclr_el1);
+	isb();
+}
+
+/* Returns the counters that had wrapped. */
+static u64 fold(const struct upmu_program *program, u64 *value)
+{
+	u64 read[UPMU_MAX_EVENTS];
+	u64 wrapped, now = upmu_pmuv3_overflows() & program->narrow;
+
+	/* Until the flags belong to the counts. A flag cannot clear, so this ends. */
+	do {
+		wrapped = now;
+		for (unsigned int i = 0; i < program->count; i++)
+			read[i] = pmuv3_read_count(program->counter[i].nr);
+		isb();
+		now = upmu_pmuv3_overflows() & program->narrow;
+	} while (now != wrapped);
+
+	for (unsigned int i = 0; i < program->count; i++) {
+		const struct upmu_counter *counter = &program->counter[i];
+
+		if (counter->width == 64)
+			value[i] = read[i];
+		else
+			value[i] = ((value[i] >> 32) + (wrapped >> counter->nr & 1)) << 32 |
+				   (u32)read[i];
+	}
+	return wrapped;
+}
+
+static void pmuv3_read(struct upmu_hw *hw, const struct upmu_program *program, u64 *value)
+{
+	u64 wrapped = fold(program, value);
+
+	if (!wrapped)
+		return;
+	write_sysreg(wrapped, pmovsclr_el0);
+	isb();
+	write_sysreg(wrapped, pmintenset_el1);
+}
+
+static void pmuv3_unload(struct upmu_hw *hw, const struct upmu_program *program, u64 *value)
+{
+	stop(program->direct);
+	fold(program, value);
+	zero(program->direct);
+}
+
+static bool still_selected(const struct upmu_counter *counter)
+{
+	u64 compared = counter->nr == PMUV3_CYCLES ? ~(u64)PMUV3_EVENT_MASK : ~0ULL;
+
+	return !((pmuv3_read_select(counter->nr) ^ counter->select) & compared);
+}
+
+static bool pmuv3_intact(struct upmu_hw *hw, const struct upmu_program *program, bool thorough)
+{
+	u64 pmcr = read_sysreg(pmcr_el0) & (PMCR_MODE | PMUV3_PMCR_E);
+	u64 enabled = read_sysreg(pmcntenset_el0) & (hw->pmu.general | hw->pmu.fixed);
+
+	if (pmcr != (pmcr_mode(hw) | PMUV3_PMCR_E) ||
+	    enabled != (program->direct | upmu_bit(hw->lock.nr)))
+		return false;
+	/* A wrap that interrupts nobody could go unseen. One that is pending may be masked. */
+	if (program->narrow & ~(read_sysreg(pmintenset_el1) | upmu_pmuv3_overflows()))
+		return false;
+	for (unsigned int i = 0; i < program->count; i++) {
+		if (!still_selected(&program->counter[i]))
+			return false;
+	}
+	/* Write access that the module did not find there. */
+	return upmu_arch_guest_loaded() || !hw->access_open ||
+	       !(read_sysreg(pmuserenr_el0) & PMUV3_USER_EN);
+}
+
+static void pmuv3_abandon(struct upmu_hw *hw, const struct upmu_program *program, u64 counters)
+{
+	write_sysreg(counters, pmintenclr_el1);
+	/* Another enable module turns the cycle counter on, perhaps with our very filter. */
+	if (read_sysreg(pmuserenr_el0) & PMUV3_USER_EN)
+		return;
+	for (unsigned int i = 0; i < program->count; i++) {
+		if (!still_selected(&program->counter[i]))
+			counters &= ~upmu_bit(program->counter[i].nr);
+	}
+	stop(counters);
+	zero(counters);
+}
+
+bool upmu_pmuv3_perf_opened_access(void)
+{
+	return read_sysreg(pmuserenr_el0);
+}
+
+static void pmuv3_set_access(struct upmu_hw *hw, bool open)
+{
+	u64 now = read_sysreg(pmuserenr_el0);
+	bool rewritten = hw->access_open && now != READ_ONLY_ACCESS;
+	u64 wanted;
+
+	if (!hw->access_open || rewritten)
+		hw->their_access = now;
+	hw->access_open = open;
+	/* Linux never sets EN. Whoever did has left the counters readable, and is not fought. */
+	if (!open || (rewritten && now & PMUV3_USER_EN))
+		wanted = hw->their_access;
+	else
+		wanted = READ_ONLY_ACCESS;
+	if (wanted != now)
+		write_sysreg(wanted, pmuserenr_el0);
+}
+
+const struct upmu_backend upmu_pmuv3 = {
+	.family = UPMU_FAMILY_PMUV3,
+	.idle_select = PMUV3_EVENT_CYCLES | PMUV3_EXCLUDE_EL0 | PMUV3_EXCLUDE_EL1,
+	.describe = pmuv3_describe,
+	.encode = pmuv3_encode,
+	.index = pmuv3_index,
+	.take = pmuv3_take,
+	.give_back = pmuv3_give_back,
+	.load = pmuv3_load,
+	.read = pmuv3_read,
+	.unload = pmuv3_unload,
+	.intact = pmuv3_intact,
+	.abandon = pmuv3_abandon,
+	.set_access = pmuv3_set_access,
+};

@@ -1,0 +1,33 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* A status page, and the descriptors that are attached to it. */
+#ifndef UPMU_PAGE_H
+#define UPMU_PAGE_H
+
+#include <linux/kref.h>
+#include <linux/list.h>
+#include <linux/pid.h>
+
+#include "uapi/upmu_uapi.h"
+
+/* Outlives its lease or mode for as long as a reader has it. */
+struct upmu_board {
+	struct kref ref;
+	struct upmu_page *page;
+	struct list_head readers; /* under upmu_mutex */
+};
+
+/* One open /dev/upmu. */
+struct upmu_reader {
+	struct upmu_board *board; /* NULL until attached, then constant */
+	struct list_head node;
+	struct pid *process; /* the one that attached it */
+};
+
+struct upmu_board *upmu_board_create(u32 lease);
+void upmu_board_put(struct upmu_board *board);
+void upmu_board_attach(struct upmu_board *board, struct upmu_reader *reader);
+bool upmu_board_has_reader(const struct upmu_board *board, const struct pid *process);
+/* Fills in the readers' distinct pids, up to max, and returns how many. */
+unsigned int upmu_board_pids(const struct upmu_board *board, u32 *pids, unsigned int max);
+
+#endif

@@ -1,0 +1,22 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Attaching to tracepoints by name, since the scheduler's are not exported as symbols. */
+#ifndef UPMU_TRACEPOINT_H
+#define UPMU_TRACEPOINT_H
+
+#include <linux/tracepoint.h>
+
+#include "extack.h"
+
+struct upmu_probe {
+	const char *name; /* NULL ends a table */
+	void *func;
+	bool optional;
+	struct tracepoint *attached;
+};
+
+/* All or nothing. CPU hotplug must not be locked. */
+int upmu_probes_attach(struct upmu_probe *table, struct upmu_refusal *why);
+/* None of them is running on return. */
+void upmu_probes_detach(struct upmu_probe *table);
+
+#endif

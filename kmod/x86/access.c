@@ -1,0 +1,159 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <linux/cpu.h>
+#include <linux/mm_types.h>
+#include <linux/percpu.h>
+#include <asm/special_insns.h>
+
+#include "../cpu.h"
+#include "../event.h"
+#include "../sysctl.h"
+#include "access.h"
+
+#define RDPMC_NEVER 0
+#define RDPMC_ALWAYS 2
+
+/*
+ * Set in the count of perf mappings that lets an address space use RDPMC. Unlike an increment, a
+ * bit can be set twice, and cleared in a child that inherited it through fork.
+ */
+#define LEASE_BIT (1 << 30)
+
+static struct upmu_setting sysfs_rdpmc;
+static struct pmu *driver;
+static struct mm_struct __percpu *stand_in_mm;
+static struct perf_event stand_in_event = { .hw.flags = ~0 };
+
+void upmu_arch_allow(struct mm_struct *mm, bool allow)
+{
+	if (allow)
+		atomic_or(LEASE_BIT, &mm->context.perf_rdpmc_allowed);
+	else
+		atomic_andnot(LEASE_BIT, &mm->context.perf_rdpmc_allowed);
+}
+
+/*
+ * The function that recomputes CR4.PCE is not exported. But when an address space unmaps its last
+ * perf event, the driver runs it on that address space's CPUs, for whatever each has loaded. It
+ * reads only the event's flags and the address space's count and CPUs, so stand-ins will do.
+ */
+void upmu_arch_apply_access(const struct cpumask *cpus)
+{
+	struct mm_struct *mm = get_cpu_ptr(stand_in_mm);
+
+	/* A CPU that joins an address space's set after this sees its new count. */
+	smp_mb();
+	cpumask_copy(mm_cpumask(mm), cpus);
+	atomic_set(&mm->context.perf_rdpmc_allowed, 1);
+	driver->event_unmapped(&stand_in_event, mm);
+	put_cpu_ptr(stand_in_mm);
+}
+
+static bool can_read(void)
+{
+	return __read_cr4() & X86_CR4_PCE;
+}
+
+/*
+ * A member's address space is not allowed during exec, nor after vfork if its parent has left the
+ * lease. Neither is a takeover.
+ */
+bool upmu_arch_access_lost(void)
+{
+	if (can_read())
+		return false;
+	if (upmu_core_is_public(upmu_this_core()))
+		return true;
+	return current->mm && !(current->flags & (PF_KTHREAD | PF_EXITING)) &&
+	       atomic_read(&current->mm->context.perf_rdpmc_allowed) & LEASE_BIT;
+}
+
+static int refuse_never(struct upmu_refusal *why)
+{
+	return upmu_refuse(
+		why, EACCES,
+		"user reads are forbidden, since sysfs rdpmc is 0; write 1 to /sys/bus/event_source/devices/cpu*/rdpmc");
+}
+
+static int open_to_all(struct upmu_refusal *why)
+{
+	int err;
+
+	if (sysfs_rdpmc.file && upmu_setting_read(&sysfs_rdpmc) == RDPMC_ALWAYS)
+		return 0;
+	/* An administrator has changed it since, and that is now the value to put back. */
+	if (sysfs_rdpmc.file)
+		upmu_setting_close(&sysfs_rdpmc);
+	err = upmu_setting_open(&sysfs_rdpmc, "/sys/bus/event_source/devices/cpu/rdpmc");
+	if (err == -ENOENT)
+		err = upmu_setting_open(&sysfs_rdpmc,
+					"/sys/bus/event_source/devices/cpu_core/rdpmc");
+	if (!err && sysfs_rdpmc.original == RDPMC_NEVER) {
+		upmu_setting_close(&sysfs_rdpmc);
+		return refuse_never(why);
+	}
+	if (!err) {
+		err = upmu_setting_write(&sysfs_rdpmc, RDPMC_ALWAYS);
+		if (err || sysfs_rdpmc.original == RDPMC_ALWAYS)
+			upmu_setting_close(&sysfs_rdpmc);
+	}
+	if (err)
+		return upmu_refuse(
+			why, -err,
+			"cannot write /sys/bus/event_source/devices/cpu/rdpmc (error %d); run as root, with /sys mounted read-write",
+			-err);
+	return 0;
+}
+
+/* The sysfs file is for root alone, so this tries whether a grant would work. */
+static int check_grant(struct upmu_refusal *why)
+{
+	atomic_t *count = &current->mm->context.perf_rdpmc_allowed;
+	bool had = atomic_read(count) & LEASE_BIT;
+	bool works;
+
+	preempt_disable();
+	upmu_arch_allow(current->mm, true);
+	upmu_arch_apply_access(cpumask_of(smp_processor_id()));
+	works = can_read();
+	upmu_arch_allow(current->mm, had);
+	upmu_arch_apply_access(mm_cpumask(current->mm));
+	preempt_enable();
+	return works ? 0 : refuse_never(why);
+}
+
+int upmu_arch_grant(enum upmu_mode mode, struct upmu_refusal *why)
+{
+	return mode == UPMU_MODE_MACHINE ? open_to_all(why) : check_grant(why);
+}
+
+int upmu_x86_access_open(struct upmu_refusal *why)
+{
+	unsigned int cpu;
+
+	cpus_read_lock();
+	cpu = cpumask_first(cpu_online_mask);
+	driver = upmu_perf_driver(cpu);
+	cpus_read_unlock();
+	if (IS_ERR(driver))
+		return upmu_refuse_no_driver(why, cpu, PTR_ERR(driver));
+	stand_in_mm = __alloc_percpu(sizeof(struct mm_struct) + sizeof(struct cpumask),
+				     __alignof__(struct mm_struct));
+	return stand_in_mm ? 0 : upmu_refuse_memory(why);
+}
+
+void upmu_x86_access_close(void)
+{
+	free_percpu(stand_in_mm);
+	if (!sysfs_rdpmc.file)
+		return;
+	/* Any other value is an administrator's later choice. */
+	if (upmu_setting_read(&sysfs_rdpmc) == RDPMC_ALWAYS &&
+	    upmu_setting_write(&sysfs_rdpmc, sysfs_rdpmc.original))
+		pr_err("cannot restore sysfs rdpmc; write %d to it\n", sysfs_rdpmc.original);
+	upmu_setting_close(&sysfs_rdpmc);
+}
+
+u32 upmu_arch_changes(void)
+{
+	return sysfs_rdpmc.file ? UPMU_CHANGED_RDPMC : 0;
+}

@@ -1,0 +1,158 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <linux/hardirq.h>
+
+#include "../cpu.h"
+#include "../tracepoint.h"
+#include "counters.h"
+#include "msr.h"
+#include "watch.h"
+
+enum kind {
+	OTHER,
+	COUNT,
+	CONTROL
+};
+
+/* Runs of registers: the nth belongs to counter first + n. */
+struct run {
+	u32 msr;
+	u8 length, stride, first, kind;
+};
+
+static const struct run intel_runs[] = {
+	{ INTEL_COUNT, INTEL_OLD_GENERAL, 1, 0, COUNT },
+	{ INTEL_SELECT, INTEL_OLD_GENERAL, 1, 0, CONTROL },
+	{ INTEL_FIXED_COUNT, INTEL_OLD_FIXED, 1, X86_FIXED, COUNT },
+	{ INTEL_FIXED_CONTROL, 1, 1, 0, CONTROL },
+	{ INTEL_GLOBAL_CONTROL, 1, 1, 0, CONTROL },
+	{ INTEL_FULL_COUNT, INTEL_OLD_GENERAL, 1, 0, COUNT },
+	{ INTEL_V6_COUNT, 32, 4, 0, COUNT },
+	{ INTEL_V6_SELECT, 32, 4, 0, CONTROL },
+	{ INTEL_V6_FIXED_COUNT, 16, 4, X86_FIXED, COUNT },
+	{},
+};
+
+static const struct run amd_runs[] = {
+	{ AMD_GLOBAL_CONTROL, 1, 1, 0, CONTROL },
+	{ AMD_SELECT, 4, 1, 0, CONTROL },
+	{ AMD_COUNT, 4, 1, 0, COUNT },
+	{ AMD_CORE_SELECT, 16, 2, 0, CONTROL },
+	{ AMD_CORE_COUNT, 16, 2, 0, COUNT },
+	{},
+};
+
+static enum kind classify(u32 msr, unsigned int *nr)
+{
+	for (const struct run *run = x86_is_intel() ? intel_runs : amd_runs; run->msr; run++) {
+		u32 offset = msr - run->msr;
+
+		if (offset < run->length * run->stride && !(offset & (run->stride - 1))) {
+			*nr = run->first + offset / run->stride;
+			return run->kind;
+		}
+	}
+	return OTHER;
+}
+
+/* Reading back could never tell that a count was written. */
+static void count_written(struct upmu_core *core, unsigned int nr, u64 value)
+{
+	const struct upmu_program *program = core->layout ? &core->layout->program : NULL;
+
+	if (!upmu_core_check_lock())
+		return;
+	if (nr == core->hw.lock.nr) {
+		/* perf rewrites it when it reschedules the lock, with what it last read. */
+		if (core->hw.lock.width)
+			upmu_core_rebase();
+	} else if (value || (program && program->direct & upmu_bit(nr))) {
+		/*
+		 * The first time that a reader's address space is loaded, perf zeroes the counters
+		 * that the lock displaced it from. If that is a member's switch in, it has counted
+		 * nothing yet.
+		 */
+		if (!value && program && core->tally->task && core->tally->task != current)
+			upmu_backend->load(&core->hw, program, core->tally->value);
+		else
+			upmu_core_lose(UPMU_CAUSE_REGISTERS);
+	}
+}
+
+static void write_probe(void *data, unsigned int msr, u64 value, int failed)
+{
+	struct upmu_core *core;
+	unsigned long flags;
+	unsigned int nr;
+	enum kind kind = classify(msr, &nr);
+
+	if (kind == OTHER || failed)
+		return;
+	local_irq_save(flags);
+	core = upmu_this_core();
+	if (core->state == UPMU_STATE_HELD && !core->asleep) {
+		/* perf writes some controls to and fro, so they are judged once it has finished. */
+		upmu_x86_suspect();
+		/* In an NMI only perf writes a count: the lock's at its overflow, or all if stuck. */
+		if (kind == COUNT && !in_nmi())
+			count_written(core, nr, value);
+		else if (kind == COUNT)
+			upmu_core_rebase_soon();
+	}
+	local_irq_restore(flags);
+}
+
+/*
+ * An IPI is how the msr driver, other modules and sysfs rdpmc reach a core. Looking now costs no
+ * extra interrupt, and comes before the interrupted reader's next read.
+ */
+static void after_ipi(void *data, int vector)
+{
+	upmu_core_audit(false);
+	upmu_core_refresh();
+}
+
+/* So that a count that the IPI lowers shows, however little. */
+static void before_ipi(void *data, int vector)
+{
+	upmu_core_refresh();
+}
+
+static struct upmu_probe write_probes[] = { { "write_msr", write_probe }, {} };
+
+static struct upmu_probe ipi_probes[] = {
+	{ "call_function_entry", before_ipi, .optional = true },
+	{ "call_function_single_entry", before_ipi, .optional = true },
+	{ "call_function_exit", after_ipi, .optional = true },
+	{ "call_function_single_exit", after_ipi, .optional = true },
+	{},
+};
+
+int upmu_x86_watch_writes(struct upmu_refusal *why)
+{
+	return upmu_probes_attach(write_probes, why);
+}
+
+void upmu_x86_unwatch_writes(void)
+{
+	upmu_probes_detach(write_probes);
+}
+
+bool upmu_x86_watching_writes(void)
+{
+	return write_probes->attached;
+}
+
+int upmu_x86_watch_open(struct upmu_refusal *why)
+{
+	int err = upmu_probes_attach(ipi_probes, why) ?: upmu_x86_watch_writes(why);
+
+	if (err)
+		upmu_x86_watch_close();
+	return err;
+}
+
+void upmu_x86_watch_close(void)
+{
+	upmu_x86_unwatch_writes();
+	upmu_probes_detach(ipi_probes);
+}
