@@ -22,7 +22,7 @@ static void send_to(struct net *net, unsigned int cpu)
 		return;
 	header = genlmsg_put(skb, 0, 0, &upmu_genl, 0, UPMU_CMD_CHANGED);
 	if (!header || nla_put_u32(skb, UPMU_A_CPU, cpu) ||
-	    nla_put_u32(skb, UPMU_A_GENERATION, READ_ONCE(upmu_core(cpu)->generation))) {
+	    nla_put_u32(skb, UPMU_A_GENERATION, READ_ONCE(upmu_cpu(cpu)->generation))) {
 		nlmsg_free(skb);
 		return;
 	}
@@ -47,18 +47,18 @@ static void send_pending(struct work_struct *work)
 
 static DECLARE_WORK(send_work, send_pending);
 
-void upmu_announce(unsigned int cpu)
+void upmu_notify(unsigned int cpu)
 {
 	cpumask_set_cpu(cpu, &pending);
 	queue_work(upmu_workqueue, &send_work);
 }
 
-void upmu_announce_start(void)
+void upmu_notify_start(void)
 {
 	WRITE_ONCE(running, true);
 }
 
-void upmu_announce_stop(void)
+void upmu_notify_stop(void)
 {
 	flush_work(&send_work);
 	WRITE_ONCE(running, false);

@@ -7,11 +7,11 @@
 /* Unbound, so that the module's work stays off isolated cores. */
 extern struct workqueue_struct *upmu_workqueue;
 
-/* Multicasts a core's generation soon. Callable wherever queue_work() is. */
-void upmu_announce(unsigned int cpu);
+/* Multicasts a CPU's generation soon. Callable wherever queue_work() is. */
+void upmu_notify(unsigned int cpu);
 /* Until this, and after the next, announcements are dropped. */
-void upmu_announce_start(void);
+void upmu_notify_start(void);
 /* Returns once nothing more will be sent. */
-void upmu_announce_stop(void);
+void upmu_notify_stop(void);
 
 #endif

@@ -2,20 +2,21 @@
 /* Which counter each event gets. Pure, and also compiled on the host. */
 #include "assign.h"
 
-struct matching {
+struct assign_matching {
 	const u64 *allowed;
 	u64 usable, taken, tried;
 	u8 event[64]; /* of each taken counter */
 };
 
 /* Finds event a counter, moving others along if it must. Recurses at most once per event. */
-static bool augment(struct matching *m, unsigned int event) /* NOLINT(misc-no-recursion) */
+static bool assign_augment(struct assign_matching *m,
+			   unsigned int event) /* NOLINT(misc-no-recursion) */
 {
 	upmu_for_each_counter(nr, m->allowed[event] & m->usable) {
 		if (m->tried & upmu_bit(nr))
 			continue;
 		m->tried |= upmu_bit(nr);
-		if (!(m->taken & upmu_bit(nr)) || augment(m, m->event[nr])) {
+		if (!(m->taken & upmu_bit(nr)) || assign_augment(m, m->event[nr])) {
 			m->taken |= upmu_bit(nr);
 			m->event[nr] = event;
 			return true;
@@ -24,23 +25,23 @@ static bool augment(struct matching *m, unsigned int event) /* NOLINT(misc-no-re
 	return false;
 }
 
-static bool fits(const u64 *allowed, unsigned int count, u64 usable)
+static bool assign_fits(const u64 *allowed, unsigned int count, u64 usable)
 {
-	struct matching m = { .allowed = allowed, .usable = usable };
+	struct assign_matching m = { .allowed = allowed, .usable = usable };
 
 	for (unsigned int i = 0; i < count; i++) {
 		m.tried = 0;
-		if (!augment(&m, i))
+		if (!assign_augment(&m, i))
 			return false;
 	}
 	return true;
 }
 
 /* The lowest of the choices that leaves room for the later events, or -1. */
-static int choose(u64 choices, const u64 *later, unsigned int count, u64 usable)
+static int assign_choose(u64 choices, const u64 *later, unsigned int count, u64 usable)
 {
 	upmu_for_each_counter(nr, choices) {
-		if (fits(later, count, usable & ~upmu_bit(nr)))
+		if (assign_fits(later, count, usable & ~upmu_bit(nr)))
 			return (int)nr;
 	}
 	return -1;
@@ -54,10 +55,11 @@ bool upmu_assign(const u64 *allowed, unsigned int count, u64 usable, u64 fixed, 
 {
 	for (unsigned int i = 0; i < count; i++) {
 		u64 choices = allowed[i] & usable;
-		int nr = choose(choices & fixed, allowed + i + 1, count - i - 1, usable);
+		int nr = assign_choose(choices & fixed, allowed + i + 1, count - i - 1, usable);
 
 		if (nr < 0)
-			nr = choose(choices & ~fixed, allowed + i + 1, count - i - 1, usable);
+			nr = assign_choose(choices & ~fixed, allowed + i + 1, count - i - 1,
+					   usable);
 		if (nr < 0)
 			return false;
 		counter[i] = nr;
@@ -69,13 +71,13 @@ bool upmu_assign(const u64 *allowed, unsigned int count, u64 usable, u64 fixed, 
 /* A search that fails has tried all the counters of all the events that it would have moved. */
 u32 upmu_assign_conflict(const u64 *allowed, unsigned int count, u64 usable, u64 *counters)
 {
-	struct matching m = { .allowed = allowed, .usable = usable };
+	struct assign_matching m = { .allowed = allowed, .usable = usable };
 
 	for (unsigned int i = 0; i < count; i++) {
 		u32 events = 1U << i;
 
 		m.tried = 0;
-		if (augment(&m, i))
+		if (assign_augment(&m, i))
 			continue;
 		upmu_for_each_counter(nr, m.tried)
 			events |= 1U << m.event[nr];

@@ -11,337 +11,337 @@
 	"the kernel found no PMU; have the hypervisor expose one, or add it to the device tree or ACPI tables"
 #define TOO_SOON_FOR_A_LEAP BIT_ULL(34) /* ticks */
 
-DEFINE_PER_CPU(struct upmu_core, upmu_cores);
+DEFINE_PER_CPU(struct upmu_cpu, upmu_cpu_states);
 
-const struct upmu_backend *upmu_backend;
-static const char *no_backend;
+const struct upmu_pmu_ops *upmu_pmu_ops;
+static const char *no_pmu;
 static bool no_driver;
-static const struct upmu_program no_program;
+static const struct upmu_hw_config empty_config;
 
-static void publish(struct upmu_core *core)
+static void cpu_publish(struct upmu_cpu *cpuc)
 {
-	const struct upmu_layout *layout = core->layout;
-	const struct upmu_tally *tally = core->tally;
-	struct upmu_slot *slot = core->slot;
+	const struct upmu_hw_layout *layout = cpuc->layout;
+	const struct upmu_counts *counts = cpuc->counts;
+	struct upmu_slot *slot = cpuc->slot;
 
 	slot->sequence++;
 	slot->layout = layout ? layout->id : 0;
-	slot->generation = tally->generation;
-	slot->switches = tally->switches;
-	slot->crossings = tally->crossings;
+	slot->generation = counts->generation;
+	slot->switches = counts->switches;
+	slot->crossings = counts->crossings;
 	if (!layout)
 		return;
 	slot->stamp = upmu_arch_ticks();
-	for (unsigned int i = 0; i < layout->program.count; i++)
-		slot->base[i] = tally->value[i];
+	for (unsigned int i = 0; i < layout->config.count; i++)
+		slot->base[i] = counts->value[i];
 }
 
-void upmu_core_rebase(void)
+void upmu_cpu_rebase(void)
 {
-	struct upmu_core *core = upmu_this_core();
+	struct upmu_cpu *cpuc = upmu_this_cpu();
 
-	if (!core->tally)
+	if (!cpuc->counts)
 		return;
-	if (core->layout)
-		upmu_backend->read(&core->hw, &core->layout->program, core->tally->value);
-	core->tally->generation++;
-	publish(core);
+	if (cpuc->layout)
+		upmu_pmu_ops->read(&cpuc->hw, &cpuc->layout->config, cpuc->counts->value);
+	cpuc->counts->generation++;
+	cpu_publish(cpuc);
 }
 
-void upmu_core_follow_up(void)
+void upmu_cpu_follow_up(void)
 {
-	irq_work_queue(&upmu_this_core()->followup);
+	irq_work_queue(&upmu_this_cpu()->followup);
 }
 
-void upmu_core_rebase_soon(void)
+void upmu_cpu_rebase_soon(void)
 {
-	WRITE_ONCE(upmu_this_core()->rebase_due, true);
-	upmu_core_follow_up();
+	WRITE_ONCE(upmu_this_cpu()->rebase_due, true);
+	upmu_cpu_follow_up();
 }
 
 /*
  * The winner may be halfway through programming its counters, so ours are stopped later, by
- * stop_strays(). The layout outlives that: freeing it waits for an IPI that gets there first.
+ * cpu_stop_strays(). The layout outlives that: freeing it waits for an IPI that gets there first.
  */
-void upmu_core_lose(enum upmu_cause cause)
+void upmu_cpu_mark_dead(enum upmu_cause cause)
 {
-	struct upmu_core *core = upmu_this_core();
+	struct upmu_cpu *cpuc = upmu_this_cpu();
 
-	if (core->state != UPMU_STATE_HELD)
+	if (cpuc->state != UPMU_STATE_HELD)
 		return;
-	core->state = UPMU_STATE_DEAD;
-	core->cause = cause;
-	core->generation++;
-	core->stray = core->layout ? &core->layout->program : &no_program;
-	core->layout = NULL;
-	upmu_core_rebase();
-	upmu_core_follow_up();
+	cpuc->state = UPMU_STATE_DEAD;
+	cpuc->cause = cause;
+	cpuc->generation++;
+	cpuc->stray = cpuc->layout ? &cpuc->layout->config : &empty_config;
+	cpuc->layout = NULL;
+	upmu_cpu_rebase();
+	upmu_cpu_follow_up();
 }
 
-static void stop_strays(struct upmu_core *core)
+static void cpu_stop_strays(struct upmu_cpu *cpuc)
 {
-	if (!core->stray)
+	if (!cpuc->stray)
 		return;
-	upmu_backend->abandon(&core->hw, core->stray,
-			      core->stray->direct & ~upmu_arch_perf_counters());
-	core->stray = NULL;
+	upmu_pmu_ops->abandon(&cpuc->hw, cpuc->stray,
+			      cpuc->stray->direct & ~upmu_arch_perf_counters());
+	cpuc->stray = NULL;
 }
 
-bool upmu_core_check_lock(void)
+bool upmu_cpu_check_guard(void)
 {
-	struct upmu_core *core = upmu_this_core();
+	struct upmu_cpu *cpuc = upmu_this_cpu();
 
-	if (core->state != UPMU_STATE_HELD)
+	if (cpuc->state != UPMU_STATE_HELD)
 		return false;
-	if (core->lock->state == PERF_EVENT_STATE_ACTIVE && core->lock->hw.idx == core->lock_idx)
+	if (cpuc->guard->state == PERF_EVENT_STATE_ACTIVE && cpuc->guard->hw.idx == cpuc->guard_idx)
 		return true;
-	upmu_core_lose(UPMU_CAUSE_PERF);
+	upmu_cpu_mark_dead(UPMU_CAUSE_PERF);
 	return false;
 }
 
-static void check(struct upmu_core *core, bool thorough)
+static void cpu_check_takeover(struct upmu_cpu *cpuc, bool thorough)
 {
-	if (!upmu_core_check_lock())
+	if (!upmu_cpu_check_guard())
 		return;
-	if (!upmu_backend->intact(&core->hw, core->layout ? &core->layout->program : &no_program,
+	if (!upmu_pmu_ops->intact(&cpuc->hw, cpuc->layout ? &cpuc->layout->config : &empty_config,
 				  thorough))
-		upmu_core_lose(UPMU_CAUSE_REGISTERS);
-	else if (core->tally && upmu_arch_access_lost())
-		upmu_core_lose(UPMU_CAUSE_ACCESS);
+		upmu_cpu_mark_dead(UPMU_CAUSE_REGISTERS);
+	else if (cpuc->counts && upmu_arch_access_lost())
+		upmu_cpu_mark_dead(UPMU_CAUSE_ACCESS);
 }
 
-void upmu_core_set_access(bool open)
+void upmu_cpu_set_access(bool open)
 {
-	if (upmu_backend->set_access && !upmu_arch_guest_loaded())
-		upmu_backend->set_access(&upmu_this_core()->hw, open);
+	if (upmu_pmu_ops->set_access && !upmu_arch_guest_loaded())
+		upmu_pmu_ops->set_access(&upmu_this_cpu()->hw, open);
 }
 
 /* At a switch away from a virtual CPU, KVM restores the access register after this has run. */
-static void assert_access(struct upmu_core *core)
+static void cpu_assert_access(struct upmu_cpu *cpuc)
 {
 	if (upmu_arch_guest_loaded())
-		upmu_core_follow_up();
+		upmu_cpu_follow_up();
 	else
-		upmu_core_set_access(core->tally);
+		upmu_cpu_set_access(cpuc->counts);
 }
 
-void upmu_core_audit(bool thorough)
+void upmu_cpu_audit(bool thorough)
 {
-	struct upmu_core *core = upmu_this_core();
+	struct upmu_cpu *cpuc = upmu_this_cpu();
 
-	check(core, thorough);
-	if (core->tally || core->hw.access_open)
-		upmu_core_set_access(core->tally);
+	cpu_check_takeover(cpuc, thorough);
+	if (cpuc->counts || cpuc->hw.access_open)
+		upmu_cpu_set_access(cpuc->counts);
 }
 
 /* Reads or unloads the counters. One that went backwards was written by something else. */
-static void collect(struct upmu_core *core,
-		    void (*how)(struct upmu_hw *, const struct upmu_program *, u64 *))
+static void cpu_collect(struct upmu_cpu *cpuc,
+			void (*how)(struct upmu_hw *, const struct upmu_hw_config *, u64 *))
 {
-	const struct upmu_program *program = &core->layout->program;
-	u64 *value = core->tally->value;
+	const struct upmu_hw_config *config = &cpuc->layout->config;
+	u64 *value = cpuc->counts->value;
 	u64 before[UPMU_MAX_EVENTS];
-	unsigned int count = program->count;
+	unsigned int count = config->count;
 	u64 change = 0;
 
 	for (unsigned int i = 0; i < count; i++)
 		before[i] = value[i];
-	how(&core->hw, program, value);
+	how(&cpuc->hw, config, value);
 	for (unsigned int i = 0; i < count; i++)
 		change |= value[i] - before[i];
-	/* perf has set the lock's counter in an NMI, and the rebase is yet to come. */
-	if (READ_ONCE(core->rebase_due))
+	/* perf has set the guard's counter in an NMI, and the rebase is yet to come. */
+	if (READ_ONCE(cpuc->rebase_due))
 		return;
 	/* On a 48-bit counter a step back looks like a leap that would take hours. */
 	if ((s64)change < 0 ||
-	    (change >> 47 == 1 && upmu_arch_ticks() - core->slot->stamp < TOO_SOON_FOR_A_LEAP))
-		upmu_core_lose(UPMU_CAUSE_REGISTERS);
+	    (change >> 47 == 1 && upmu_arch_ticks() - cpuc->slot->stamp < TOO_SOON_FOR_A_LEAP))
+		upmu_cpu_mark_dead(UPMU_CAUSE_REGISTERS);
 }
 
-void upmu_core_refresh(void)
+void upmu_cpu_refresh(void)
 {
-	struct upmu_core *core = upmu_this_core();
+	struct upmu_cpu *cpuc = upmu_this_cpu();
 
-	if (!core->layout || core->asleep)
+	if (!cpuc->layout || cpuc->asleep)
 		return;
-	collect(core, upmu_backend->read);
-	publish(core);
+	cpu_collect(cpuc, upmu_pmu_ops->read);
+	cpu_publish(cpuc);
 }
 
-void upmu_core_switch(void)
+void upmu_cpu_switch(void)
 {
-	struct upmu_core *core = upmu_this_core();
+	struct upmu_cpu *cpuc = upmu_this_cpu();
 
-	if (!core->tally)
+	if (!cpuc->counts)
 		return;
-	check(core, false);
-	core->tally->switches++;
-	upmu_core_refresh();
-	assert_access(core);
+	cpu_check_takeover(cpuc, false);
+	cpuc->counts->switches++;
+	upmu_cpu_refresh();
+	cpu_assert_access(cpuc);
 }
 
-static void load(struct upmu_core *core)
+static void cpu_load_counts(struct upmu_cpu *cpuc)
 {
-	const struct upmu_program *program = &core->layout->program;
+	const struct upmu_hw_config *config = &cpuc->layout->config;
 
-	upmu_backend->load(&core->hw, program, core->tally->value);
-	/* A core's counter may start elsewhere: if the lock shares it, or it takes short writes. */
-	if (upmu_core_is_public(core))
-		upmu_backend->read(&core->hw, program, core->tally->value);
+	upmu_pmu_ops->load(&cpuc->hw, config, cpuc->counts->value);
+	/* A CPU's counter may start elsewhere: if the guard shares it, or it takes short writes. */
+	if (upmu_cpu_is_syswide(cpuc))
+		upmu_pmu_ops->read(&cpuc->hw, config, cpuc->counts->value);
 }
 
-static void leave(struct upmu_core *core)
+static void cpu_sched_out(struct upmu_cpu *cpuc)
 {
-	check(core, false);
-	if (core->layout)
-		collect(core, upmu_backend->unload);
-	stop_strays(core);
-	core->layout = NULL;
-	if (core->tally)
-		publish(core);
-	core->tally = NULL;
+	cpu_check_takeover(cpuc, false);
+	if (cpuc->layout)
+		cpu_collect(cpuc, upmu_pmu_ops->unload);
+	cpu_stop_strays(cpuc);
+	cpuc->layout = NULL;
+	if (cpuc->counts)
+		cpu_publish(cpuc);
+	cpuc->counts = NULL;
 }
 
-static void enter(struct upmu_core *core, struct upmu_tally *tally)
+static void cpu_sched_in(struct upmu_cpu *cpuc, struct upmu_counts *counts)
 {
 	unsigned int cpu = smp_processor_id();
-	u32 type = core->hw.pmu.type;
+	u32 type = cpuc->hw.pmu.type;
 
-	if (!tally)
+	if (!counts)
 		return;
-	core->tally = tally;
-	core->slot = &tally->claim->board->page->slot[cpu];
-	if (core->state == UPMU_STATE_HELD)
-		core->layout = upmu_layouts_find(&tally->claim->layouts, cpu, type);
-	if (core->layout)
-		load(core);
+	cpuc->counts = counts;
+	cpuc->slot = &counts->ctx->page->user->slot[cpu];
+	if (cpuc->state == UPMU_STATE_HELD)
+		cpuc->layout = upmu_layouts_find(&counts->ctx->layouts, cpu, type);
+	if (cpuc->layout)
+		cpu_load_counts(cpuc);
 	else
-		tally->generation++;
-	tally->switches++;
-	tally->crossings += tally->core_type != type;
-	tally->core_type = type;
-	publish(core);
+		counts->generation++;
+	counts->switches++;
+	counts->crossings += counts->core_type != type;
+	counts->core_type = type;
+	cpu_publish(cpuc);
 }
 
-void upmu_core_run(struct upmu_tally *tally)
+void upmu_cpu_run(struct upmu_counts *counts)
 {
-	struct upmu_core *core = upmu_this_core();
+	struct upmu_cpu *cpuc = upmu_this_cpu();
 
-	if (!tally && !core->tally && !core->hw.access_open)
+	if (!counts && !cpuc->counts && !cpuc->hw.access_open)
 		return;
-	leave(core);
-	enter(core, tally);
-	assert_access(core);
+	cpu_sched_out(cpuc);
+	cpu_sched_in(cpuc, counts);
+	cpu_assert_access(cpuc);
 }
 
-void upmu_core_set_state(enum upmu_state state, enum upmu_cause cause)
+void upmu_cpu_set_state(enum upmu_state state, enum upmu_cause cause)
 {
-	struct upmu_core *core = upmu_this_core();
-	struct upmu_tally *tally = core->tally;
+	struct upmu_cpu *cpuc = upmu_this_cpu();
+	struct upmu_counts *counts = cpuc->counts;
 
-	/* A core that was idle when the last mode ended has not been told that it woke. */
-	core->asleep = false;
-	leave(core);
-	if (core->state == UPMU_STATE_HELD)
-		upmu_backend->give_back(&core->hw);
+	/* A CPU that was idle when the last mode ended has not been told that it woke. */
+	cpuc->asleep = false;
+	cpu_sched_out(cpuc);
+	if (cpuc->state == UPMU_STATE_HELD)
+		upmu_pmu_ops->release(&cpuc->hw);
 	if (state == UPMU_STATE_HELD) {
-		core->lock_idx = core->lock->hw.idx;
-		upmu_backend->take(&core->hw);
+		cpuc->guard_idx = cpuc->guard->hw.idx;
+		upmu_pmu_ops->reserve(&cpuc->hw);
 	}
-	core->state = state;
-	core->cause = cause;
-	core->generation++;
-	enter(core, tally);
-	upmu_announce(smp_processor_id());
+	cpuc->state = state;
+	cpuc->cause = cause;
+	cpuc->generation++;
+	cpu_sched_in(cpuc, counts);
+	upmu_notify(smp_processor_id());
 }
 
-void upmu_core_sleep(void)
+void upmu_cpu_sleep(void)
 {
-	struct upmu_core *core = upmu_this_core();
+	struct upmu_cpu *cpuc = upmu_this_cpu();
 
-	core->asleep = true;
-	if (core->layout)
-		collect(core, upmu_backend->unload);
+	cpuc->asleep = true;
+	if (cpuc->layout)
+		cpu_collect(cpuc, upmu_pmu_ops->unload);
 }
 
-void upmu_core_wake(void)
+void upmu_cpu_wake(void)
 {
-	struct upmu_core *core = upmu_this_core();
+	struct upmu_cpu *cpuc = upmu_this_cpu();
 
-	if (core->asleep && core->layout) {
-		load(core);
-		publish(core);
+	if (cpuc->asleep && cpuc->layout) {
+		cpu_load_counts(cpuc);
+		cpu_publish(cpuc);
 	}
-	core->asleep = false;
-	if (core->tally)
-		upmu_core_set_access(true);
+	cpuc->asleep = false;
+	if (cpuc->counts)
+		upmu_cpu_set_access(true);
 }
 
-static void follow_up(struct irq_work *work)
+static void cpu_follow_up_work(struct irq_work *work)
 {
-	struct upmu_core *core = upmu_this_core();
+	struct upmu_cpu *cpuc = upmu_this_cpu();
 
-	if (READ_ONCE(core->rebase_due)) {
-		WRITE_ONCE(core->rebase_due, false);
-		upmu_core_rebase();
+	if (READ_ONCE(cpuc->rebase_due)) {
+		WRITE_ONCE(cpuc->rebase_due, false);
+		upmu_cpu_rebase();
 	}
-	upmu_core_audit(false);
-	upmu_core_refresh();
-	stop_strays(core);
-	if (core->state == UPMU_STATE_DEAD && core->announced != core->generation)
-		upmu_announce(smp_processor_id());
-	core->announced = core->generation;
+	upmu_cpu_audit(false);
+	upmu_cpu_refresh();
+	cpu_stop_strays(cpuc);
+	if (cpuc->state == UPMU_STATE_DEAD && cpuc->announced != cpuc->generation)
+		upmu_notify(smp_processor_id());
+	cpuc->announced = cpuc->generation;
 }
 
-void upmu_core_describe(void)
+void upmu_cpu_describe(void)
 {
-	struct upmu_core *core = upmu_this_core();
+	struct upmu_cpu *cpuc = upmu_this_cpu();
 
-	memset(&core->hw.pmu, 0, sizeof(core->hw.pmu));
-	core->unusable = upmu_backend ? upmu_backend->describe(&core->hw.pmu) : no_backend;
-	core->described = true;
+	memset(&cpuc->hw.pmu, 0, sizeof(cpuc->hw.pmu));
+	cpuc->unusable = upmu_pmu_ops ? upmu_pmu_ops->describe(&cpuc->hw.pmu) : no_pmu;
+	cpuc->described = true;
 }
 
-const char *upmu_cores_unusable(void)
+const char *upmu_cpus_unusable(void)
 {
-	const char *reason = no_backend;
+	const char *reason = no_pmu;
 	unsigned int cpu;
 
 	for_each_possible_cpu(cpu) {
-		const struct upmu_core *core = upmu_core(cpu);
+		const struct upmu_cpu *cpuc = upmu_cpu(cpu);
 
-		if (core->described && !core->unusable)
+		if (cpuc->described && !cpuc->unusable)
 			return no_driver ? NO_DRIVER : NULL;
-		reason = core->unusable ?: reason;
+		reason = cpuc->unusable ?: reason;
 	}
 	return reason;
 }
 
 /* AMD's counters have no CPUID bit, and Arm's are of no use unless the firmware lists them. */
-void upmu_cores_find_driver(void)
+void upmu_cpus_find_driver(void)
 {
 	cpus_read_lock();
-	no_driver = !upmu_cores_unusable() &&
-		    upmu_perf_driver(cpumask_first(cpu_online_mask)) == ERR_PTR(-ENOENT);
+	no_driver = !upmu_cpus_unusable() &&
+		    upmu_event_driver(cpumask_first(cpu_online_mask)) == ERR_PTR(-ENOENT);
 	cpus_read_unlock();
 }
 
-void upmu_cores_init(void)
+void upmu_cpus_init(void)
 {
 	unsigned int cpu;
 
-	upmu_backend = upmu_arch_backend(&no_backend);
+	upmu_pmu_ops = upmu_arch_pmu_ops(&no_pmu);
 	for_each_possible_cpu(cpu) {
-		upmu_core(cpu)->state = UPMU_STATE_OFFLINE;
-		upmu_init_hard_irq_work(&upmu_core(cpu)->followup, follow_up);
+		upmu_cpu(cpu)->state = UPMU_STATE_OFFLINE;
+		upmu_init_hard_irq_work(&upmu_cpu(cpu)->followup, cpu_follow_up_work);
 	}
 }
 
-void upmu_cores_exit(void)
+void upmu_cpus_exit(void)
 {
 	unsigned int cpu;
 
 	for_each_possible_cpu(cpu)
-		irq_work_sync(&upmu_core(cpu)->followup);
+		irq_work_sync(&upmu_cpu(cpu)->followup);
 	upmu_arch_exit();
 }

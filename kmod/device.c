@@ -12,7 +12,7 @@
 
 static int device_open(struct inode *inode, struct file *file)
 {
-	const struct upmu_claim *claim;
+	const struct upmu_context *ctx;
 	struct upmu_reader *reader;
 	struct upmu_lease *lease;
 
@@ -26,9 +26,9 @@ static int device_open(struct inode *inode, struct file *file)
 
 	mutex_lock(&upmu_mutex);
 	lease = upmu_member_lease();
-	claim = lease ? &lease->claim : upmu_machine_claim();
-	if (claim)
-		upmu_board_attach(claim->board, reader);
+	ctx = lease ? &lease->ctx : upmu_syswide_context();
+	if (ctx)
+		upmu_page_attach(ctx->page, reader);
 	mutex_unlock(&upmu_mutex);
 	return 0;
 }
@@ -37,12 +37,12 @@ static int device_release(struct inode *inode, struct file *file)
 {
 	struct upmu_reader *reader = file->private_data;
 
-	if (reader->board) {
+	if (reader->page) {
 		mutex_lock(&upmu_mutex);
 		list_del(&reader->node);
 		upmu_lease_reader_closed(reader);
 		mutex_unlock(&upmu_mutex);
-		upmu_board_put(reader->board);
+		upmu_page_put(reader->page);
 		put_pid(reader->process);
 	}
 	kfree(reader);
@@ -52,13 +52,13 @@ static int device_release(struct inode *inode, struct file *file)
 static int device_mmap(struct file *file, struct vm_area_struct *vma)
 {
 	struct upmu_reader *reader = file->private_data;
-	struct upmu_board *board = smp_load_acquire(&reader->board);
+	struct upmu_status_page *page = smp_load_acquire(&reader->page);
 
-	if (!board)
+	if (!page)
 		return -ENODATA;
 	if (vma->vm_flags & (VM_WRITE | VM_EXEC))
 		return -EACCES;
-	return remap_vmalloc_range(vma, board->page, vma->vm_pgoff);
+	return remap_vmalloc_range(vma, page->user, vma->vm_pgoff);
 }
 
 static const struct file_operations operations = {

@@ -2,8 +2,8 @@
 #include "arch.h"
 #include "event.h"
 
-struct perf_event *upmu_perf_create(struct perf_event_attr *attr, unsigned int cpu,
-				    perf_overflow_handler_t mark)
+struct perf_event *upmu_event_create(struct perf_event_attr *attr, unsigned int cpu,
+				     perf_overflow_handler_t mark)
 {
 	attr->size = sizeof(*attr);
 	attr->disabled = 1;
@@ -11,10 +11,10 @@ struct perf_event *upmu_perf_create(struct perf_event_attr *attr, unsigned int c
 	return perf_event_create_kernel_counter(attr, cpu, NULL, mark, NULL);
 }
 
-struct pmu *upmu_perf_driver(unsigned int cpu)
+struct pmu *upmu_event_driver(unsigned int cpu)
 {
 	struct perf_event_attr attr = { .type = PERF_TYPE_HARDWARE };
-	struct perf_event *event = upmu_perf_create(&attr, cpu, NULL);
+	struct perf_event *event = upmu_event_create(&attr, cpu, NULL);
 	struct pmu *driver;
 
 	if (IS_ERR(event))
@@ -25,29 +25,29 @@ struct pmu *upmu_perf_driver(unsigned int cpu)
 	return driver;
 }
 
-int upmu_refuse_no_driver(struct upmu_refusal *why, unsigned int cpu, int err)
+int upmu_refuse_no_driver(struct upmu_extack *extack, unsigned int cpu, int err)
 {
 	if (err == -ENOMEM)
-		return upmu_refuse_memory(why);
+		return upmu_refuse_memory(extack);
 	if (err == -EBUSY || err == -EOPNOTSUPP)
 		return upmu_refuse(
-			why, EBUSY,
+			extack, EBUSY,
 			"another driver or a virtual machine has reserved the PMU of CPU %u; stop that first",
 			cpu);
 	return upmu_refuse(
-		why, ENODEV,
+		extack, ENODEV,
 		"the kernel has no PMU driver for CPU %u (error %d); add the PMU to the device tree or ACPI tables, or have the hypervisor expose it",
 		cpu, -err);
 }
 
-int upmu_perf_resolve(const struct pmu *driver, unsigned int cpu, const struct upmu_event *event,
-		      u64 *code, const char **problem)
+int upmu_event_resolve(const struct pmu *driver, unsigned int cpu,
+		       const struct upmu_event_spec *event, u64 *code, const char **problem)
 {
 	struct perf_event_attr attr = {
 		.type = event->type == PERF_TYPE_RAW ? driver->type : event->type,
 		.config = event->config,
 	};
-	struct perf_event *probe = upmu_perf_create(&attr, cpu, NULL);
+	struct perf_event *probe = upmu_event_create(&attr, cpu, NULL);
 
 	*problem = NULL;
 	if (IS_ERR(probe))

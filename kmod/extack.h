@@ -5,17 +5,17 @@
 #include <linux/kernel.h>
 
 /* One sentence for the requester: "the cause; the cure". */
-struct upmu_refusal {
+struct upmu_extack {
 	char text[384];
 };
 
 /* Evaluates to -code. */
-#define upmu_refuse(why, code, ...) \
-	(scnprintf((why)->text, sizeof((why)->text), __VA_ARGS__), -(code))
+#define upmu_refuse(extack, code, ...) \
+	(scnprintf((extack)->text, sizeof((extack)->text), __VA_ARGS__), -(code))
 
-static inline int upmu_refuse_memory(struct upmu_refusal *why)
+static inline int upmu_refuse_memory(struct upmu_extack *extack)
 {
-	return upmu_refuse(why, ENOMEM, "the kernel is out of memory; free some and try again");
+	return upmu_refuse(extack, ENOMEM, "the kernel is out of memory; free some and try again");
 }
 
 #endif

@@ -8,7 +8,7 @@
 #include "layout.h"
 #include "event.h"
 
-static const struct upmu_event default_events[] = {
+static const struct upmu_event_spec default_events[] = {
 	{ "cycles", PERF_TYPE_HARDWARE, UPMU_FILTER_USER, PERF_COUNT_HW_CPU_CYCLES },
 	{ "instructions", PERF_TYPE_HARDWARE, UPMU_FILTER_USER, PERF_COUNT_HW_INSTRUCTIONS },
 	{ "ref-cycles", PERF_TYPE_HARDWARE, UPMU_FILTER_USER, PERF_COUNT_HW_REF_CPU_CYCLES },
@@ -16,52 +16,52 @@ static const struct upmu_event default_events[] = {
 
 static u32 last_id; /* under upmu_mutex */
 
-static int add_event(struct upmu_layout *layout, const struct upmu_event *event,
-		     const struct pmu *driver, unsigned int cpu, enum upmu_mode mode,
-		     struct upmu_refusal *why)
+static int layout_add_event(struct upmu_hw_layout *layout, const struct upmu_event_spec *event,
+			    const struct pmu *driver, unsigned int cpu, enum upmu_mode mode,
+			    struct upmu_extack *extack)
 {
-	unsigned int i = layout->program.count;
-	struct upmu_encoding encoding;
+	unsigned int i = layout->config.count;
+	struct upmu_hw_event encoding;
 	const char *problem;
-	int err = upmu_perf_resolve(driver, cpu, event, &layout->code[i], &problem);
+	int err = upmu_event_resolve(driver, cpu, event, &layout->code[i], &problem);
 
 	if (err == -ENOMEM)
-		return upmu_refuse_memory(why);
+		return upmu_refuse_memory(extack);
 	if (!err)
-		problem = upmu_backend->encode(&layout->pmu, layout->code[i], event->filter,
+		problem = upmu_pmu_ops->encode(&layout->pmu, layout->code[i], event->filter,
 					       mode == UPMU_MODE_LEASES, &encoding);
 	/* The back end may know better why perf would not have it. */
 	else if (event->type == PERF_TYPE_RAW)
 		problem =
-			upmu_backend->encode(&layout->pmu, event->config, event->filter, false, &encoding) ?:
+			upmu_pmu_ops->encode(&layout->pmu, event->config, event->filter, false, &encoding) ?:
 				problem;
 	if (err && !problem)
 		problem = "does not exist";
 	if (problem)
-		return upmu_refuse(why, EOPNOTSUPP,
+		return upmu_refuse(extack, EOPNOTSUPP,
 				   "event '%s' %s on CPU %u; 'upmu list' shows what can be counted",
 				   event->name, problem, cpu);
 	layout->event[i] = *event;
 	layout->allowed[i] = encoding.allowed;
-	layout->program.counter[i].select = encoding.select;
-	layout->program.count++;
+	layout->config.counter[i].select = encoding.select;
+	layout->config.count++;
 	return 0;
 }
 
 /* perf's driver knows what each generic event is on this model, so it is asked. */
-static int add_events(struct upmu_layout *layout, const struct upmu_group *group, unsigned int cpu,
-		      enum upmu_mode mode, struct upmu_refusal *why)
+static int layout_add_events(struct upmu_hw_layout *layout, const struct upmu_request_group *group,
+			     unsigned int cpu, enum upmu_mode mode, struct upmu_extack *extack)
 {
-	const struct pmu *driver = upmu_perf_driver(cpu);
-	unsigned int defaults = upmu_backend->family == UPMU_FAMILY_INTEL ? 3 : 2;
+	const struct pmu *driver = upmu_event_driver(cpu);
+	unsigned int defaults = upmu_pmu_ops->family == UPMU_FAMILY_INTEL ? 3 : 2;
 
 	if (IS_ERR(driver))
-		return upmu_refuse_no_driver(why, cpu, PTR_ERR(driver));
+		return upmu_refuse_no_driver(extack, cpu, PTR_ERR(driver));
 	layout->no_interrupt = driver->capabilities & PERF_PMU_CAP_NO_INTERRUPT;
 	for (unsigned int i = 0; i < (group->count ?: defaults); i++) {
-		const struct upmu_event *event =
+		const struct upmu_event_spec *event =
 			group->count ? &group->event[i] : &default_events[i];
-		int err = add_event(layout, event, driver, cpu, mode, why);
+		int err = layout_add_event(layout, event, driver, cpu, mode, extack);
 
 		/* Of the defaults, a virtual PMU may lack all but the first. */
 		if (err && (err != -EOPNOTSUPP || group->count || !i))
@@ -70,38 +70,38 @@ static int add_events(struct upmu_layout *layout, const struct upmu_group *group
 	return 0;
 }
 
-static bool same_pmu(const struct upmu_pmu *a, const struct upmu_pmu *b)
+static bool layout_same_pmu(const struct upmu_pmu_caps *a, const struct upmu_pmu_caps *b)
 {
 	return !memcmp(a, b, sizeof(*a));
 }
 
-static bool covered(const struct list_head *layouts, unsigned int cpu)
+static bool layout_covers(const struct list_head *layouts, unsigned int cpu)
 {
-	return upmu_layouts_find(layouts, cpu, upmu_core(cpu)->hw.pmu.type);
+	return upmu_layouts_find(layouts, cpu, upmu_cpu(cpu)->hw.pmu.type);
 }
 
-static int add_layout(struct list_head *layouts, const struct upmu_group *group,
-		      unsigned int first_cpu, enum upmu_mode mode, struct upmu_refusal *why)
+static int layout_create(struct list_head *layouts, const struct upmu_request_group *group,
+			 unsigned int first_cpu, enum upmu_mode mode, struct upmu_extack *extack)
 {
-	struct upmu_layout *layout = kvzalloc(sizeof(*layout), GFP_KERNEL);
+	struct upmu_hw_layout *layout = kvzalloc(sizeof(*layout), GFP_KERNEL);
 	unsigned int cpu;
 
 	if (!layout)
-		return upmu_refuse_memory(why);
+		return upmu_refuse_memory(extack);
 	list_add_tail(&layout->node, layouts);
 	layout->id = ++last_id ?: ++last_id;
-	layout->pmu = upmu_core(first_cpu)->hw.pmu;
+	layout->pmu = upmu_cpu(first_cpu)->hw.pmu;
 	for_each_cpu(cpu, group->all_cpus ? cpu_possible_mask : &group->cpus) {
-		const struct upmu_core *core = upmu_core(cpu);
+		const struct upmu_cpu *cpuc = upmu_cpu(cpu);
 
-		if (!core->described || same_pmu(&core->hw.pmu, &layout->pmu))
+		if (!cpuc->described || layout_same_pmu(&cpuc->hw.pmu, &layout->pmu))
 			cpumask_set_cpu(cpu, &layout->cpus);
 	}
-	return add_events(layout, group, first_cpu, mode, why);
+	return layout_add_events(layout, group, first_cpu, mode, extack);
 }
 
-static int add_group(struct list_head *layouts, const struct upmu_group *group, enum upmu_mode mode,
-		     struct upmu_refusal *why)
+static int layout_add_group(struct list_head *layouts, const struct upmu_request_group *group,
+			    enum upmu_mode mode, struct upmu_extack *extack)
 {
 	unsigned int cpu;
 
@@ -110,46 +110,47 @@ static int add_group(struct list_head *layouts, const struct upmu_group *group, 
 
 		if (!cpu_online(cpu))
 			return upmu_refuse(
-				why, EINVAL,
+				extack, EINVAL,
 				"CPU %u is offline; bring it online, or choose from %*pbl", cpu,
 				cpumask_pr_args(cpu_online_mask));
-		if (upmu_core(cpu)->unusable)
-			return upmu_refuse(why, ENODEV, "%s", upmu_core(cpu)->unusable);
-		err = covered(layouts, cpu) ? 0 : add_layout(layouts, group, cpu, mode, why);
+		if (upmu_cpu(cpu)->unusable)
+			return upmu_refuse(extack, ENODEV, "%s", upmu_cpu(cpu)->unusable);
+		err = layout_covers(layouts, cpu) ?
+			      0 :
+			      layout_create(layouts, group, cpu, mode, extack);
 		if (err)
 			return err;
 	}
 	return 0;
 }
 
-static void place(struct upmu_layout *layout, const u8 *nr, unsigned int lock)
+static void layout_place(struct upmu_hw_layout *layout, const u8 *nr, unsigned int guard)
 {
-	struct upmu_program *program = &layout->program;
+	struct upmu_hw_config *config = &layout->config;
 
-	layout->lock = (struct upmu_counter){ .select = upmu_backend->idle_select, .nr = lock };
-	for (unsigned int i = 0; i < program->count; i++) {
-		struct upmu_counter *counter = &program->counter[i];
+	layout->guard = (struct upmu_counter){ .select = upmu_pmu_ops->idle_select, .nr = guard };
+	for (unsigned int i = 0; i < config->count; i++) {
+		struct upmu_counter *counter = &config->counter[i];
 		bool fixed = layout->pmu.fixed & upmu_bit(nr[i]);
 
 		counter->nr = nr[i];
 		counter->width = fixed ? layout->pmu.fixed_width : layout->pmu.general_width;
-		if (nr[i] == lock) {
-			layout->lock = *counter;
+		if (nr[i] == guard) {
+			layout->guard = *counter;
 			continue;
 		}
-		program->direct |= upmu_bit(nr[i]);
+		config->direct |= upmu_bit(nr[i]);
 		if (counter->width == 32)
-			program->narrow |= upmu_bit(nr[i]);
+			config->narrow |= upmu_bit(nr[i]);
 	}
 }
 
-static int refuse_no_room(const struct upmu_layout *layout, u64 usable, const char *note,
-			  struct upmu_refusal *why)
+static int layout_refuse_no_room(const struct upmu_hw_layout *layout, u64 usable, const char *note,
+				 struct upmu_extack *extack)
 {
 	unsigned int cpu = cpumask_first_and(&layout->cpus, cpu_online_mask);
 	u64 counters;
-	u32 rivals =
-		upmu_assign_conflict(layout->allowed, layout->program.count, usable, &counters);
+	u32 rivals = upmu_assign_conflict(layout->allowed, layout->config.count, usable, &counters);
 	char names[200];
 	size_t length = 0;
 
@@ -158,97 +159,97 @@ static int refuse_no_room(const struct upmu_layout *layout, u64 usable, const ch
 				    length ? ", " : "", layout->event[i].name);
 	if (!counters)
 		return upmu_refuse(
-			why, ENOSPC,
+			extack, ENOSPC,
 			"event '%s' fits no counter of CPU %u%s; use 'upmu enable', or the perf source",
 			names, cpu, note);
 	if (layout->pmu.general & usable & ~counters)
 		return upmu_refuse(
-			why, ENOSPC,
+			extack, ENOSPC,
 			"%s compete for only %u of the counters of CPU %u%s; name fewer of them, and measure the rest in another run",
 			names, (unsigned int)hweight64(counters), cpu, note);
 	return upmu_refuse(
-		why, ENOSPC,
+		extack, ENOSPC,
 		"%u events do not fit the %u general and %u fixed counters of CPU %u%s; name fewer, and measure the rest in another run",
-		layout->program.count, (unsigned int)hweight64(layout->pmu.general & usable),
+		layout->config.count, (unsigned int)hweight64(layout->pmu.general & usable),
 		(unsigned int)hweight64(layout->pmu.fixed & usable), cpu, note);
 }
 
 /*
- * The lock has a counter of its own if one is left over. If not, it shares one with an event: perf
+ * The guard has a counter of its own if one is left over. If not, it shares one with an event: perf
  * then programs that counter on the module's behalf, and decides where its count starts.
  */
-static int place_machine_wide(struct upmu_layout *layout, struct upmu_refusal *why)
+static int layout_place_syswide(struct upmu_hw_layout *layout, struct upmu_extack *extack)
 {
-	const struct upmu_pmu *pmu = &layout->pmu;
-	unsigned int count = layout->program.count;
+	const struct upmu_pmu_caps *pmu = &layout->pmu;
+	unsigned int count = layout->config.count;
 	u8 nr[UPMU_MAX_EVENTS];
 
-	if (upmu_assign(layout->allowed, count, ~upmu_bit(pmu->lock), pmu->fixed, nr))
-		place(layout, nr, pmu->lock);
+	if (upmu_assign(layout->allowed, count, ~upmu_bit(pmu->guard), pmu->fixed, nr))
+		layout_place(layout, nr, pmu->guard);
 	else if (upmu_assign(layout->allowed, count, ~0ULL, pmu->fixed, nr))
-		place(layout, nr, pmu->shared_lock);
+		layout_place(layout, nr, pmu->shared_guard);
 	else
-		return refuse_no_room(layout, ~0ULL, "", why);
+		return layout_refuse_no_room(layout, ~0ULL, "", extack);
 	return 0;
 }
 
 /* A thread keeps its indexes when it moves to another type of core. */
-static int place_lease(struct list_head *layouts, struct upmu_refusal *why)
+static int layout_place_lease(struct list_head *layouts, struct upmu_extack *extack)
 {
-	struct upmu_layout *layout, *first = list_first_entry(layouts, typeof(*first), node);
-	unsigned int count = first->program.count;
+	struct upmu_hw_layout *layout, *first = list_first_entry(layouts, typeof(*first), node);
+	unsigned int count = first->config.count;
 	u8 nr[UPMU_MAX_EVENTS];
 	u64 usable = ~0ULL;
 
 	list_for_each_entry(layout, layouts, node) {
-		if (layout->program.count != count)
+		if (layout->config.count != count)
 			return upmu_refuse(
-				why, EINVAL,
+				extack, EINVAL,
 				"the groups of a lease have different numbers of events; name the same ones for every CPU");
-		usable &= (layout->pmu.general | layout->pmu.fixed) & ~upmu_bit(layout->pmu.lock);
+		usable &= (layout->pmu.general | layout->pmu.fixed) & ~upmu_bit(layout->pmu.guard);
 		for (unsigned int i = 0; i < count; i++)
 			first->allowed[i] &= layout->allowed[i];
 	}
 	if (!upmu_assign(first->allowed, count, usable, first->pmu.fixed, nr))
-		return refuse_no_room(first, usable, " that a lease can have", why);
+		return layout_refuse_no_room(first, usable, " that a lease can have", extack);
 	list_for_each_entry(layout, layouts, node)
-		place(layout, nr, layout->pmu.lock);
+		layout_place(layout, nr, layout->pmu.guard);
 	return 0;
 }
 
-static int build(struct list_head *layouts, const struct upmu_request *request, enum upmu_mode mode,
-		 struct upmu_refusal *why)
+static int layout_build_all(struct list_head *layouts, const struct upmu_genl_request *request,
+			    enum upmu_mode mode, struct upmu_extack *extack)
 {
-	struct upmu_layout *layout;
+	struct upmu_hw_layout *layout;
 	int err = 0;
 
 	for (unsigned int i = 0; !err && i < request->count; i++)
-		err = add_group(layouts, &request->group[i], mode, why);
+		err = layout_add_group(layouts, &request->group[i], mode, extack);
 	if (!err && mode == UPMU_MODE_LEASES)
-		return place_lease(layouts, why);
+		return layout_place_lease(layouts, extack);
 	list_for_each_entry(layout, layouts, node) {
 		if (!err)
-			err = place_machine_wide(layout, why);
+			err = layout_place_syswide(layout, extack);
 	}
 	return err;
 }
 
-int upmu_layouts_build(struct list_head *layouts, const struct upmu_request *request,
-		       enum upmu_mode mode, struct upmu_refusal *why)
+int upmu_layouts_build(struct list_head *layouts, const struct upmu_genl_request *request,
+		       enum upmu_mode mode, struct upmu_extack *extack)
 {
 	int err;
 
-	if (upmu_cores_unusable())
-		return upmu_refuse(why, ENODEV, "%s", upmu_cores_unusable());
+	if (upmu_cpus_unusable())
+		return upmu_refuse(extack, ENODEV, "%s", upmu_cpus_unusable());
 	cpus_read_lock();
-	err = build(layouts, request, mode, why);
+	err = layout_build_all(layouts, request, mode, extack);
 	cpus_read_unlock();
 	if (err)
 		upmu_layouts_free(layouts);
 	return err;
 }
 
-static void destroy(struct upmu_layout *layout)
+static void layout_destroy(struct upmu_hw_layout *layout)
 {
 	list_del(&layout->node);
 	kvfree(layout);
@@ -256,53 +257,56 @@ static void destroy(struct upmu_layout *layout)
 
 void upmu_layouts_free(struct list_head *layouts)
 {
-	struct upmu_layout *layout, *next;
+	struct upmu_hw_layout *layout, *next;
 
 	list_for_each_entry_safe(layout, next, layouts, node)
-		destroy(layout);
+		layout_destroy(layout);
 }
 
-static bool same_counters(const struct upmu_layout *a, const struct upmu_layout *b)
+static bool layout_same_counters(const struct upmu_hw_layout *a, const struct upmu_hw_layout *b)
 {
-	return same_pmu(&a->pmu, &b->pmu) && !memcmp(&a->program, &b->program, sizeof(a->program));
+	return layout_same_pmu(&a->pmu, &b->pmu) &&
+	       !memcmp(&a->config, &b->config, sizeof(a->config));
 }
 
-static int refuse_held(const struct upmu_layout *held, unsigned int cpu, struct upmu_refusal *why)
+static int layout_refuse_held(const struct upmu_hw_layout *held, unsigned int cpu,
+			      struct upmu_extack *extack)
 {
 	static const char *const filters[] = { "", "u", "k", "uk" };
 	char names[200];
 	size_t length = 0;
 
-	for (unsigned int i = 0; i < held->program.count; i++)
+	for (unsigned int i = 0; i < held->config.count; i++)
 		length += scnprintf(names + length, sizeof(names) - length, "%s%s:%s", i ? "," : "",
 				    held->event[i].name, filters[held->event[i].filter]);
-	return upmu_refuse(why, EBUSY, "CPU %u already counts %s; run 'upmu disable' first", cpu,
+	return upmu_refuse(extack, EBUSY, "CPU %u already counts %s; run 'upmu disable' first", cpu,
 			   names);
 }
 
 int upmu_layouts_check_merge(const struct list_head *held, const struct list_head *more,
-			     struct upmu_refusal *why)
+			     struct upmu_extack *extack)
 {
-	const struct upmu_layout *old, *new;
+	const struct upmu_hw_layout *old, *new;
 
 	list_for_each_entry(new, more, node) {
 		list_for_each_entry(old, held, node) {
 			unsigned int cpu = cpumask_first_and(&old->cpus, &new->cpus);
 
 			if (cpu < nr_cpu_ids && old->pmu.type == new->pmu.type &&
-			    !same_counters(old, new))
-				return refuse_held(old, cpu, why);
+			    !layout_same_counters(old, new))
+				return layout_refuse_held(old, cpu, extack);
 		}
 	}
 	return 0;
 }
 
-static struct upmu_layout *find_same(struct list_head *layouts, const struct upmu_layout *like)
+static struct upmu_hw_layout *layout_find_same(struct list_head *layouts,
+					       const struct upmu_hw_layout *like)
 {
-	struct upmu_layout *layout;
+	struct upmu_hw_layout *layout;
 
 	list_for_each_entry(layout, layouts, node) {
-		if (same_counters(layout, like))
+		if (layout_same_counters(layout, like))
 			return layout;
 	}
 	return NULL;
@@ -310,14 +314,14 @@ static struct upmu_layout *find_same(struct list_head *layouts, const struct upm
 
 void upmu_layouts_merge(struct list_head *held, struct list_head *more)
 {
-	struct upmu_layout *new, *next;
+	struct upmu_hw_layout *new, *next;
 
 	list_for_each_entry_safe(new, next, more, node) {
-		struct upmu_layout *old = find_same(held, new);
+		struct upmu_hw_layout *old = layout_find_same(held, new);
 
 		if (old) {
 			cpumask_or(&old->cpus, &old->cpus, &new->cpus);
-			destroy(new);
+			layout_destroy(new);
 		} else {
 			list_move_tail(&new->node, held);
 		}

@@ -7,7 +7,7 @@
 
 struct upmu_lease {
 	struct list_head node;
-	struct upmu_claim claim;
+	struct upmu_context ctx;
 	u32 id;
 	struct pid *holder;
 	unsigned int threads, refused;
@@ -17,11 +17,11 @@ struct upmu_lease {
 extern struct list_head upmu_leases;
 
 /* reader may be NULL. */
-int upmu_lease_create(const struct upmu_request *request, struct upmu_reader *reader,
-		      struct upmu_refusal *why);
+int upmu_lease_create(const struct upmu_genl_request *request, struct upmu_reader *reader,
+		      struct upmu_extack *extack);
 /* The reader has just been taken off its board. */
 void upmu_lease_reader_closed(const struct upmu_reader *reader);
-/* A lease has lost its last member. Needs no lock, and does not sleep. */
+/* A lease has lost its last member. Needs no guard, and does not sleep. */
 void upmu_leases_reap_soon(void);
 /* Waits for what that started. upmu_mutex must not be held. */
 void upmu_leases_settle(void);

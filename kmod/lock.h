@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The perf event that keeps perf off a core's counters. */
+/* The perf event that keeps perf off a CPU's counters. */
 #ifndef UPMU_LOCK_H
 #define UPMU_LOCK_H
 
@@ -13,8 +13,8 @@
  * other hardware event on that CPU. On failure, *cause says who was there first. CPU hotplug
  * must be locked.
  */
-struct perf_event *upmu_lock_create(unsigned int cpu, const struct upmu_counter *place,
-				    enum upmu_cause *cause);
-bool upmu_is_lock(const struct perf_event *event);
+struct perf_event *upmu_guard_create(unsigned int cpu, const struct upmu_counter *place,
+				     enum upmu_cause *cause);
+bool upmu_is_guard(const struct perf_event *event);
 
 #endif

@@ -18,18 +18,18 @@ MODULE_PARM_DESC(stop_watchdog, "With enable=1, stop the NMI watchdog if it is i
 
 static int __init enable_defaults(void)
 {
-	struct upmu_request *request = upmu_request_default(stop_watchdog);
-	struct upmu_refusal why;
+	struct upmu_genl_request *request = upmu_request_default(stop_watchdog);
+	struct upmu_extack extack;
 	int err;
 
 	if (!request)
 		return -ENOMEM;
 	mutex_lock(&upmu_mutex);
-	err = upmu_machine_enable(request, &why);
+	err = upmu_syswide_enable(request, &extack);
 	mutex_unlock(&upmu_mutex);
 	kvfree(request);
 	if (err)
-		pr_err("cannot enable: %s\n", why.text);
+		pr_err("cannot enable: %s\n", extack.text);
 	if (err == -EBUSY && !stop_watchdog)
 		pr_err("the module parameter for --stop-watchdog is stop_watchdog=1\n");
 	return err;
@@ -38,18 +38,18 @@ static int __init enable_defaults(void)
 /* No descriptor is open and no lease exists, since each of those holds the module. */
 static void disable(void)
 {
-	struct upmu_refusal why;
+	struct upmu_extack extack;
 
 	mutex_lock(&upmu_mutex);
-	upmu_machine_disable(true, &why);
+	upmu_syswide_disable(true, &extack);
 	mutex_unlock(&upmu_mutex);
 }
 
 static void stop_cores(void)
 {
 	disable();
-	upmu_hold_exit();
-	upmu_cores_exit();
+	upmu_reserve_exit();
+	upmu_cpus_exit();
 }
 
 static int __init upmu_init(void)
@@ -59,13 +59,13 @@ static int __init upmu_init(void)
 	upmu_workqueue = alloc_workqueue("upmu", WQ_UNBOUND, 0);
 	if (!upmu_workqueue)
 		return -ENOMEM;
-	upmu_cores_init();
-	err = upmu_hold_init();
+	upmu_cpus_init();
+	err = upmu_reserve_init();
 	if (err)
 		goto destroy_workqueue;
-	upmu_cores_find_driver();
-	if (upmu_cores_unusable())
-		pr_info("%s\n", upmu_cores_unusable());
+	upmu_cpus_find_driver();
+	if (upmu_cpus_unusable())
+		pr_info("%s\n", upmu_cpus_unusable());
 	/* Before anything is reachable, since a failed load cannot wait for users to go away. */
 	err = enable ? enable_defaults() : 0;
 	if (err)
@@ -73,12 +73,12 @@ static int __init upmu_init(void)
 	err = genl_register_family(&upmu_genl);
 	if (err)
 		goto stop;
-	upmu_announce_start();
+	upmu_notify_start();
 	err = upmu_device_init();
 	if (!err)
 		return 0;
 
-	upmu_announce_stop();
+	upmu_notify_stop();
 	genl_unregister_family(&upmu_genl);
 stop:
 	stop_cores();
@@ -92,7 +92,7 @@ static void __exit upmu_exit(void)
 	upmu_device_exit();
 	/* Once so that listeners hear of it, and again for a request that was under way. */
 	disable();
-	upmu_announce_stop();
+	upmu_notify_stop();
 	genl_unregister_family(&upmu_genl);
 	stop_cores();
 	destroy_workqueue(upmu_workqueue);

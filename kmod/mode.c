@@ -13,7 +13,7 @@ enum upmu_mode upmu_mode;
 static void switch_probe(void *data, bool preempt, struct task_struct *prev,
 			 struct task_struct *next UPMU_SWITCH_PROBE_TAIL)
 {
-	upmu_core_switch();
+	upmu_cpu_switch();
 }
 
 static struct upmu_probe machine_probes[] = { { "sched_switch", switch_probe }, {} };
@@ -30,17 +30,17 @@ static void close_hooks(enum upmu_mode mode)
 	if (mode == UPMU_MODE_MACHINE)
 		upmu_probes_detach(machine_probes);
 	else
-		upmu_members_close();
+		upmu_tasks_close();
 }
 
-int upmu_mode_open(enum upmu_mode mode, struct upmu_refusal *why)
+int upmu_mode_open(enum upmu_mode mode, struct upmu_extack *extack)
 {
-	int err = mode == UPMU_MODE_MACHINE ? upmu_probes_attach(machine_probes, why) :
-					      upmu_members_open(why);
+	int err = mode == UPMU_MODE_MACHINE ? upmu_probes_attach(machine_probes, extack) :
+					      upmu_tasks_open(extack);
 
 	if (err)
 		return err;
-	err = upmu_arch_open(why);
+	err = upmu_arch_open(extack);
 	if (err)
 		close_hooks(mode);
 	else
@@ -51,7 +51,7 @@ int upmu_mode_open(enum upmu_mode mode, struct upmu_refusal *why)
 static int close_access(void *unused)
 {
 	local_irq_disable();
-	upmu_core_set_access(false);
+	upmu_cpu_set_access(false);
 	local_irq_enable();
 	return 0;
 }
@@ -63,9 +63,9 @@ void upmu_mode_close(void)
 
 	cpus_read_lock();
 	upmu_mode = UPMU_MODE_IDLE;
-	/* An IPI could not close a core that ran a virtual CPU. A thread displaces that. */
+	/* An IPI could not close a CPU that ran a virtual CPU. A thread displaces that. */
 	for_each_online_cpu(cpu) {
-		if (READ_ONCE(upmu_core(cpu)->hw.access_open))
+		if (READ_ONCE(upmu_cpu(cpu)->hw.access_open))
 			smp_call_on_cpu(cpu, close_access, NULL, false);
 	}
 	cpus_read_unlock();

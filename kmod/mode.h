@@ -8,7 +8,7 @@
 
 extern enum upmu_mode upmu_mode;
 
-int upmu_mode_open(enum upmu_mode mode, struct upmu_refusal *why);
+int upmu_mode_open(enum upmu_mode mode, struct upmu_extack *extack);
 /* The cores must have been released. */
 void upmu_mode_close(void);
 

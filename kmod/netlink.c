@@ -49,76 +49,76 @@ static const struct nla_policy audit_policy[UPMU_A_CPUS + 1] = {
 	[UPMU_A_CPUS] = CPUS_POLICY,
 };
 
-static struct upmu_request *parse(const struct genl_info *info, struct upmu_refusal *why)
+static struct upmu_genl_request *parse(const struct genl_info *info, struct upmu_extack *extack)
 {
 	return upmu_request_parse(nlmsg_attrdata(info->nlhdr, GENL_HDRLEN),
-				  nlmsg_attrlen(info->nlhdr, GENL_HDRLEN), why);
+				  nlmsg_attrlen(info->nlhdr, GENL_HDRLEN), extack);
 }
 
-static int enable(const struct genl_info *info, struct upmu_refusal *why)
+static int enable(const struct genl_info *info, struct upmu_extack *extack)
 {
-	struct upmu_request *request = parse(info, why);
+	struct upmu_genl_request *request = parse(info, extack);
 	int err;
 
 	if (IS_ERR(request))
 		return PTR_ERR(request);
-	err = upmu_machine_enable(request, why);
+	err = upmu_syswide_enable(request, extack);
 	kvfree(request);
 	return err;
 }
 
 static int lease_for(const struct genl_info *info, struct upmu_reader *reader,
-		     struct upmu_refusal *why)
+		     struct upmu_extack *extack)
 {
-	struct upmu_request *request = parse(info, why);
+	struct upmu_genl_request *request = parse(info, extack);
 	int err;
 
 	if (IS_ERR(request))
 		return PTR_ERR(request);
-	err = upmu_lease_create(request, reader, why);
+	err = upmu_lease_create(request, reader, extack);
 	kvfree(request);
 	return err;
 }
 
-static int lease(const struct genl_info *info, struct upmu_refusal *why)
+static int lease(const struct genl_info *info, struct upmu_extack *extack)
 {
 	struct upmu_reader *reader;
 	struct file *file;
 	int err;
 
 	if (!info->attrs[UPMU_A_FD])
-		return lease_for(info, NULL, why);
+		return lease_for(info, NULL, extack);
 	file = fget(nla_get_u32(info->attrs[UPMU_A_FD]));
 	reader = file ? upmu_device_reader(file) : NULL;
 	if (!reader)
-		err = upmu_refuse(why, EBADF,
+		err = upmu_refuse(extack, EBADF,
 				  "the descriptor is not " UPMU_DEVICE "; open that and pass it");
-	else if (reader->board)
+	else if (reader->page)
 		err = upmu_refuse(
-			why, EBUSY,
+			extack, EBUSY,
 			"the descriptor is attached to a lease or to machine-wide mode; use those counters, or end them first");
 	else
-		err = lease_for(info, reader, why);
+		err = lease_for(info, reader, extack);
 	/* If this is the last reference, the release runs later, outside upmu_mutex. */
 	if (file)
 		fput(file);
 	return err;
 }
 
-static int audit(const struct genl_info *info, struct upmu_refusal *why)
+static int audit(const struct genl_info *info, struct upmu_extack *extack)
 {
 	static struct cpumask cpus; /* under upmu_mutex; too large for the stack */
 	int err;
 
 	if (!info->attrs[UPMU_A_CPUS])
 		return 0;
-	err = upmu_request_cpus(info->attrs[UPMU_A_CPUS], &cpus, why);
+	err = upmu_request_cpus(info->attrs[UPMU_A_CPUS], &cpus, extack);
 	if (!err)
-		upmu_hold_audit(&cpus);
+		upmu_reserve_audit(&cpus);
 	return err;
 }
 
-static int check_privilege(const struct sk_buff *skb, u8 command, struct upmu_refusal *why)
+static int check_privilege(const struct sk_buff *skb, u8 command, struct upmu_extack *extack)
 {
 	if (command == UPMU_CMD_GET_INFO)
 		return 0;
@@ -126,43 +126,43 @@ static int check_privilege(const struct sk_buff *skb, u8 command, struct upmu_re
 		if (upmu_may_monitor(skb))
 			return 0;
 		return upmu_refuse(
-			why, EPERM,
+			extack, EPERM,
 			"this needs CAP_PERFMON in the initial user namespace; run it as root, or grant that capability");
 	}
 	if (netlink_capable(skb, CAP_SYS_ADMIN))
 		return 0;
 	return upmu_refuse(
-		why, EPERM,
+		extack, EPERM,
 		"this needs CAP_SYS_ADMIN in the initial user namespace; run it as root");
 }
 
-static int dispatch(const struct genl_info *info, struct upmu_refusal *why)
+static int dispatch(const struct genl_info *info, struct upmu_extack *extack)
 {
 	switch (info->genlhdr->cmd) {
 	case UPMU_CMD_ENABLE:
-		return enable(info, why);
+		return enable(info, extack);
 	case UPMU_CMD_DISABLE:
-		return upmu_machine_disable(info->attrs[UPMU_A_FORCE], why);
+		return upmu_syswide_disable(info->attrs[UPMU_A_FORCE], extack);
 	case UPMU_CMD_LEASE:
-		return lease(info, why);
+		return lease(info, extack);
 	case UPMU_CMD_AUDIT:
-		return audit(info, why);
+		return audit(info, extack);
 	default:
 		return 0;
 	}
 }
 
-static int execute(struct genl_info *info, struct upmu_refusal *why)
+static int execute(struct genl_info *info, struct upmu_extack *extack)
 {
 	/* Allocated first, so that a command that took effect is never reported as failed. */
 	struct sk_buff *reply = genlmsg_new(UPMU_INFO_SIZE, GFP_KERNEL);
 	int err;
 
 	if (!reply)
-		return upmu_refuse_memory(why);
+		return upmu_refuse_memory(extack);
 	upmu_leases_settle();
 	mutex_lock(&upmu_mutex);
-	err = dispatch(info, why);
+	err = dispatch(info, extack);
 	if (!err)
 		upmu_reply_info(reply, info);
 	mutex_unlock(&upmu_mutex);
@@ -176,8 +176,8 @@ static int execute(struct genl_info *info, struct upmu_refusal *why)
 static int command(struct sk_buff *skb, struct genl_info *info)
 {
 	struct netlink_ext_ack ack = {};
-	struct upmu_refusal why;
-	int err = check_privilege(skb, info->genlhdr->cmd, &why) ?: execute(info, &why);
+	struct upmu_extack extack;
+	int err = check_privilege(skb, info->genlhdr->cmd, &extack) ?: execute(info, &extack);
 
 	if (!err)
 		return 0;
@@ -185,7 +185,7 @@ static int command(struct sk_buff *skb, struct genl_info *info)
 	 * The kernel's own acknowledgement would outlive a sentence on this stack, and its buffer for
 	 * formatted ones, where it has one, is too short. -EINTR tells it that one has been sent.
 	 */
-	ack._msg = why.text;
+	ack._msg = extack.text;
 	netlink_ack(skb, (struct nlmsghdr *)info->nlhdr, err, &ack);
 	return -EINTR;
 }
@@ -196,7 +196,7 @@ static const struct genl_ops operations[] = {
 	{ .cmd = UPMU_CMD_GET_INFO, .doit = command, POLICY(query_policy) },
 	{ .cmd = UPMU_CMD_GET_CORES,
 	  .start = upmu_reply_start,
-	  .dumpit = upmu_reply_cores,
+	  .dumpit = upmu_reply_cpus,
 	  POLICY(query_policy) },
 	{ .cmd = UPMU_CMD_GET_LAYOUTS,
 	  .start = upmu_reply_start,

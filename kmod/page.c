@@ -7,66 +7,66 @@
 
 #include "page.h"
 
-struct upmu_board *upmu_board_create(u32 lease)
+struct upmu_status_page *upmu_page_create(u32 lease)
 {
-	struct upmu_board *board = kzalloc(sizeof(*board), GFP_KERNEL);
+	struct upmu_status_page *page = kzalloc(sizeof(*page), GFP_KERNEL);
 	size_t size = sizeof(struct upmu_page) + nr_cpu_ids * sizeof(struct upmu_slot);
 
-	if (!board)
+	if (!page)
 		return NULL;
-	board->page = vmalloc_user(size);
-	if (!board->page) {
-		kfree(board);
+	page->user = vmalloc_user(size);
+	if (!page->user) {
+		kfree(page);
 		return NULL;
 	}
-	kref_init(&board->ref);
-	INIT_LIST_HEAD(&board->readers);
-	board->page->magic = UPMU_PAGE_MAGIC;
-	board->page->size = size;
-	board->page->nr_slots = nr_cpu_ids;
-	board->page->lease = lease;
-	return board;
+	kref_init(&page->ref);
+	INIT_LIST_HEAD(&page->readers);
+	page->user->magic = UPMU_PAGE_MAGIC;
+	page->user->size = size;
+	page->user->nr_slots = nr_cpu_ids;
+	page->user->lease = lease;
+	return page;
 }
 
-static void destroy(struct kref *ref)
+static void page_destroy(struct kref *ref)
 {
-	struct upmu_board *board = container_of(ref, struct upmu_board, ref);
+	struct upmu_status_page *page = container_of(ref, struct upmu_status_page, ref);
 
-	vfree(board->page);
-	kfree(board);
+	vfree(page->user);
+	kfree(page);
 }
 
-void upmu_board_put(struct upmu_board *board)
+void upmu_page_put(struct upmu_status_page *page)
 {
-	kref_put(&board->ref, destroy);
+	kref_put(&page->ref, page_destroy);
 }
 
-void upmu_board_attach(struct upmu_board *board, struct upmu_reader *reader)
+void upmu_page_attach(struct upmu_status_page *page, struct upmu_reader *reader)
 {
-	kref_get(&board->ref);
+	kref_get(&page->ref);
 	reader->process = get_pid(task_tgid(current));
-	list_add_tail(&reader->node, &board->readers);
+	list_add_tail(&reader->node, &page->readers);
 	/* mmap() cannot take upmu_mutex, since it holds the address space's lock. */
-	smp_store_release(&reader->board, board);
+	smp_store_release(&reader->page, page);
 }
 
-bool upmu_board_has_reader(const struct upmu_board *board, const struct pid *process)
+bool upmu_page_has_reader(const struct upmu_status_page *page, const struct pid *process)
 {
 	struct upmu_reader *reader;
 
-	list_for_each_entry(reader, &board->readers, node) {
+	list_for_each_entry(reader, &page->readers, node) {
 		if (reader->process == process)
 			return true;
 	}
 	return false;
 }
 
-unsigned int upmu_board_pids(const struct upmu_board *board, u32 *pids, unsigned int max)
+unsigned int upmu_page_pids(const struct upmu_status_page *page, u32 *pids, unsigned int max)
 {
 	struct upmu_reader *reader;
 	unsigned int count = 0;
 
-	list_for_each_entry(reader, &board->readers, node) {
+	list_for_each_entry(reader, &page->readers, node) {
 		unsigned int i = 0;
 
 		if (count == max)

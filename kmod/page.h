@@ -10,24 +10,24 @@
 #include "uapi/upmu_uapi.h"
 
 /* Outlives its lease or mode for as long as a reader has it. */
-struct upmu_board {
+struct upmu_status_page {
 	struct kref ref;
-	struct upmu_page *page;
+	struct upmu_page *user;
 	struct list_head readers; /* under upmu_mutex */
 };
 
 /* One open /dev/upmu. */
 struct upmu_reader {
-	struct upmu_board *board; /* NULL until attached, then constant */
+	struct upmu_status_page *page; /* NULL until attached, then constant */
 	struct list_head node;
 	struct pid *process; /* the one that attached it */
 };
 
-struct upmu_board *upmu_board_create(u32 lease);
-void upmu_board_put(struct upmu_board *board);
-void upmu_board_attach(struct upmu_board *board, struct upmu_reader *reader);
-bool upmu_board_has_reader(const struct upmu_board *board, const struct pid *process);
+struct upmu_status_page *upmu_page_create(u32 lease);
+void upmu_page_put(struct upmu_status_page *page);
+void upmu_page_attach(struct upmu_status_page *page, struct upmu_reader *reader);
+bool upmu_page_has_reader(const struct upmu_status_page *page, const struct pid *process);
 /* Fills in the readers' distinct pids, up to max, and returns how many. */
-unsigned int upmu_board_pids(const struct upmu_board *board, u32 *pids, unsigned int max);
+unsigned int upmu_page_pids(const struct upmu_status_page *page, u32 *pids, unsigned int max);
 
 #endif

@@ -10,7 +10,7 @@
 /* Needs upmu_mutex, and a message with room for UPMU_INFO_SIZE. */
 void upmu_reply_info(struct sk_buff *skb, struct genl_info *info);
 int upmu_reply_start(struct netlink_callback *cb);
-int upmu_reply_cores(struct sk_buff *skb, struct netlink_callback *cb);
+int upmu_reply_cpus(struct sk_buff *skb, struct netlink_callback *cb);
 int upmu_reply_layouts(struct sk_buff *skb, struct netlink_callback *cb);
 
 #endif

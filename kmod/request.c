@@ -8,21 +8,23 @@
 #include "extack.h"
 #include "request.h"
 
-#define MALFORMED(why, what) \
-	upmu_refuse(why, EINVAL, "the request is malformed: " what "; build it as upmu_uapi.h says")
+#define MALFORMED(extack, what)     \
+	upmu_refuse(extack, EINVAL, \
+		    "the request is malformed: " what "; build it as upmu_uapi.h says")
 
-static struct upmu_request *allocate(unsigned int groups)
+static struct upmu_genl_request *request_allocate(unsigned int groups)
 {
-	struct upmu_request *request = kvzalloc(struct_size(request, group, groups), GFP_KERNEL);
+	struct upmu_genl_request *request =
+		kvzalloc(struct_size(request, group, groups), GFP_KERNEL);
 
 	if (request)
 		request->count = groups;
 	return request;
 }
 
-struct upmu_request *upmu_request_default(bool stop_watchdog)
+struct upmu_genl_request *upmu_request_default(bool stop_watchdog)
 {
-	struct upmu_request *request = allocate(1);
+	struct upmu_genl_request *request = request_allocate(1);
 
 	if (request) {
 		request->stop_watchdog = stop_watchdog;
@@ -31,7 +33,7 @@ struct upmu_request *upmu_request_default(bool stop_watchdog)
 	return request;
 }
 
-int upmu_request_cpus(const struct nlattr *attr, struct cpumask *cpus, struct upmu_refusal *why)
+int upmu_request_cpus(const struct nlattr *attr, struct cpumask *cpus, struct upmu_extack *extack)
 {
 	const u8 *bytes = nla_data(attr);
 
@@ -40,7 +42,7 @@ int upmu_request_cpus(const struct nlattr *attr, struct cpumask *cpus, struct up
 		if (!(bytes[cpu / 8] & BIT(cpu % 8)))
 			continue;
 		if (cpu >= nr_cpu_ids || !cpu_present(cpu))
-			return upmu_refuse(why, EINVAL,
+			return upmu_refuse(extack, EINVAL,
 					   "there is no CPU %u; choose from the online CPUs, %*pbl",
 					   cpu, cpumask_pr_args(cpu_online_mask));
 		cpumask_set_cpu(cpu, cpus);
@@ -48,21 +50,21 @@ int upmu_request_cpus(const struct nlattr *attr, struct cpumask *cpus, struct up
 	return 0;
 }
 
-static int parse_name(const struct nlattr *attr, char *name, struct upmu_refusal *why)
+static int request_parse_name(const struct nlattr *attr, char *name, struct upmu_extack *extack)
 {
 	/* The policy has seen to the length and the NUL. */
 	strscpy(name, nla_data(attr), min(nla_len(attr), UPMU_MAX_NAME));
 	if (!*name)
-		return MALFORMED(why, "an event's name is empty");
+		return MALFORMED(extack, "an event's name is empty");
 	for (; *name; name++) {
 		if (!isascii(*name) || !isprint(*name))
-			return MALFORMED(why, "an event's name is not printable ASCII");
+			return MALFORMED(extack, "an event's name is not printable ASCII");
 	}
 	return 0;
 }
 
-static int parse_event(const struct nlattr *nest, struct upmu_event *event,
-		       struct upmu_refusal *why)
+static int request_parse_event(const struct nlattr *nest, struct upmu_event_spec *event,
+			       struct upmu_extack *extack)
 {
 	const struct nlattr *name = nla_find_nested(nest, UPMU_E_NAME);
 	const struct nlattr *type = nla_find_nested(nest, UPMU_E_TYPE);
@@ -70,23 +72,23 @@ static int parse_event(const struct nlattr *nest, struct upmu_event *event,
 	const struct nlattr *filter = nla_find_nested(nest, UPMU_E_FILTER);
 
 	if (!name || !type || !config || !filter)
-		return MALFORMED(why, "an event lacks its name, type, config or filter");
+		return MALFORMED(extack, "an event lacks its name, type, config or filter");
 	event->type = nla_get_u32(type);
 	event->config = nla_get_u64(config);
 	event->filter = nla_get_u32(filter);
 	if (!event->filter || event->filter & ~(UPMU_FILTER_USER | UPMU_FILTER_KERNEL))
-		return MALFORMED(why, "an event's filter is not user, kernel or both");
+		return MALFORMED(extack, "an event's filter is not user, kernel or both");
 	if (event->type == PERF_TYPE_RAW)
-		return parse_name(name, event->name, why);
+		return request_parse_name(name, event->name, extack);
 	if (event->type != PERF_TYPE_HARDWARE && event->type != PERF_TYPE_HW_CACHE)
-		return MALFORMED(why, "an event's type is not hardware, cache or raw");
+		return MALFORMED(extack, "an event's type is not hardware, cache or raw");
 	if (event->config >> 32)
-		return MALFORMED(why, "a generic event's config has bits in its upper half");
-	return parse_name(name, event->name, why);
+		return MALFORMED(extack, "a generic event's config has bits in its upper half");
+	return request_parse_name(name, event->name, extack);
 }
 
-static int parse_group(const struct nlattr *nest, struct upmu_group *group,
-		       struct upmu_refusal *why)
+static int request_parse_group(const struct nlattr *nest, struct upmu_request_group *group,
+			       struct upmu_extack *extack)
 {
 	const struct nlattr *attr;
 	int rest, err = 0;
@@ -95,39 +97,42 @@ static int parse_group(const struct nlattr *nest, struct upmu_group *group,
 	nla_for_each_nested(attr, nest, rest) {
 		if (nla_type(attr) == UPMU_A_CPUS) {
 			group->all_cpus = false;
-			err = upmu_request_cpus(attr, &group->cpus, why);
+			err = upmu_request_cpus(attr, &group->cpus, extack);
 		} else if (group->count == UPMU_MAX_EVENTS) {
-			err = upmu_refuse(why, ENOSPC, "there are more than %d events; name fewer",
+			err = upmu_refuse(extack, ENOSPC,
+					  "there are more than %d events; name fewer",
 					  UPMU_MAX_EVENTS);
 		} else {
-			err = parse_event(attr, &group->event[group->count++], why);
+			err = request_parse_event(attr, &group->event[group->count++], extack);
 		}
 		if (err)
 			return err;
 	}
 	if (!group->all_cpus && cpumask_empty(&group->cpus))
-		return upmu_refuse(why, EINVAL, "the list of CPUs is empty; name at least one");
+		return upmu_refuse(extack, EINVAL, "the list of CPUs is empty; name at least one");
 	return 0;
 }
 
-static int check_disjoint(const struct upmu_request *request, struct upmu_refusal *why)
+static int request_check_disjoint(const struct upmu_genl_request *request,
+				  struct upmu_extack *extack)
 {
 	for (unsigned int i = 0; i < request->count; i++) {
 		for (unsigned int j = 0; j < i; j++) {
-			const struct upmu_group *a = &request->group[i], *b = &request->group[j];
+			const struct upmu_request_group *a = &request->group[i],
+							*b = &request->group[j];
 
 			if (a->all_cpus || b->all_cpus || cpumask_intersects(&a->cpus, &b->cpus))
-				return MALFORMED(why, "two groups share a CPU");
+				return MALFORMED(extack, "two groups share a CPU");
 		}
 	}
 	return 0;
 }
 
-struct upmu_request *upmu_request_parse(const struct nlattr *attrs, int length,
-					struct upmu_refusal *why)
+struct upmu_genl_request *upmu_request_parse(const struct nlattr *attrs, int length,
+					     struct upmu_extack *extack)
 {
 	bool stop_watchdog = nla_find(attrs, length, UPMU_A_STOP_WATCHDOG);
-	struct upmu_request *request;
+	struct upmu_genl_request *request;
 	const struct nlattr *attr;
 	unsigned int groups = 0;
 	int rest, err = 0;
@@ -135,21 +140,21 @@ struct upmu_request *upmu_request_parse(const struct nlattr *attrs, int length,
 	nla_for_each_attr(attr, attrs, length, rest)
 		groups += nla_type(attr) == UPMU_A_GROUP;
 	if (groups > UPMU_MAX_GROUPS)
-		return ERR_PTR(upmu_refuse(why, E2BIG,
+		return ERR_PTR(upmu_refuse(extack, E2BIG,
 					   "the request has more than %d groups; send it in parts",
 					   UPMU_MAX_GROUPS));
-	request = groups ? allocate(groups) : upmu_request_default(stop_watchdog);
+	request = groups ? request_allocate(groups) : upmu_request_default(stop_watchdog);
 	if (!request)
-		return ERR_PTR(upmu_refuse_memory(why));
+		return ERR_PTR(upmu_refuse_memory(extack));
 	request->stop_watchdog = stop_watchdog;
 
 	groups = 0;
 	nla_for_each_attr(attr, attrs, length, rest) {
 		if (!err && nla_type(attr) == UPMU_A_GROUP)
-			err = parse_group(attr, &request->group[groups++], why);
+			err = request_parse_group(attr, &request->group[groups++], extack);
 	}
 	if (!err)
-		err = check_disjoint(request, why);
+		err = request_check_disjoint(request, extack);
 	if (!err)
 		return request;
 	kvfree(request);

@@ -7,33 +7,33 @@
 
 #include "uapi/upmu_uapi.h"
 
-struct upmu_event {
+struct upmu_event_spec {
 	char name[UPMU_MAX_NAME];
 	u32 type, filter;
 	u64 config;
 };
 
-struct upmu_group {
+struct upmu_request_group {
 	struct cpumask cpus; /* unless all_cpus */
 	bool all_cpus;
 	unsigned int count; /* 0 for the default events */
-	struct upmu_event event[UPMU_MAX_EVENTS];
+	struct upmu_event_spec event[UPMU_MAX_EVENTS];
 };
 
-struct upmu_request {
+struct upmu_genl_request {
 	bool stop_watchdog;
 	unsigned int count; /* at least 1 */
-	struct upmu_group group[];
+	struct upmu_request_group group[];
 };
 
 struct nlattr;
-struct upmu_refusal;
+struct upmu_extack;
 
 /* One group of the default events on all CPUs. Free with kvfree(). */
-struct upmu_request *upmu_request_default(bool stop_watchdog);
+struct upmu_genl_request *upmu_request_default(bool stop_watchdog);
 /* From attributes that have passed the policy. Free with kvfree(). */
-struct upmu_request *upmu_request_parse(const struct nlattr *attrs, int length,
-					struct upmu_refusal *why);
-int upmu_request_cpus(const struct nlattr *attr, struct cpumask *cpus, struct upmu_refusal *why);
+struct upmu_genl_request *upmu_request_parse(const struct nlattr *attrs, int length,
+					     struct upmu_extack *extack);
+int upmu_request_cpus(const struct nlattr *attr, struct cpumask *cpus, struct upmu_extack *extack);
 
 #endif

@@ -12,7 +12,7 @@
 DEFINE_MUTEX(upmu_mutex);
 
 static LIST_HEAD(claims);
-static const struct upmu_claim *public_claim; /* machine-wide mode's */
+static const struct upmu_context *public_claim; /* machine-wide mode's */
 static int hotplug_state;
 
 struct transition {
@@ -24,7 +24,7 @@ static void do_transition(void *data)
 {
 	const struct transition *to = data;
 
-	upmu_core_set_state(to->state, to->cause);
+	upmu_cpu_set_state(to->state, to->cause);
 }
 
 static void set_state(unsigned int cpu, enum upmu_state state, enum upmu_cause cause)
@@ -34,26 +34,26 @@ static void set_state(unsigned int cpu, enum upmu_state state, enum upmu_cause c
 	smp_call_function_single(cpu, do_transition, &to, 1);
 }
 
-static void unlock_core(struct upmu_core *core)
+static void unlock_core(struct upmu_cpu *cpuc)
 {
-	if (core->lock)
-		perf_event_release_kernel(core->lock);
-	core->lock = NULL;
+	if (cpuc->guard)
+		perf_event_release_kernel(cpuc->guard);
+	cpuc->guard = NULL;
 }
 
-/* The core is not held, so nothing else looks at its lock. */
-static enum upmu_cause lock_core(unsigned int cpu, const struct upmu_layout *layout)
+/* The core is not held, so nothing else looks at its guard. */
+static enum upmu_cause lock_core(unsigned int cpu, const struct upmu_hw_layout *layout)
 {
-	struct upmu_core *core = upmu_core(cpu);
-	struct perf_event *lock;
+	struct upmu_cpu *cpuc = upmu_cpu(cpu);
+	struct perf_event *guard;
 	enum upmu_cause cause;
 
-	unlock_core(core);
-	lock = upmu_lock_create(cpu, &layout->lock, &cause);
-	if (IS_ERR(lock))
+	unlock_core(cpuc);
+	guard = upmu_guard_create(cpu, &layout->guard, &cause);
+	if (IS_ERR(guard))
 		return cause;
-	core->lock = lock;
-	core->hw.lock = layout->lock;
+	cpuc->guard = guard;
+	cpuc->hw.guard = layout->guard;
 	return UPMU_CAUSE_NONE;
 }
 
@@ -66,22 +66,22 @@ static void take_core(unsigned int cpu)
 static void release_core(unsigned int cpu, enum upmu_state state)
 {
 	set_state(cpu, state, UPMU_CAUSE_NONE);
-	unlock_core(upmu_core(cpu));
+	unlock_core(upmu_cpu(cpu));
 }
 
-static const struct upmu_layout *layout_of(const struct list_head *layouts, unsigned int cpu)
+static const struct upmu_hw_layout *layout_of(const struct list_head *layouts, unsigned int cpu)
 {
-	const struct upmu_core *core = upmu_core(cpu);
+	const struct upmu_cpu *cpuc = upmu_cpu(cpu);
 
-	return core->unusable ? NULL : upmu_layouts_find(layouts, cpu, core->hw.pmu.type);
+	return cpuc->unusable ? NULL : upmu_layouts_find(layouts, cpu, cpuc->hw.pmu.type);
 }
 
-static const struct upmu_layout *wanted(unsigned int cpu)
+static const struct upmu_hw_layout *wanted(unsigned int cpu)
 {
-	const struct upmu_claim *claim;
+	const struct upmu_context *ctx;
 
-	list_for_each_entry(claim, &claims, node) {
-		const struct upmu_layout *layout = layout_of(&claim->layouts, cpu);
+	list_for_each_entry(ctx, &claims, node) {
+		const struct upmu_hw_layout *layout = layout_of(&ctx->layouts, cpu);
 
 		if (layout)
 			return layout;
@@ -89,30 +89,30 @@ static const struct upmu_layout *wanted(unsigned int cpu)
 	return NULL;
 }
 
-/* Starts or stops machine-wide counting and access on this core, as public_claim says. */
+/* Starts or stops machine-wide counting and access on this CPU, as public_claim says. */
 static void follow_public_claim(void *unused)
 {
-	struct upmu_core *core = upmu_this_core();
+	struct upmu_cpu *cpuc = upmu_this_cpu();
 
-	if (core->unusable || core->own.claim == public_claim)
+	if (cpuc->unusable || cpuc->own.ctx == public_claim)
 		return;
-	upmu_core_run(NULL);
-	core->own = (struct upmu_tally){ .claim = public_claim };
+	upmu_cpu_run(NULL);
+	cpuc->own = (struct upmu_counts){ .ctx = public_claim };
 	if (public_claim)
-		upmu_core_run(&core->own);
+		upmu_cpu_run(&cpuc->own);
 }
 
 static void describe(void *unused)
 {
-	upmu_core_describe();
+	upmu_cpu_describe();
 }
 
 static int cpu_arrives(unsigned int cpu)
 {
-	const struct upmu_layout *layout;
+	const struct upmu_hw_layout *layout;
 	enum upmu_cause cause = UPMU_CAUSE_NONE;
 
-	if (!upmu_core(cpu)->described)
+	if (!upmu_cpu(cpu)->described)
 		smp_call_function_single(cpu, describe, NULL, 1);
 	if (upmu_mode != UPMU_MODE_IDLE && upmu_arch_adopt(cpu))
 		cause = UPMU_CAUSE_FAILED;
@@ -137,70 +137,70 @@ static int cpu_departs(unsigned int cpu)
 	return 0;
 }
 
-static int refuse_lock(unsigned int cpu, enum upmu_cause cause, struct upmu_refusal *why)
+static int refuse_lock(unsigned int cpu, enum upmu_cause cause, struct upmu_extack *extack)
 {
 	if (cause == UPMU_CAUSE_WATCHDOG)
 		return upmu_refuse(
-			why, EBUSY,
+			extack, EBUSY,
 			"the NMI watchdog uses a counter of CPU %u; give 'upmu enable' or 'upmu run' --stop-watchdog, or set the sysctl kernel.nmi_watchdog to 0",
 			cpu);
 	if (cause == UPMU_CAUSE_PERF)
 		return upmu_refuse(
-			why, EBUSY,
+			extack, EBUSY,
 			"a pinned perf event uses the counters of CPU %u; stop the program that opened it, or leave that CPU out",
 			cpu);
 	return upmu_refuse(
-		why, EIO,
+		extack, EIO,
 		"perf would not reserve the counters of CPU %u; leave that CPU out, and see 'upmu doctor'",
 		cpu);
 }
 
-/* Locks the layouts' cores that are not held, and lists them. On failure it leaves none locked. */
+/* Locks the layouts' CPUs that are not held, and lists them. On failure it leaves none locked. */
 static int lock_cores(const struct list_head *layouts, struct cpumask *locked,
-		      enum upmu_cause *cause, struct upmu_refusal *why)
+		      enum upmu_cause *cause, struct upmu_extack *extack)
 {
 	unsigned int cpu;
 	int err = 0;
 
 	cpumask_clear(locked);
 	for_each_online_cpu(cpu) {
-		const struct upmu_layout *layout = layout_of(layouts, cpu);
+		const struct upmu_hw_layout *layout = layout_of(layouts, cpu);
 		int adopted = upmu_arch_adopt(cpu);
 
-		if (!layout || upmu_core(cpu)->state == UPMU_STATE_HELD)
+		if (!layout || upmu_cpu(cpu)->state == UPMU_STATE_HELD)
 			continue;
 		if (adopted) {
-			err = upmu_refuse_no_driver(why, cpu, adopted);
+			err = upmu_refuse_no_driver(extack, cpu, adopted);
 			break;
 		}
 		*cause = lock_core(cpu, layout);
 		if (*cause) {
-			err = refuse_lock(cpu, *cause, why);
+			err = refuse_lock(cpu, *cause, extack);
 			break;
 		}
 		cpumask_set_cpu(cpu, locked);
 	}
 	if (err) {
 		for_each_cpu(cpu, locked)
-			unlock_core(upmu_core(cpu));
+			unlock_core(upmu_cpu(cpu));
 	}
 	return err;
 }
 
-static int try_claim(struct upmu_claim *claim, struct list_head *layouts, enum upmu_cause *cause,
-		     struct upmu_refusal *why)
+static int try_claim(struct upmu_context *ctx, struct list_head *layouts, enum upmu_cause *cause,
+		     struct upmu_extack *extack)
 {
 	static struct cpumask locked; /* under upmu_mutex; too large for the stack */
 	unsigned int cpu;
 	int err;
 
 	cpus_read_lock();
-	err = lock_cores(layouts, &locked, cause, why);
+	err = lock_cores(layouts, &locked, cause, extack);
 	if (!err) {
-		upmu_layouts_merge(&claim->layouts, layouts);
-		list_move_tail(&claim->node, &claims);
+		upmu_layouts_merge(&ctx->layouts, layouts);
+		list_move_tail(&ctx->node, &claims);
 		if (upmu_mode == UPMU_MODE_MACHINE && !public_claim) {
-			public_claim = claim;
+			public_claim = ctx;
 			on_each_cpu(follow_public_claim, NULL, 1);
 		}
 		for_each_cpu(cpu, &locked)
@@ -210,18 +210,18 @@ static int try_claim(struct upmu_claim *claim, struct list_head *layouts, enum u
 	return err;
 }
 
-int upmu_hold_claim(struct upmu_claim *claim, struct list_head *layouts, enum upmu_mode mode,
-		    bool stop_watchdog, struct upmu_refusal *why)
+int upmu_reserve(struct upmu_context *ctx, struct list_head *layouts, enum upmu_mode mode,
+		 bool stop_watchdog, struct upmu_extack *extack)
 {
 	enum upmu_cause cause = UPMU_CAUSE_NONE;
 	bool was_stopped = upmu_watchdog_stopped();
-	int err = list_empty(&claims) ? upmu_mode_open(mode, why) : 0;
+	int err = list_empty(&claims) ? upmu_mode_open(mode, extack) : 0;
 
 	if (err)
 		return err;
-	err = upmu_arch_grant(mode, why) ?: try_claim(claim, layouts, &cause, why);
+	err = upmu_arch_grant(mode, extack) ?: try_claim(ctx, layouts, &cause, extack);
 	if (cause == UPMU_CAUSE_WATCHDOG && stop_watchdog) {
-		err = upmu_watchdog_stop(why) ?: try_claim(claim, layouts, &cause, why);
+		err = upmu_watchdog_stop(extack) ?: try_claim(ctx, layouts, &cause, extack);
 		if (err && !was_stopped)
 			upmu_watchdog_restore();
 	}
@@ -238,31 +238,31 @@ static void drop_public_claim(void)
 	public_claim = NULL;
 	on_each_cpu(follow_public_claim, NULL, 1);
 	for_each_possible_cpu(cpu) {
-		struct upmu_core *core = upmu_core(cpu);
+		struct upmu_cpu *cpuc = upmu_cpu(cpu);
 
 		if (cpu_online(cpu))
 			continue;
-		core->tally = NULL;
-		core->own.claim = NULL;
-		core->hw.access_open = false;
+		cpuc->counts = NULL;
+		cpuc->own.ctx = NULL;
+		cpuc->hw.access_open = false;
 	}
 	cpus_read_unlock();
 }
 
-void upmu_hold_drop(struct upmu_claim *claim, unsigned int grace_ms)
+void upmu_release(struct upmu_context *ctx, unsigned int grace_ms)
 {
 	unsigned int cpu;
 
 	cpus_read_lock();
-	list_del_init(&claim->node);
+	list_del_init(&ctx->node);
 	for_each_online_cpu(cpu) {
-		if (upmu_core(cpu)->state != UPMU_STATE_FREE && !wanted(cpu))
+		if (upmu_cpu(cpu)->state != UPMU_STATE_FREE && !wanted(cpu))
 			release_core(cpu, UPMU_STATE_FREE);
 	}
 	cpus_read_unlock();
 	if (grace_ms)
 		msleep(grace_ms);
-	if (claim == public_claim)
+	if (ctx == public_claim)
 		drop_public_claim();
 	if (list_empty(&claims))
 		upmu_mode_close();
@@ -270,51 +270,51 @@ void upmu_hold_drop(struct upmu_claim *claim, unsigned int grace_ms)
 
 static bool is_held(int cpu, void *cpus)
 {
-	return cpumask_test_cpu(cpu, cpus) && upmu_core(cpu)->state == UPMU_STATE_HELD;
+	return cpumask_test_cpu(cpu, cpus) && upmu_cpu(cpu)->state == UPMU_STATE_HELD;
 }
 
 static void audit(void *unused)
 {
-	upmu_core_audit(true);
-	upmu_core_refresh();
+	upmu_cpu_audit(true);
+	upmu_cpu_refresh();
 }
 
-void upmu_hold_audit(const struct cpumask *cpus)
+void upmu_reserve_audit(const struct cpumask *cpus)
 {
 	cpus_read_lock();
 	on_each_cpu_cond(is_held, audit, (void *)cpus, true);
 	cpus_read_unlock();
 }
 
-u32 upmu_hold_changes(void)
+u32 upmu_reserve_changes(void)
 {
 	return (public_claim ? UPMU_CHANGED_ACCESS : 0) | upmu_arch_changes() |
 	       (upmu_watchdog_stopped() ? UPMU_CHANGED_WATCHDOG : 0);
 }
 
-int upmu_claim_init(struct upmu_claim *claim, u32 lease, struct upmu_refusal *why)
+int upmu_context_init(struct upmu_context *ctx, u32 lease, struct upmu_extack *extack)
 {
-	INIT_LIST_HEAD(&claim->node);
-	INIT_LIST_HEAD(&claim->layouts);
-	claim->board = upmu_board_create(lease);
-	return claim->board ? 0 : upmu_refuse_memory(why);
+	INIT_LIST_HEAD(&ctx->node);
+	INIT_LIST_HEAD(&ctx->layouts);
+	ctx->page = upmu_page_create(lease);
+	return ctx->page ? 0 : upmu_refuse_memory(extack);
 }
 
-void upmu_claim_destroy(struct upmu_claim *claim)
+void upmu_context_destroy(struct upmu_context *ctx)
 {
-	upmu_layouts_free(&claim->layouts);
-	upmu_board_put(claim->board);
-	claim->board = NULL;
+	upmu_layouts_free(&ctx->layouts);
+	upmu_page_put(ctx->page);
+	ctx->page = NULL;
 }
 
-int upmu_hold_init(void)
+int upmu_reserve_init(void)
 {
 	hotplug_state =
 		cpuhp_setup_state(CPUHP_AP_ONLINE_DYN, "upmu:online", cpu_arrives, cpu_departs);
 	return min(hotplug_state, 0);
 }
 
-void upmu_hold_exit(void)
+void upmu_reserve_exit(void)
 {
 	cpuhp_remove_state_nocalls(hotplug_state);
 }

@@ -14,22 +14,22 @@
  */
 extern struct mutex upmu_mutex;
 
-int upmu_hold_init(void);
-void upmu_hold_exit(void);
+int upmu_reserve_init(void);
+void upmu_reserve_exit(void);
 
 /*
- * Moves layouts into a claim, which may be new, and takes the cores that they name: all or nothing.
- * The first claim sets the mode. A machine-wide claim opens access on every core.
+ * Moves layouts into a claim, which may be new, and takes the CPUs that they name: all or nothing.
+ * The first claim sets the mode. A machine-wide claim opens access on every CPU.
  */
-int upmu_hold_claim(struct upmu_claim *claim, struct list_head *layouts, enum upmu_mode mode,
-		    bool stop_watchdog, struct upmu_refusal *why);
-/* Releases the cores that no other claim wants. Access stays open for grace_ms after that. */
-void upmu_hold_drop(struct upmu_claim *claim, unsigned int grace_ms);
-void upmu_hold_audit(const struct cpumask *cpus);
+int upmu_reserve(struct upmu_context *ctx, struct list_head *layouts, enum upmu_mode mode,
+		 bool stop_watchdog, struct upmu_extack *extack);
+/* Releases the CPUs that no other claim wants. Access stays open for grace_ms after that. */
+void upmu_release(struct upmu_context *ctx, unsigned int grace_ms);
+void upmu_reserve_audit(const struct cpumask *cpus);
 /* UPMU_A_CHANGES. */
-u32 upmu_hold_changes(void);
+u32 upmu_reserve_changes(void);
 
-int upmu_claim_init(struct upmu_claim *claim, u32 lease, struct upmu_refusal *why);
-void upmu_claim_destroy(struct upmu_claim *claim);
+int upmu_context_init(struct upmu_context *ctx, u32 lease, struct upmu_extack *extack);
+void upmu_context_destroy(struct upmu_context *ctx);
 
 #endif

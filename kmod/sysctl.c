@@ -6,28 +6,28 @@
 
 #include "sysctl.h"
 
-static bool is_kernel_file(const struct file *file)
+static bool sysctl_is_kernel_file(const struct file *file)
 {
 	unsigned long magic = file_inode(file)->i_sb->s_magic;
 
 	return magic == SYSFS_MAGIC || magic == PROC_SUPER_MAGIC;
 }
 
-int upmu_setting_open(struct upmu_setting *setting, const char *path)
+int upmu_sysctl_open(struct upmu_sysctl *setting, const char *path)
 {
 	struct file *file = filp_open(path, O_RDWR | O_NONBLOCK, 0);
 
 	if (IS_ERR(file))
 		return PTR_ERR(file);
 	setting->file = file;
-	setting->original = is_kernel_file(file) ? upmu_setting_read(setting) : -ENOENT;
+	setting->original = sysctl_is_kernel_file(file) ? upmu_sysctl_read(setting) : -ENOENT;
 	if (setting->original >= 0)
 		return 0;
-	upmu_setting_close(setting);
+	upmu_sysctl_close(setting);
 	return setting->original;
 }
 
-int upmu_setting_read(struct upmu_setting *setting)
+int upmu_sysctl_read(struct upmu_sysctl *setting)
 {
 	const struct cred *own = override_creds(setting->file->f_cred);
 	char text[8];
@@ -40,7 +40,7 @@ int upmu_setting_read(struct upmu_setting *setting)
 	return length && isdigit(text[0]) ? text[0] - '0' : -EINVAL;
 }
 
-int upmu_setting_write(struct upmu_setting *setting, int value)
+int upmu_sysctl_write(struct upmu_sysctl *setting, int value)
 {
 	const struct cred *own = override_creds(setting->file->f_cred);
 	const char text[] = { '0' + value, '\n' };
@@ -51,7 +51,7 @@ int upmu_setting_write(struct upmu_setting *setting, int value)
 	return length < 0 ? length : 0;
 }
 
-void upmu_setting_close(struct upmu_setting *setting)
+void upmu_sysctl_close(struct upmu_sysctl *setting)
 {
 	fput(setting->file);
 	setting->file = NULL;

@@ -9,15 +9,15 @@
  * The file is opened with the requester's mounts and credentials, and kept open, so that whoever
  * releases the PMU can put the setting back.
  */
-struct upmu_setting {
+struct upmu_sysctl {
 	struct file *file; /* NULL while closed */
 	int original;
 };
 
-int upmu_setting_open(struct upmu_setting *setting, const char *path);
-int upmu_setting_read(struct upmu_setting *setting);
+int upmu_sysctl_open(struct upmu_sysctl *setting, const char *path);
+int upmu_sysctl_read(struct upmu_sysctl *setting);
 /* The kernel's handlers lock CPU hotplug, so the caller must not have. */
-int upmu_setting_write(struct upmu_setting *setting, int value);
-void upmu_setting_close(struct upmu_setting *setting);
+int upmu_sysctl_write(struct upmu_sysctl *setting, int value);
+void upmu_sysctl_close(struct upmu_sysctl *setting);
 
 #endif

@@ -5,9 +5,9 @@
 
 #include "cpu.h"
 
-int upmu_machine_enable(const struct upmu_request *request, struct upmu_refusal *why);
-int upmu_machine_disable(bool force, struct upmu_refusal *why);
+int upmu_syswide_enable(const struct upmu_genl_request *request, struct upmu_extack *extack);
+int upmu_syswide_disable(bool force, struct upmu_extack *extack);
 /* NULL unless the mode is on. */
-const struct upmu_claim *upmu_machine_claim(void);
+const struct upmu_context *upmu_syswide_context(void);
 
 #endif

@@ -18,13 +18,13 @@
 
 struct member {
 	struct hlist_nulls_node hash;
-	struct upmu_tally tally;
+	struct upmu_counts counts;
 	struct upmu_lease *lease;
 	struct member *next_free;
 };
 
 /*
- * Probes cannot sleep, so members come from a pool. The switch probe searches without a lock: a
+ * Probes cannot sleep, so members come from a pool. The switch probe searches without a guard: a
  * member may be reused under it, but stays a member, and the end marker shows a change of chain.
  */
 static struct {
@@ -50,7 +50,7 @@ static struct member *find(const struct task_struct *task)
 
 	do {
 		hlist_nulls_for_each_entry_rcu(member, node, &pool->bucket[bucket], hash) {
-			if (READ_ONCE(member->tally.task) == task)
+			if (READ_ONCE(member->counts.task) == task)
 				return member;
 		}
 	} while (get_nulls_value(node) != bucket);
@@ -61,7 +61,7 @@ static void run(const struct task_struct *task)
 {
 	struct member *member = find(task);
 
-	upmu_core_run(member ? &member->tally : NULL);
+	upmu_cpu_run(member ? &member->counts : NULL);
 }
 
 static void run_current(void *unused)
@@ -81,13 +81,13 @@ static bool add(struct task_struct *task, struct upmu_lease *lease)
 		free_list = member->next_free;
 	} else {
 		member = &pool->member[touched];
-		member->tally.task = NULL;
+		member->counts.task = NULL;
 		smp_store_release(&touched, touched + 1);
 	}
 	used++;
 	lease->threads++;
 	member->lease = lease;
-	member->tally = (struct upmu_tally){ .claim = &lease->claim, .task = task };
+	member->counts = (struct upmu_counts){ .ctx = &lease->ctx, .task = task };
 	hlist_nulls_add_head_rcu(&member->hash, &pool->bucket[hash_ptr(task, BUCKET_BITS)]);
 	return true;
 }
@@ -95,10 +95,10 @@ static bool add(struct task_struct *task, struct upmu_lease *lease)
 static void unhash(struct member *member)
 {
 	hlist_nulls_del_rcu(&member->hash);
-	WRITE_ONCE(member->tally.task, NULL);
+	WRITE_ONCE(member->counts.task, NULL);
 }
 
-/* No core may still run the member. Returns whether it was its lease's last. */
+/* No CPU may still run the member. Returns whether it was its lease's last. */
 static bool recycle(struct member *member)
 {
 	member->next_free = free_list;
@@ -117,7 +117,7 @@ static void leave_lease(void)
 	member = find(current);
 	if (member)
 		unhash(member);
-	upmu_core_run(NULL);
+	upmu_cpu_run(NULL);
 	if (member)
 		last = recycle(member);
 	raw_spin_unlock_irqrestore(&lock, flags);
@@ -171,7 +171,7 @@ static void exec_probe(void *data, struct task_struct *task, pid_t old_pid,
 		if (member->lease->holder == task_tgid(task))
 			member->lease->bound = false;
 		/* Applying access may make perf zero the counters. Until then it looks lost. */
-		upmu_core_run(NULL);
+		upmu_cpu_run(NULL);
 		upmu_arch_allow(task->mm, true);
 	}
 	raw_spin_unlock_irqrestore(&lock, flags);
@@ -216,8 +216,8 @@ static void set_allowed(struct task_struct *process, bool allow)
 }
 
 /*
- * After a change of a process's membership, makes the cores that run it follow. A thread that
- * starts on another core meanwhile sees the change in its switch.
+ * After a change of a process's membership, makes the CPUs that run it follow. A thread that
+ * starts on another CPU meanwhile sees the change in its switch.
  */
 static void update_cores(struct task_struct *process)
 {
@@ -235,7 +235,7 @@ static void update_cores(struct task_struct *process)
 }
 
 /*
- * Unhashes a process's threads, in one lease or (NULL) in any, and waits for the cores to let go of
+ * Unhashes a process's threads, in one lease or (NULL) in any, and waits for the CPUs to let go of
  * them. Returns whether there were any.
  */
 static bool remove_process(struct task_struct *process, const struct upmu_lease *lease)
@@ -271,7 +271,7 @@ static bool remove_process(struct task_struct *process, const struct upmu_lease 
 	return true;
 }
 
-void upmu_members_join(struct upmu_lease *lease)
+void upmu_tasks_join(struct upmu_lease *lease)
 {
 	struct task_struct *task;
 
@@ -291,7 +291,7 @@ void upmu_members_join(struct upmu_lease *lease)
 	update_cores(current);
 }
 
-void upmu_members_evict(struct upmu_lease *lease, struct pid *process)
+void upmu_tasks_evict(struct upmu_lease *lease, struct pid *process)
 {
 	struct task_struct *leader = get_pid_task(process, PIDTYPE_TGID);
 
@@ -316,7 +316,7 @@ struct upmu_lease *upmu_member_lease(void)
 	return lease;
 }
 
-pid_t upmu_members_pid(const struct upmu_lease *lease)
+pid_t upmu_tasks_pid(const struct upmu_lease *lease)
 {
 	struct pid *process = lease->holder;
 	pid_t number;
@@ -324,7 +324,7 @@ pid_t upmu_members_pid(const struct upmu_lease *lease)
 	/* A task is freed a grace period after it has left. */
 	rcu_read_lock();
 	for (unsigned int i = 0; i < smp_load_acquire(&touched); i++) {
-		struct task_struct *task = READ_ONCE(pool->member[i].tally.task);
+		struct task_struct *task = READ_ONCE(pool->member[i].counts.task);
 
 		if (!task || READ_ONCE(pool->member[i].lease) != lease)
 			continue;
@@ -337,7 +337,7 @@ pid_t upmu_members_pid(const struct upmu_lease *lease)
 	return number;
 }
 
-bool upmu_members_reserve(void)
+bool upmu_tasks_reserve(void)
 {
 	unsigned int threads = upmu_member_lease() ? 0 : get_nr_threads(current);
 	bool room;
@@ -349,14 +349,14 @@ bool upmu_members_reserve(void)
 	return room;
 }
 
-void upmu_members_unreserve(void)
+void upmu_tasks_unreserve(void)
 {
 	raw_spin_lock_irq(&lock);
 	reserved = 0;
 	raw_spin_unlock_irq(&lock);
 }
 
-bool upmu_members_gone(const struct upmu_lease *lease)
+bool upmu_tasks_gone(const struct upmu_lease *lease)
 {
 	bool gone;
 
@@ -366,24 +366,24 @@ bool upmu_members_gone(const struct upmu_lease *lease)
 	return gone;
 }
 
-int upmu_members_open(struct upmu_refusal *why)
+int upmu_tasks_open(struct upmu_extack *extack)
 {
 	int err;
 
 	pool = __vmalloc(struct_size(pool, member, upmu_max_threads), GFP_KERNEL | __GFP_NOWARN);
 	if (!pool)
-		return upmu_refuse_memory(why);
+		return upmu_refuse_memory(extack);
 	for (unsigned long i = 0; i < ARRAY_SIZE(pool->bucket); i++)
 		INIT_HLIST_NULLS_HEAD(&pool->bucket[i], i);
 	free_list = NULL;
 	touched = 0;
-	err = upmu_probes_attach(probes, why);
+	err = upmu_probes_attach(probes, extack);
 	if (err)
 		vfree(pool);
 	return err;
 }
 
-void upmu_members_close(void)
+void upmu_tasks_close(void)
 {
 	upmu_probes_detach(probes);
 	vfree(pool);

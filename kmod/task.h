@@ -9,20 +9,20 @@ extern unsigned int upmu_max_threads;
 
 /* All of these need upmu_mutex. */
 
-int upmu_members_open(struct upmu_refusal *why);
-void upmu_members_close(void);
+int upmu_tasks_open(struct upmu_extack *extack);
+void upmu_tasks_close(void);
 /* The caller's lease, or NULL. */
 struct upmu_lease *upmu_member_lease(void);
 /* The holder's pid or, once that has left, another member's. */
-pid_t upmu_members_pid(const struct upmu_lease *lease);
+pid_t upmu_tasks_pid(const struct upmu_lease *lease);
 /* Keeps room for the caller's threads from other leases' forks, until a join or an unreserve. */
-bool upmu_members_reserve(void);
-void upmu_members_unreserve(void);
+bool upmu_tasks_reserve(void);
+void upmu_tasks_unreserve(void);
 /* Makes every thread of the calling process a member of this lease, and of no other. */
-void upmu_members_join(struct upmu_lease *lease);
+void upmu_tasks_join(struct upmu_lease *lease);
 /* Takes a process's threads out of this lease. */
-void upmu_members_evict(struct upmu_lease *lease, struct pid *process);
-/* Whether the lease has had its last member. Once true, no core refers to it. */
-bool upmu_members_gone(const struct upmu_lease *lease);
+void upmu_tasks_evict(struct upmu_lease *lease, struct pid *process);
+/* Whether the lease has had its last member. Once true, no CPU refers to it. */
+bool upmu_tasks_gone(const struct upmu_lease *lease);
 
 #endif

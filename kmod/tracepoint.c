@@ -3,7 +3,7 @@
 
 #include "tracepoint.h"
 
-static void match(struct tracepoint *tracepoint, void *data)
+static void tracepoint_match_name(struct tracepoint *tracepoint, void *data)
 {
 	struct upmu_probe *probe = data;
 
@@ -11,30 +11,30 @@ static void match(struct tracepoint *tracepoint, void *data)
 		probe->attached = tracepoint;
 }
 
-static int attach(struct upmu_probe *probe, struct upmu_refusal *why)
+static int tracepoint_attach(struct upmu_probe *probe, struct upmu_extack *extack)
 {
 	int err;
 
-	for_each_kernel_tracepoint(match, probe);
+	for_each_kernel_tracepoint(tracepoint_match_name, probe);
 	if (!probe->attached && probe->optional)
 		return 0;
 	if (!probe->attached)
 		return upmu_refuse(
-			why, ENOSYS,
+			extack, ENOSYS,
 			"this kernel has no %s tracepoint; use one built with CONFIG_FTRACE",
 			probe->name);
 	err = tracepoint_probe_register(probe->attached, probe->func, NULL);
 	if (!err)
 		return 0;
 	probe->attached = NULL;
-	return upmu_refuse(why, -err, "cannot attach to the %s tracepoint (error %d); try again",
+	return upmu_refuse(extack, -err, "cannot attach to the %s tracepoint (error %d); try again",
 			   probe->name, -err);
 }
 
-int upmu_probes_attach(struct upmu_probe *table, struct upmu_refusal *why)
+int upmu_probes_attach(struct upmu_probe *table, struct upmu_extack *extack)
 {
 	for (struct upmu_probe *probe = table; probe->name; probe++) {
-		int err = attach(probe, why);
+		int err = tracepoint_attach(probe, extack);
 
 		if (err) {
 			upmu_probes_detach(table);

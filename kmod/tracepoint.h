@@ -15,7 +15,7 @@ struct upmu_probe {
 };
 
 /* All or nothing. CPU hotplug must not be locked. */
-int upmu_probes_attach(struct upmu_probe *table, struct upmu_refusal *why);
+int upmu_probes_attach(struct upmu_probe *table, struct upmu_extack *extack);
 /* None of them is running on return. */
 void upmu_probes_detach(struct upmu_probe *table);
 

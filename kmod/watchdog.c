@@ -4,29 +4,29 @@
 
 #define PATH "/proc/sys/kernel/nmi_watchdog"
 
-static struct upmu_setting setting;
+static struct upmu_sysctl setting;
 
 bool upmu_watchdog_stopped(void)
 {
 	return setting.file;
 }
 
-int upmu_watchdog_stop(struct upmu_refusal *why)
+int upmu_watchdog_stop(struct upmu_extack *extack)
 {
 	/* Opened even if it is open, so that each requester needs the right to write it. */
-	struct upmu_setting opened;
-	int err = upmu_setting_open(&opened, PATH);
+	struct upmu_sysctl opened;
+	int err = upmu_sysctl_open(&opened, PATH);
 
 	if (!err) {
-		err = upmu_setting_write(&opened, 0);
+		err = upmu_sysctl_write(&opened, 0);
 		if (err || setting.file)
-			upmu_setting_close(&opened);
+			upmu_sysctl_close(&opened);
 		else
 			setting = opened;
 	}
 	if (err)
 		return upmu_refuse(
-			why, -err,
+			extack, -err,
 			"cannot stop the NMI watchdog, since " PATH
 			" is not writable (error %d); run as root, with /proc/sys mounted read-write",
 			-err);
@@ -37,8 +37,8 @@ void upmu_watchdog_restore(void)
 {
 	if (!setting.file)
 		return;
-	/* If someone turned it on meanwhile, it got no counter on the held cores: restart it. */
-	if (upmu_setting_write(&setting, 0) || upmu_setting_write(&setting, setting.original))
+	/* If someone turned it on meanwhile, it got no counter on the held CPUs: restart it. */
+	if (upmu_sysctl_write(&setting, 0) || upmu_sysctl_write(&setting, setting.original))
 		pr_err("cannot restore the NMI watchdog; write %d to " PATH "\n", setting.original);
-	upmu_setting_close(&setting);
+	upmu_sysctl_close(&setting);
 }

@@ -5,7 +5,7 @@
 
 #include "extack.h"
 
-int upmu_watchdog_stop(struct upmu_refusal *why);
+int upmu_watchdog_stop(struct upmu_extack *extack);
 bool upmu_watchdog_stopped(void);
 /* Does nothing unless the module stopped it. The cores must have been released. */
 void upmu_watchdog_restore(void);

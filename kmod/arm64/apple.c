@@ -14,10 +14,10 @@
 #define FIXED_COUNTERS 0x003 /* cycles, then instructions */
 #define GENERAL_COUNTERS 0x1fc
 /*
- * The lock never shares this with an event: perf would set the count back when it overflows, which
+ * The guard never shares this with an event: perf would set the count back when it overflows, which
  * on the M1 takes hours.
  */
-#define LOCK_COUNTER 9
+#define GUARD_COUNTER 9
 
 #define MIDR_MODEL 0xff0ffff0
 
@@ -30,12 +30,12 @@ enum {
 };
 
 /* Values of the control registers, or masks over them. */
-struct controls {
+struct apple_controls {
 	u64 reg[CONTROLS];
 };
 
 /* Bits in a counter, or 0 for an unknown core. */
-static unsigned int width_of(u32 midr)
+static unsigned int apple_width_of(u32 midr)
 {
 	/* An efficiency core's part number is one below its performance core's. */
 	switch (upmu_is_apple(midr) ? midr >> 4 & 0xffe : 0) {
@@ -56,26 +56,26 @@ const char *upmu_apple_refusal(u32 midr, bool at_el2, bool asked_for)
 {
 	if (!at_el2)
 		return "a virtual machine on Apple silicon has no PMU; run Linux on the machine itself";
-	if (!width_of(midr))
+	if (!apple_width_of(midr))
 		return "the module knows the counters of Apple's M1 and M2 only; use the perf source";
 	if (!asked_for)
 		return "support for Apple's counters has never run on hardware, and is off; to try it, load the module with apple=1";
 	return NULL;
 }
 
-static const char *apple_describe(struct upmu_pmu *pmu)
+static const char *apple_describe(struct upmu_pmu_caps *pmu)
 {
 	u32 midr = read_cpuid_id();
 
-	if (!width_of(midr))
+	if (!apple_width_of(midr))
 		return upmu_apple_refusal(midr, true, true);
 	pmu->type = midr & MIDR_MODEL;
 	pmu->general = GENERAL_COUNTERS;
 	pmu->fixed = FIXED_COUNTERS;
-	pmu->general_width = width_of(midr);
+	pmu->general_width = apple_width_of(midr);
 	pmu->fixed_width = pmu->general_width;
-	pmu->lock = LOCK_COUNTER;
-	pmu->shared_lock = LOCK_COUNTER;
+	pmu->guard = GUARD_COUNTER;
+	pmu->shared_guard = GUARD_COUNTER;
 	return NULL;
 }
 
@@ -103,8 +103,8 @@ static const struct {
 	{ 0xfd, 0xfd, 0x54 },
 };
 
-static const char *apple_encode(const struct upmu_pmu *pmu, u64 code, u32 filter, bool per_thread,
-				struct upmu_encoding *encoding)
+static const char *apple_encode(const struct upmu_pmu_caps *pmu, u64 code, u32 filter,
+				bool per_thread, struct upmu_hw_event *encoding)
 {
 	if (code > APPLE_SELECT_EVENT)
 		return "does not exist";
@@ -123,14 +123,15 @@ static u32 apple_index(unsigned int counter)
 	return UPMU_INDEX_APPLE + counter;
 }
 
-static struct controls read_controls(void)
+static struct apple_controls apple_read_controls(void)
 {
-	return (struct controls){ { read_sysreg_s(APPLE_PMCR0), read_sysreg_s(APPLE_PMCR1),
-				    read_sysreg_s(APPLE_PMESR0), read_sysreg_s(APPLE_PMESR1) } };
+	return (struct apple_controls){ { read_sysreg_s(APPLE_PMCR0), read_sysreg_s(APPLE_PMCR1),
+					  read_sysreg_s(APPLE_PMESR0),
+					  read_sysreg_s(APPLE_PMESR1) } };
 }
 
 /* Adds the bits that make a counter run with this selection. */
-static void add_counter(struct controls *to, unsigned int nr, u64 select)
+static void apple_add_counter(struct apple_controls *to, unsigned int nr, u64 select)
 {
 	u64 counter = upmu_bit(nr);
 
@@ -144,29 +145,29 @@ static void add_counter(struct controls *to, unsigned int nr, u64 select)
 }
 
 /* Every bit that belongs to one of these counters. */
-static struct controls mask_of(u64 counters)
+static struct apple_controls apple_mask_of(u64 counters)
 {
-	struct controls mask = { { [PMCR0] = APPLE_PMCR0_INTERRUPT(counters) } };
+	struct apple_controls mask = { { [PMCR0] = APPLE_PMCR0_INTERRUPT(counters) } };
 
 	upmu_for_each_counter(nr, counters)
-		add_counter(&mask, nr, ~0ULL);
+		apple_add_counter(&mask, nr, ~0ULL);
 	return mask;
 }
 
 /* With no interrupts: these counters are too wide to need them. */
-static struct controls controls_of(const struct upmu_program *program)
+static struct apple_controls apple_controls_of(const struct upmu_hw_config *config)
 {
-	struct controls wanted = { 0 };
+	struct apple_controls wanted = { 0 };
 
-	for (unsigned int i = 0; i < program->count; i++)
-		add_counter(&wanted, program->counter[i].nr, program->counter[i].select);
+	for (unsigned int i = 0; i < config->count; i++)
+		apple_add_counter(&wanted, config->counter[i].nr, config->counter[i].select);
 	return wanted;
 }
 
 /* Sets the bits of these counters, which are stopped. They start last, once all else is felt. */
-static void start(u64 counters, const u64 *wanted)
+static void apple_start(u64 counters, const u64 *wanted)
 {
-	struct controls now = read_controls(), mask = mask_of(counters);
+	struct apple_controls now = apple_read_controls(), mask = apple_mask_of(counters);
 
 	for (unsigned int i = 0; i < CONTROLS; i++)
 		now.reg[i] = (now.reg[i] & ~mask.reg[i]) | (wanted[i] & mask.reg[i]);
@@ -178,7 +179,7 @@ static void start(u64 counters, const u64 *wanted)
 	isb();
 }
 
-static void stop(u64 counters)
+static void apple_stop(u64 counters)
 {
 	u64 bits = APPLE_PMCR0_COUNT(counters) | APPLE_PMCR0_INTERRUPT(counters);
 
@@ -186,65 +187,66 @@ static void stop(u64 counters)
 	isb();
 }
 
-static void zero(u64 counters)
+static void apple_zero(u64 counters)
 {
 	upmu_for_each_counter(nr, counters)
 		apple_write_count(nr, 0);
 	isb();
 }
 
-static void apple_take(struct upmu_hw *hw)
+static void apple_reserve(struct upmu_hw *hw)
 {
-	struct controls now = read_controls();
+	struct apple_controls now = apple_read_controls();
 	u64 counters = upmu_hw_counters(hw);
 
 	for (unsigned int i = 0; i < CONTROLS; i++)
 		hw->saved_control[i] = now.reg[i];
-	stop(counters);
+	apple_stop(counters);
 	upmu_for_each_counter(nr, counters)
 		hw->saved_count[nr] = apple_read_count(nr);
-	zero(counters);
+	apple_zero(counters);
 }
 
-static void apple_give_back(struct upmu_hw *hw)
+static void apple_release(struct upmu_hw *hw)
 {
 	upmu_for_each_counter(nr, upmu_hw_counters(hw))
 		apple_write_count(nr, hw->saved_count[nr]);
-	start(upmu_hw_counters(hw), hw->saved_control);
+	apple_start(upmu_hw_counters(hw), hw->saved_control);
 }
 
 /* perf's driver resets every counter after each idle period, so this also runs then. */
-static void apple_load(struct upmu_hw *hw, const struct upmu_program *program, const u64 *value)
+static void apple_load(struct upmu_hw *hw, const struct upmu_hw_config *config, const u64 *value)
 {
-	struct controls wanted = controls_of(program);
+	struct apple_controls wanted = apple_controls_of(config);
 
-	for (unsigned int i = 0; i < program->count; i++) {
-		const struct upmu_counter *counter = &program->counter[i];
+	for (unsigned int i = 0; i < config->count; i++) {
+		const struct upmu_counter *counter = &config->counter[i];
 
 		apple_write_count(counter->nr, value[i] & upmu_width_mask(counter->width));
 	}
-	start(program->direct, wanted.reg);
+	apple_start(config->direct, wanted.reg);
 }
 
-static void apple_read(struct upmu_hw *hw, const struct upmu_program *program, u64 *value)
+static void apple_read(struct upmu_hw *hw, const struct upmu_hw_config *config, u64 *value)
 {
-	for (unsigned int i = 0; i < program->count; i++) {
-		const struct upmu_counter *counter = &program->counter[i];
+	for (unsigned int i = 0; i < config->count; i++) {
+		const struct upmu_counter *counter = &config->counter[i];
 
 		value[i] = upmu_extend(value[i], apple_read_count(counter->nr), counter->width);
 	}
 }
 
-static void apple_unload(struct upmu_hw *hw, const struct upmu_program *program, u64 *value)
+static void apple_unload(struct upmu_hw *hw, const struct upmu_hw_config *config, u64 *value)
 {
-	stop(program->direct);
-	apple_read(hw, program, value);
-	zero(program->direct);
+	apple_stop(config->direct);
+	apple_read(hw, config, value);
+	apple_zero(config->direct);
 }
 
-static bool agree(const struct controls *a, const struct controls *b, u64 counters)
+static bool apple_controls_agree(const struct apple_controls *a, const struct apple_controls *b,
+				 u64 counters)
 {
-	struct controls mask = mask_of(counters);
+	struct apple_controls mask = apple_mask_of(counters);
 	u64 difference = 0;
 
 	for (unsigned int i = 0; i < CONTROLS; i++)
@@ -253,26 +255,26 @@ static bool agree(const struct controls *a, const struct controls *b, u64 counte
 }
 
 /* A reader may be able to write these registers, so every switch compares them all. */
-static bool apple_intact(struct upmu_hw *hw, const struct upmu_program *program, bool thorough)
+static bool apple_intact(struct upmu_hw *hw, const struct upmu_hw_config *config, bool thorough)
 {
-	struct controls now = read_controls(), wanted = controls_of(program);
-	u64 all = upmu_hw_counters(hw) | upmu_bit(hw->lock.nr);
-	u64 running = program->direct | upmu_bit(hw->lock.nr);
+	struct apple_controls now = apple_read_controls(), wanted = apple_controls_of(config);
+	u64 all = upmu_hw_counters(hw) | upmu_bit(hw->guard.nr);
+	u64 running = config->direct | upmu_bit(hw->guard.nr);
 
 	return (now.reg[PMCR0] & APPLE_PMCR0_COUNT(all)) == APPLE_PMCR0_COUNT(running) &&
-	       agree(&now, &wanted, program->direct);
+	       apple_controls_agree(&now, &wanted, config->direct);
 }
 
-static void apple_abandon(struct upmu_hw *hw, const struct upmu_program *program, u64 counters)
+static void apple_abandon(struct upmu_hw *hw, const struct upmu_hw_config *config, u64 counters)
 {
-	struct controls now = read_controls(), wanted = controls_of(program);
+	struct apple_controls now = apple_read_controls(), wanted = apple_controls_of(config);
 
 	upmu_for_each_counter(nr, counters) {
-		if (!agree(&now, &wanted, upmu_bit(nr)))
+		if (!apple_controls_agree(&now, &wanted, upmu_bit(nr)))
 			counters &= ~upmu_bit(nr);
 	}
-	stop(counters);
-	zero(counters);
+	apple_stop(counters);
+	apple_zero(counters);
 }
 
 /* The return to user space makes the change felt. */
@@ -289,14 +291,14 @@ static void apple_set_access(struct upmu_hw *hw, bool open)
 		write_sysreg_s(wanted, APPLE_PMCR0);
 }
 
-const struct upmu_backend upmu_apple = {
+const struct upmu_pmu_ops upmu_apple = {
 	.family = UPMU_FAMILY_APPLE,
 	.idle_select = EVENT_CYCLES,
 	.describe = apple_describe,
 	.encode = apple_encode,
 	.index = apple_index,
-	.take = apple_take,
-	.give_back = apple_give_back,
+	.reserve = apple_reserve,
+	.release = apple_release,
 	.load = apple_load,
 	.read = apple_read,
 	.unload = apple_unload,

@@ -4,12 +4,12 @@
 
 #include "../pmu.h"
 
-/* A select has the layout of hw.config_base in perf's driver, so that the lock can take one. */
+/* A select has the layout of hw.config_base in perf's driver, so that the guard can take one. */
 #define APPLE_SELECT_EVENT 0xff
 #define APPLE_SELECT_USER 0x100
 #define APPLE_SELECT_KERNEL 0x200
 
-extern const struct upmu_backend upmu_apple;
+extern const struct upmu_pmu_ops upmu_apple;
 
 static inline bool upmu_is_apple(u32 midr)
 {

@@ -23,7 +23,7 @@ MODULE_PARM_DESC(
 	apple,
 	"Use the counters of Apple's M1 and M2: untested, and readers may be able to reprogram them");
 
-const struct upmu_backend *upmu_arch_backend(const char **reason)
+const struct upmu_pmu_ops *upmu_arch_pmu_ops(const char **reason)
 {
 	u32 midr = read_cpuid_id();
 
@@ -41,7 +41,7 @@ u64 upmu_arch_ticks(void)
 
 void upmu_arch_event_attr(struct perf_event_attr *attr)
 {
-	if (upmu_backend == &upmu_apple)
+	if (upmu_pmu_ops == &upmu_apple)
 		attr->exclude_guest = 1;
 }
 
@@ -49,13 +49,13 @@ const char *upmu_arch_event_code(const struct perf_event *event, u64 *code)
 {
 	bool generic =
 		event->attr.type == PERF_TYPE_HARDWARE || event->attr.type == PERF_TYPE_HW_CACHE;
-	u64 mask = upmu_backend == &upmu_apple ? APPLE_SELECT_EVENT : PMUV3_EVENT_MASK;
+	u64 mask = upmu_pmu_ops == &upmu_apple ? APPLE_SELECT_EVENT : PMUV3_EVENT_MASK;
 
 	*code = generic ? event->hw.config_base & mask : event->attr.config;
 	return NULL;
 }
 
-void upmu_arch_lock_attr(struct perf_event_attr *attr, const struct upmu_counter *place)
+void upmu_arch_guard_attr(struct perf_event_attr *attr, const struct upmu_counter *place)
 {
 	if (place->nr == PMUV3_CYCLES)
 		attr->config1 = PERF_LONG_EVENT;
@@ -63,9 +63,9 @@ void upmu_arch_lock_attr(struct perf_event_attr *attr, const struct upmu_counter
 	attr->config2 = place->nr;
 }
 
-void upmu_arch_place_lock(struct perf_event *lock, const struct upmu_counter *place)
+void upmu_arch_place_guard(struct perf_event *guard, const struct upmu_counter *place)
 {
-	lock->hw.config_base = place->select;
+	guard->hw.config_base = place->select;
 }
 
 unsigned int upmu_arch_counter_of(const struct perf_event *event)
@@ -100,7 +100,7 @@ bool upmu_arch_guest_loaded(void)
 	return upmu_has_preempt_notifiers(current);
 }
 
-/* Access is a register of the core's, which upmu_core_run() sets at each switch. */
+/* Access is a register of the CPU's, which upmu_cpu_run() sets at each switch. */
 void upmu_arch_allow(struct mm_struct *mm, bool allow)
 {
 }
@@ -109,62 +109,63 @@ void upmu_arch_apply_access(const struct cpumask *cpus)
 {
 }
 
-int upmu_arch_grant(enum upmu_mode mode, struct upmu_refusal *why)
+int upmu_arch_grant(enum upmu_mode mode, struct upmu_extack *extack)
 {
 	return 0;
 }
 
-static int power_changes(struct notifier_block *block, unsigned long action, void *unused)
+static int hooks_cpu_pm_notify(struct notifier_block *block, unsigned long action, void *unused)
 {
 	if (action == CPU_PM_ENTER)
-		upmu_core_sleep();
+		upmu_cpu_sleep();
 	else if (action == CPU_PM_EXIT || action == CPU_PM_ENTER_FAILED)
-		upmu_core_wake();
+		upmu_cpu_wake();
 	return NOTIFY_OK;
 }
 
 /* After perf's notifier, which stops the PMU on the way down and resets it on the way up. */
-static struct notifier_block power_notifier = { .notifier_call = power_changes, .priority = -1 };
+static struct notifier_block power_notifier = { .notifier_call = hooks_cpu_pm_notify,
+						.priority = -1 };
 
 /*
- * An IPI is how the sysctl perf_user_access closes access, and how other modules reach a core.
+ * An IPI is how the sysctl perf_user_access closes access, and how other modules reach a CPU.
  * Looking now costs no extra interrupt, and comes before the interrupted reader's next read.
  */
-static void after_ipi(void *data, const char *reason)
+static void hooks_after_ipi(void *data, const char *reason)
 {
 	if (in_nmi())
 		return;
-	upmu_core_audit(false);
-	upmu_core_refresh();
+	upmu_cpu_audit(false);
+	upmu_cpu_refresh();
 }
 
 /* So that a count that the IPI lowers shows, however little. */
-static void before_ipi(void *data, const char *reason)
+static void hooks_before_ipi(void *data, const char *reason)
 {
 	if (!in_nmi())
-		upmu_core_refresh();
+		upmu_cpu_refresh();
 }
 
 /* Some kernels close access when a virtual CPU's thread returns to user space. */
-static void kvm_exit_probe(void *data, u32 reason, int error)
+static void hooks_kvm_exit_probe(void *data, u32 reason, int error)
 {
 	unsigned long flags;
 
 	local_irq_save(flags);
-	upmu_core_audit(false);
+	upmu_cpu_audit(false);
 	local_irq_restore(flags);
 }
 
 static struct upmu_probe probes[] = {
-	{ "ipi_entry", before_ipi, .optional = true },
-	{ "ipi_exit", after_ipi, .optional = true },
-	{ "kvm_userspace_exit", kvm_exit_probe, .optional = true },
+	{ "ipi_entry", hooks_before_ipi, .optional = true },
+	{ "ipi_exit", hooks_after_ipi, .optional = true },
+	{ "kvm_userspace_exit", hooks_kvm_exit_probe, .optional = true },
 	{},
 };
 
-int upmu_arch_open(struct upmu_refusal *why)
+int upmu_arch_open(struct upmu_extack *extack)
 {
-	int err = upmu_probes_attach(probes, why);
+	int err = upmu_probes_attach(probes, extack);
 
 	if (!err)
 		cpu_pm_register_notifier(&power_notifier);

@@ -20,17 +20,17 @@ enum {
 	SAVED_INTERRUPTS
 };
 
-static unsigned int version(void)
+static unsigned int pmuv3_version(void)
 {
 	return PMUV3_VERSION(read_sysreg(id_aa64dfr0_el1));
 }
 
 bool upmu_pmuv3_present(void)
 {
-	return version() && version() != PMUV3_VERSION_OTHER;
+	return pmuv3_version() && pmuv3_version() != PMUV3_VERSION_OTHER;
 }
 
-static const char *pmuv3_describe(struct upmu_pmu *pmu)
+static const char *pmuv3_describe(struct upmu_pmu_caps *pmu)
 {
 	unsigned int count;
 	u64 low, high;
@@ -42,21 +42,21 @@ static const char *pmuv3_describe(struct upmu_pmu *pmu)
 	high = read_sysreg(pmceid1_el0);
 
 	pmu->type = read_cpuid_id() & MIDR_CPU_MODEL_MASK;
-	pmu->version = version();
+	pmu->version = pmuv3_version();
 	pmu->general = upmu_bit(count) - 1;
 	pmu->general_width = pmu->version >= PMUV3_VERSION_3_5 ? 64 : 32;
 	pmu->fixed = upmu_bit(PMUV3_CYCLES);
 	pmu->fixed_width = 64;
-	pmu->lock = count ? count - 1 : PMUV3_CYCLES;
+	pmu->guard = count ? count - 1 : PMUV3_CYCLES;
 	/* perf restarts a 32-bit counter every 2^31 events, but leaves this one alone. */
-	pmu->shared_lock = PMUV3_CYCLES;
+	pmu->shared_guard = PMUV3_CYCLES;
 	pmu->events[0] = (u32)low | high << 32;
 	pmu->events[1] = low >> 32 | (high & ~ALL_COUNTERS);
 	return NULL;
 }
 
 /* The CPU lists which of the common events it has. Of its own events it says nothing. */
-static bool has_event(const struct upmu_pmu *pmu, u64 code)
+static bool pmuv3_has_event(const struct upmu_pmu_caps *pmu, u64 code)
 {
 	if (code < 64)
 		return pmu->events[0] & upmu_bit(code);
@@ -66,10 +66,10 @@ static bool has_event(const struct upmu_pmu *pmu, u64 code)
 	return code <= (pmu->version < PMUV3_VERSION_3_1 ? 0x3ff : PMUV3_EVENT_MASK);
 }
 
-static const char *pmuv3_encode(const struct upmu_pmu *pmu, u64 code, u32 filter, bool per_thread,
-				struct upmu_encoding *encoding)
+static const char *pmuv3_encode(const struct upmu_pmu_caps *pmu, u64 code, u32 filter,
+				bool per_thread, struct upmu_hw_event *encoding)
 {
-	if (code != PMUV3_EVENT_CYCLES && !has_event(pmu, code))
+	if (code != PMUV3_EVENT_CYCLES && !pmuv3_has_event(pmu, code))
 		return "does not exist";
 	if (code == PMUV3_EVENT_CHAIN)
 		return "only joins two counters, and counts nothing of its own";
@@ -89,72 +89,72 @@ static u32 pmuv3_index(unsigned int counter)
 	return counter;
 }
 
-static u64 pmcr_mode(const struct upmu_hw *hw)
+static u64 pmuv3_pmcr_mode(const struct upmu_hw *hw)
 {
 	return PMUV3_PMCR_LC | (hw->pmu.general_width == 64 ? PMUV3_PMCR_LP : 0);
 }
 
-static void set_pmcr_mode(u64 mode)
+static void pmuv3_set_pmcr_mode(u64 mode)
 {
 	write_sysreg((read_sysreg(pmcr_el0) & ~PMCR_MODE) | (mode & PMCR_MODE), pmcr_el0);
 	isb();
 }
 
-static void stop(u64 counters)
+static void pmuv3_stop(u64 counters)
 {
 	write_sysreg(counters, pmcntenclr_el0);
 	write_sysreg(counters, pmintenclr_el1);
 	isb();
 }
 
-static void zero(u64 counters)
+static void pmuv3_zero(u64 counters)
 {
 	upmu_for_each_counter(nr, counters)
 		pmuv3_write_count(nr, 0);
 	write_sysreg(counters, pmovsclr_el0);
 }
 
-static void pmuv3_take(struct upmu_hw *hw)
+static void pmuv3_reserve(struct upmu_hw *hw)
 {
 	u64 counters = upmu_hw_counters(hw);
 
 	hw->saved_control[SAVED_PMCR] = read_sysreg(pmcr_el0);
 	hw->saved_control[SAVED_ENABLED] = read_sysreg(pmcntenset_el0) & counters;
 	hw->saved_control[SAVED_INTERRUPTS] = read_sysreg(pmintenset_el1) & counters;
-	stop(counters);
+	pmuv3_stop(counters);
 	upmu_for_each_counter(nr, counters) {
 		hw->saved_select[nr] = pmuv3_read_select(nr);
 		hw->saved_count[nr] = pmuv3_read_count(nr);
 	}
-	zero(counters);
-	set_pmcr_mode(pmcr_mode(hw));
+	pmuv3_zero(counters);
+	pmuv3_set_pmcr_mode(pmuv3_pmcr_mode(hw));
 }
 
-static void pmuv3_give_back(struct upmu_hw *hw)
+static void pmuv3_release(struct upmu_hw *hw)
 {
 	upmu_for_each_counter(nr, upmu_hw_counters(hw)) {
 		pmuv3_write_select(nr, hw->saved_select[nr]);
 		pmuv3_write_count(nr, hw->saved_count[nr]);
 	}
-	set_pmcr_mode(hw->saved_control[SAVED_PMCR]);
+	pmuv3_set_pmcr_mode(hw->saved_control[SAVED_PMCR]);
 	write_sysreg(hw->saved_control[SAVED_INTERRUPTS], pmintenset_el1);
 	write_sysreg(hw->saved_control[SAVED_ENABLED], pmcntenset_el0);
 }
 
-static void pmuv3_load(struct upmu_hw *hw, const struct upmu_program *program, const u64 *value)
+static void pmuv3_load(struct upmu_hw *hw, const struct upmu_hw_config *config, const u64 *value)
 {
-	for (unsigned int i = 0; i < program->count; i++) {
-		const struct upmu_counter *counter = &program->counter[i];
+	for (unsigned int i = 0; i < config->count; i++) {
+		const struct upmu_counter *counter = &config->counter[i];
 
-		if (counter->nr == hw->lock.nr)
+		if (counter->nr == hw->guard.nr)
 			continue;
 		pmuv3_write_select(counter->nr, counter->select);
 		pmuv3_write_count(counter->nr, value[i] & upmu_width_mask(counter->width));
 	}
-	write_sysreg(program->direct, pmovsclr_el0);
-	write_sysreg(program->narrow, pmintenset_el1);
+	write_sysreg(config->direct, pmovsclr_el0);
+	write_sysreg(config->narrow, pmintenset_el1);
 	isb();
-	write_sysreg(program->direct, pmcntenset_el0);
+	write_sysreg(config->direct, pmcntenset_el0);
 }
 
 u64 upmu_pmuv3_overflows(void)
@@ -169,22 +169,22 @@ void upmu_pmuv3_mask_overflows(u64 counters)
 }
 
 /* Returns the counters that had wrapped. */
-static u64 fold(const struct upmu_program *program, u64 *value)
+static u64 pmuv3_fold(const struct upmu_hw_config *config, u64 *value)
 {
 	u64 read[UPMU_MAX_EVENTS];
-	u64 wrapped, now = upmu_pmuv3_overflows() & program->narrow;
+	u64 wrapped, now = upmu_pmuv3_overflows() & config->narrow;
 
 	/* Until the flags belong to the counts. A flag cannot clear, so this ends. */
 	do {
 		wrapped = now;
-		for (unsigned int i = 0; i < program->count; i++)
-			read[i] = pmuv3_read_count(program->counter[i].nr);
+		for (unsigned int i = 0; i < config->count; i++)
+			read[i] = pmuv3_read_count(config->counter[i].nr);
 		isb();
-		now = upmu_pmuv3_overflows() & program->narrow;
+		now = upmu_pmuv3_overflows() & config->narrow;
 	} while (now != wrapped);
 
-	for (unsigned int i = 0; i < program->count; i++) {
-		const struct upmu_counter *counter = &program->counter[i];
+	for (unsigned int i = 0; i < config->count; i++) {
+		const struct upmu_counter *counter = &config->counter[i];
 
 		if (counter->width == 64)
 			value[i] = read[i];
@@ -195,9 +195,9 @@ static u64 fold(const struct upmu_program *program, u64 *value)
 	return wrapped;
 }
 
-static void pmuv3_read(struct upmu_hw *hw, const struct upmu_program *program, u64 *value)
+static void pmuv3_read(struct upmu_hw *hw, const struct upmu_hw_config *config, u64 *value)
 {
-	u64 wrapped = fold(program, value);
+	u64 wrapped = pmuv3_fold(config, value);
 
 	if (!wrapped)
 		return;
@@ -206,33 +206,33 @@ static void pmuv3_read(struct upmu_hw *hw, const struct upmu_program *program, u
 	write_sysreg(wrapped, pmintenset_el1);
 }
 
-static void pmuv3_unload(struct upmu_hw *hw, const struct upmu_program *program, u64 *value)
+static void pmuv3_unload(struct upmu_hw *hw, const struct upmu_hw_config *config, u64 *value)
 {
-	stop(program->direct);
-	fold(program, value);
-	zero(program->direct);
+	pmuv3_stop(config->direct);
+	pmuv3_fold(config, value);
+	pmuv3_zero(config->direct);
 }
 
-static bool still_selected(const struct upmu_counter *counter)
+static bool pmuv3_still_selected(const struct upmu_counter *counter)
 {
 	u64 compared = counter->nr == PMUV3_CYCLES ? ~(u64)PMUV3_EVENT_MASK : ~0ULL;
 
 	return !((pmuv3_read_select(counter->nr) ^ counter->select) & compared);
 }
 
-static bool pmuv3_intact(struct upmu_hw *hw, const struct upmu_program *program, bool thorough)
+static bool pmuv3_intact(struct upmu_hw *hw, const struct upmu_hw_config *config, bool thorough)
 {
 	u64 pmcr = read_sysreg(pmcr_el0) & (PMCR_MODE | PMUV3_PMCR_E);
 	u64 enabled = read_sysreg(pmcntenset_el0) & (hw->pmu.general | hw->pmu.fixed);
 
-	if (pmcr != (pmcr_mode(hw) | PMUV3_PMCR_E) ||
-	    enabled != (program->direct | upmu_bit(hw->lock.nr)))
+	if (pmcr != (pmuv3_pmcr_mode(hw) | PMUV3_PMCR_E) ||
+	    enabled != (config->direct | upmu_bit(hw->guard.nr)))
 		return false;
 	/* A wrap that interrupts nobody could go unseen. One that is pending may be masked. */
-	if (program->narrow & ~(read_sysreg(pmintenset_el1) | upmu_pmuv3_overflows()))
+	if (config->narrow & ~(read_sysreg(pmintenset_el1) | upmu_pmuv3_overflows()))
 		return false;
-	for (unsigned int i = 0; i < program->count; i++) {
-		if (!still_selected(&program->counter[i]))
+	for (unsigned int i = 0; i < config->count; i++) {
+		if (!pmuv3_still_selected(&config->counter[i]))
 			return false;
 	}
 	/* Write access that the module did not find there. */
@@ -240,18 +240,18 @@ static bool pmuv3_intact(struct upmu_hw *hw, const struct upmu_program *program,
 	       !(read_sysreg(pmuserenr_el0) & PMUV3_USER_EN);
 }
 
-static void pmuv3_abandon(struct upmu_hw *hw, const struct upmu_program *program, u64 counters)
+static void pmuv3_abandon(struct upmu_hw *hw, const struct upmu_hw_config *config, u64 counters)
 {
 	write_sysreg(counters, pmintenclr_el1);
 	/* Another enable module turns the cycle counter on, perhaps with our very filter. */
 	if (read_sysreg(pmuserenr_el0) & PMUV3_USER_EN)
 		return;
-	for (unsigned int i = 0; i < program->count; i++) {
-		if (!still_selected(&program->counter[i]))
-			counters &= ~upmu_bit(program->counter[i].nr);
+	for (unsigned int i = 0; i < config->count; i++) {
+		if (!pmuv3_still_selected(&config->counter[i]))
+			counters &= ~upmu_bit(config->counter[i].nr);
 	}
-	stop(counters);
-	zero(counters);
+	pmuv3_stop(counters);
+	pmuv3_zero(counters);
 }
 
 bool upmu_pmuv3_perf_opened_access(void)
@@ -277,14 +277,14 @@ static void pmuv3_set_access(struct upmu_hw *hw, bool open)
 		write_sysreg(wanted, pmuserenr_el0);
 }
 
-const struct upmu_backend upmu_pmuv3 = {
+const struct upmu_pmu_ops upmu_pmuv3 = {
 	.family = UPMU_FAMILY_PMUV3,
 	.idle_select = PMUV3_EVENT_CYCLES | PMUV3_EXCLUDE_EL0 | PMUV3_EXCLUDE_EL1,
 	.describe = pmuv3_describe,
 	.encode = pmuv3_encode,
 	.index = pmuv3_index,
-	.take = pmuv3_take,
-	.give_back = pmuv3_give_back,
+	.reserve = pmuv3_reserve,
+	.release = pmuv3_release,
 	.load = pmuv3_load,
 	.read = pmuv3_read,
 	.unload = pmuv3_unload,

@@ -4,12 +4,12 @@
 
 #include "../pmu.h"
 
-extern const struct upmu_backend upmu_pmuv3;
+extern const struct upmu_pmu_ops upmu_pmuv3;
 
 /* Whether this CPU has PMUv3 registers at all. */
 bool upmu_pmuv3_present(void);
 
-/* For the wrappers around perf's driver; on the core, with interrupts off. */
+/* For the wrappers around perf's driver; on the CPU, with interrupts off. */
 u64 upmu_pmuv3_overflows(void);
 /* Silences these counters' overflows until the next read() acknowledges them. */
 void upmu_pmuv3_mask_overflows(u64 counters);

@@ -18,7 +18,7 @@
  */
 #define LEASE_BIT (1 << 30)
 
-static struct upmu_setting sysfs_rdpmc;
+static struct upmu_sysctl sysfs_rdpmc;
 static struct pmu *driver;
 static struct mm_struct __percpu *stand_in_mm;
 static struct perf_event stand_in_event = { .hw.flags = ~0 };
@@ -48,7 +48,7 @@ void upmu_arch_apply_access(const struct cpumask *cpus)
 	put_cpu_ptr(stand_in_mm);
 }
 
-static bool can_read(void)
+static bool access_can_read(void)
 {
 	return __read_cr4() & X86_CR4_PCE;
 }
@@ -59,53 +59,53 @@ static bool can_read(void)
  */
 bool upmu_arch_access_lost(void)
 {
-	if (can_read())
+	if (access_can_read())
 		return false;
-	if (upmu_core_is_public(upmu_this_core()))
+	if (upmu_cpu_is_syswide(upmu_this_cpu()))
 		return true;
 	return current->mm && !(current->flags & (PF_KTHREAD | PF_EXITING)) &&
 	       atomic_read(&current->mm->context.perf_rdpmc_allowed) & LEASE_BIT;
 }
 
-static int refuse_never(struct upmu_refusal *why)
+static int access_refuse_never(struct upmu_extack *extack)
 {
 	return upmu_refuse(
-		why, EACCES,
+		extack, EACCES,
 		"user reads are forbidden, since sysfs rdpmc is 0; write 1 to /sys/bus/event_source/devices/cpu*/rdpmc");
 }
 
-static int open_to_all(struct upmu_refusal *why)
+static int access_open_to_all(struct upmu_extack *extack)
 {
 	int err;
 
-	if (sysfs_rdpmc.file && upmu_setting_read(&sysfs_rdpmc) == RDPMC_ALWAYS)
+	if (sysfs_rdpmc.file && upmu_sysctl_read(&sysfs_rdpmc) == RDPMC_ALWAYS)
 		return 0;
 	/* An administrator has changed it since, and that is now the value to put back. */
 	if (sysfs_rdpmc.file)
-		upmu_setting_close(&sysfs_rdpmc);
-	err = upmu_setting_open(&sysfs_rdpmc, "/sys/bus/event_source/devices/cpu/rdpmc");
+		upmu_sysctl_close(&sysfs_rdpmc);
+	err = upmu_sysctl_open(&sysfs_rdpmc, "/sys/bus/event_source/devices/cpu/rdpmc");
 	if (err == -ENOENT)
-		err = upmu_setting_open(&sysfs_rdpmc,
-					"/sys/bus/event_source/devices/cpu_core/rdpmc");
+		err = upmu_sysctl_open(&sysfs_rdpmc,
+				       "/sys/bus/event_source/devices/cpu_core/rdpmc");
 	if (!err && sysfs_rdpmc.original == RDPMC_NEVER) {
-		upmu_setting_close(&sysfs_rdpmc);
-		return refuse_never(why);
+		upmu_sysctl_close(&sysfs_rdpmc);
+		return access_refuse_never(extack);
 	}
 	if (!err) {
-		err = upmu_setting_write(&sysfs_rdpmc, RDPMC_ALWAYS);
+		err = upmu_sysctl_write(&sysfs_rdpmc, RDPMC_ALWAYS);
 		if (err || sysfs_rdpmc.original == RDPMC_ALWAYS)
-			upmu_setting_close(&sysfs_rdpmc);
+			upmu_sysctl_close(&sysfs_rdpmc);
 	}
 	if (err)
 		return upmu_refuse(
-			why, -err,
+			extack, -err,
 			"cannot write /sys/bus/event_source/devices/cpu/rdpmc (error %d); run as root, with /sys mounted read-write",
 			-err);
 	return 0;
 }
 
 /* The sysfs file is for root alone, so this tries whether a grant would work. */
-static int check_grant(struct upmu_refusal *why)
+static int access_check_grant(struct upmu_extack *extack)
 {
 	atomic_t *count = &current->mm->context.perf_rdpmc_allowed;
 	bool had = atomic_read(count) & LEASE_BIT;
@@ -114,31 +114,31 @@ static int check_grant(struct upmu_refusal *why)
 	preempt_disable();
 	upmu_arch_allow(current->mm, true);
 	upmu_arch_apply_access(cpumask_of(smp_processor_id()));
-	works = can_read();
+	works = access_can_read();
 	upmu_arch_allow(current->mm, had);
 	upmu_arch_apply_access(mm_cpumask(current->mm));
 	preempt_enable();
-	return works ? 0 : refuse_never(why);
+	return works ? 0 : access_refuse_never(extack);
 }
 
-int upmu_arch_grant(enum upmu_mode mode, struct upmu_refusal *why)
+int upmu_arch_grant(enum upmu_mode mode, struct upmu_extack *extack)
 {
-	return mode == UPMU_MODE_MACHINE ? open_to_all(why) : check_grant(why);
+	return mode == UPMU_MODE_MACHINE ? access_open_to_all(extack) : access_check_grant(extack);
 }
 
-int upmu_x86_access_open(struct upmu_refusal *why)
+int upmu_x86_access_open(struct upmu_extack *extack)
 {
 	unsigned int cpu;
 
 	cpus_read_lock();
 	cpu = cpumask_first(cpu_online_mask);
-	driver = upmu_perf_driver(cpu);
+	driver = upmu_event_driver(cpu);
 	cpus_read_unlock();
 	if (IS_ERR(driver))
-		return upmu_refuse_no_driver(why, cpu, PTR_ERR(driver));
+		return upmu_refuse_no_driver(extack, cpu, PTR_ERR(driver));
 	stand_in_mm = __alloc_percpu(sizeof(struct mm_struct) + sizeof(struct cpumask),
 				     __alignof__(struct mm_struct));
-	return stand_in_mm ? 0 : upmu_refuse_memory(why);
+	return stand_in_mm ? 0 : upmu_refuse_memory(extack);
 }
 
 void upmu_x86_access_close(void)
@@ -147,10 +147,10 @@ void upmu_x86_access_close(void)
 	if (!sysfs_rdpmc.file)
 		return;
 	/* Any other value is an administrator's later choice. */
-	if (upmu_setting_read(&sysfs_rdpmc) == RDPMC_ALWAYS &&
-	    upmu_setting_write(&sysfs_rdpmc, sysfs_rdpmc.original))
+	if (upmu_sysctl_read(&sysfs_rdpmc) == RDPMC_ALWAYS &&
+	    upmu_sysctl_write(&sysfs_rdpmc, sysfs_rdpmc.original))
 		pr_err("cannot restore sysfs rdpmc; write %d to it\n", sysfs_rdpmc.original);
-	upmu_setting_close(&sysfs_rdpmc);
+	upmu_sysctl_close(&sysfs_rdpmc);
 }
 
 u32 upmu_arch_changes(void)

@@ -5,7 +5,7 @@
 
 #include "../arch.h"
 
-int upmu_x86_access_open(struct upmu_refusal *why);
+int upmu_x86_access_open(struct upmu_extack *extack);
 void upmu_x86_access_close(void);
 
 #endif

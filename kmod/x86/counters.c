@@ -3,7 +3,7 @@
  * The back ends for Intel and AMD, which differ in little but addresses.
  *
  * Counters start and stop through their own selectors. The global control register stays perf's,
- * which turns every counter on there while the lock runs.
+ * which turns every counter on there while the guard runs.
  */
 #include <linux/jiffies.h>
 #include <linux/percpu.h>
@@ -20,7 +20,7 @@
 /* Reading a register back costs about 100 cycles, or an exit from a guest: once a tick will do. */
 static DEFINE_PER_CPU(unsigned long, last_read_back);
 
-static struct upmu_cpuid real_cpuid(u32 leaf, u32 subleaf)
+static struct upmu_cpuid x86_cpuid(u32 leaf, u32 subleaf)
 {
 	struct upmu_cpuid result;
 
@@ -28,18 +28,18 @@ static struct upmu_cpuid real_cpuid(u32 leaf, u32 subleaf)
 	return result;
 }
 
-static const char *intel_describe(struct upmu_pmu *pmu)
+static const char *x86_intel_describe(struct upmu_pmu_caps *pmu)
 {
 	u32 low = 0, high = 0;
 
 	if (boot_cpu_has(X86_FEATURE_PDCM) && rdmsr_safe(INTEL_CAPABILITIES, &low, &high))
 		low = 0;
-	return upmu_intel_describe(pmu, real_cpuid, low);
+	return upmu_intel_describe(pmu, x86_cpuid, low);
 }
 
-static const char *amd_describe(struct upmu_pmu *pmu)
+static const char *x86_amd_describe(struct upmu_pmu_caps *pmu)
 {
-	return upmu_amd_describe(pmu, real_cpuid);
+	return upmu_amd_describe(pmu, x86_cpuid);
 }
 
 static u32 x86_index(unsigned int counter)
@@ -47,21 +47,21 @@ static u32 x86_index(unsigned int counter)
 	return counter < X86_FIXED ? counter : UPMU_INDEX_INTEL_FIXED + counter - X86_FIXED;
 }
 
-static unsigned int fixed_shift(unsigned int nr)
+static unsigned int x86_fixed_shift(unsigned int nr)
 {
 	return 4 * (nr - X86_FIXED);
 }
 
-static u64 fixed_field(const struct upmu_counter *counter)
+static u64 x86_fixed_field(const struct upmu_counter *counter)
 {
 	return ((counter->select & X86_SELECT_KERNEL ? FIXED_KERNEL : 0) |
 		(counter->select & X86_SELECT_USER ? FIXED_USER : 0))
-	       << fixed_shift(counter->nr);
+	       << x86_fixed_shift(counter->nr);
 }
 
-static void x86_take(struct upmu_hw *hw)
+static void x86_reserve(struct upmu_hw *hw)
 {
-	const struct upmu_pmu *pmu = &hw->pmu;
+	const struct upmu_pmu_caps *pmu = &hw->pmu;
 
 	if (pmu->fixed) {
 		hw->saved_control[0] = x86_read(INTEL_FIXED_CONTROL);
@@ -77,7 +77,7 @@ static void x86_take(struct upmu_hw *hw)
 }
 
 /* The counts stay zero: perf believes that it has cleared them, so that nobody reads old ones. */
-static void x86_give_back(struct upmu_hw *hw)
+static void x86_release(struct upmu_hw *hw)
 {
 	upmu_for_each_counter(nr, upmu_hw_counters(hw) & GENERAL_COUNTERS)
 		x86_write(x86_select_msr(&hw->pmu, nr), hw->saved_select[nr]);
@@ -85,20 +85,20 @@ static void x86_give_back(struct upmu_hw *hw)
 		x86_write(INTEL_FIXED_CONTROL, hw->saved_control[0]);
 }
 
-static void x86_load(struct upmu_hw *hw, const struct upmu_program *program, const u64 *value)
+static void x86_load(struct upmu_hw *hw, const struct upmu_hw_config *config, const u64 *value)
 {
-	const struct upmu_pmu *pmu = &hw->pmu;
+	const struct upmu_pmu_caps *pmu = &hw->pmu;
 	u64 fixed = 0;
 
-	for (unsigned int i = 0; i < program->count; i++) {
-		const struct upmu_counter *counter = &program->counter[i];
+	for (unsigned int i = 0; i < config->count; i++) {
+		const struct upmu_counter *counter = &config->counter[i];
 		u64 count = value[i] & upmu_width_mask(counter->width);
 
-		if (counter->nr == hw->lock.nr)
+		if (counter->nr == hw->guard.nr)
 			continue;
 		if (counter->nr >= X86_FIXED) {
 			x86_write(x86_count_msr(pmu, counter->nr), count);
-			fixed |= fixed_field(counter);
+			fixed |= x86_fixed_field(counter);
 			continue;
 		}
 		/* Where the count cannot be restored, the next read() sees it go on from elsewhere. */
@@ -110,49 +110,49 @@ static void x86_load(struct upmu_hw *hw, const struct upmu_program *program, con
 		x86_write(INTEL_FIXED_CONTROL, fixed);
 }
 
-static void x86_read_counts(struct upmu_hw *hw, const struct upmu_program *program, u64 *value)
+static void x86_read_counts(struct upmu_hw *hw, const struct upmu_hw_config *config, u64 *value)
 {
-	for (unsigned int i = 0; i < program->count; i++) {
-		const struct upmu_counter *counter = &program->counter[i];
+	for (unsigned int i = 0; i < config->count; i++) {
+		const struct upmu_counter *counter = &config->counter[i];
 
 		value[i] = upmu_extend(value[i], native_read_pmc(x86_index(counter->nr)),
 				       counter->width);
 	}
 }
 
-static void x86_unload(struct upmu_hw *hw, const struct upmu_program *program, u64 *value)
+static void x86_unload(struct upmu_hw *hw, const struct upmu_hw_config *config, u64 *value)
 {
-	if (program->direct >> X86_FIXED)
+	if (config->direct >> X86_FIXED)
 		x86_write(INTEL_FIXED_CONTROL, 0);
-	upmu_for_each_counter(nr, program->direct & GENERAL_COUNTERS)
+	upmu_for_each_counter(nr, config->direct & GENERAL_COUNTERS)
 		x86_write(x86_select_msr(&hw->pmu, nr), 0);
-	x86_read_counts(hw, program, value);
-	upmu_for_each_counter(nr, program->direct)
+	x86_read_counts(hw, config, value);
+	upmu_for_each_counter(nr, config->direct)
 		x86_write(x86_count_msr(&hw->pmu, nr), 0);
 }
 
-static bool still_selected(const struct upmu_pmu *pmu, const struct upmu_counter *counter)
+static bool x86_still_selected(const struct upmu_pmu_caps *pmu, const struct upmu_counter *counter)
 {
 	if (counter->nr < X86_FIXED)
 		return x86_read(x86_select_msr(pmu, counter->nr)) ==
 		       (counter->select | X86_SELECT_ENABLE);
-	return (x86_read(INTEL_FIXED_CONTROL) & FIXED_FIELD << fixed_shift(counter->nr)) ==
-	       fixed_field(counter);
+	return (x86_read(INTEL_FIXED_CONTROL) & FIXED_FIELD << x86_fixed_shift(counter->nr)) ==
+	       x86_fixed_field(counter);
 }
 
-static bool read_back(const struct upmu_hw *hw, const struct upmu_program *program)
+static bool x86_read_back(const struct upmu_hw *hw, const struct upmu_hw_config *config)
 {
-	const struct upmu_pmu *pmu = &hw->pmu;
-	u64 needed = program->direct | upmu_bit(hw->lock.nr);
+	const struct upmu_pmu_caps *pmu = &hw->pmu;
+	u64 needed = config->direct | upmu_bit(hw->guard.nr);
 
-	for (unsigned int i = 0; i < program->count; i++) {
-		struct upmu_counter counter = program->counter[i];
+	for (unsigned int i = 0; i < config->count; i++) {
+		struct upmu_counter counter = config->counter[i];
 
-		/* Some kernels turn the interrupt on whenever they start an event, the lock too. */
-		if (counter.nr == hw->lock.nr)
+		/* Some kernels turn the interrupt on whenever they start an event, the guard too. */
+		if (counter.nr == hw->guard.nr)
 			counter.select |=
 				x86_read(x86_select_msr(pmu, counter.nr)) & X86_SELECT_INTERRUPT;
-		if (!still_selected(pmu, &counter))
+		if (!x86_still_selected(pmu, &counter))
 			return false;
 	}
 	upmu_for_each_counter(nr, pmu->general & ~needed) {
@@ -164,9 +164,9 @@ static bool read_back(const struct upmu_hw *hw, const struct upmu_program *progr
 	/* perf warns of an overflow that belongs to none of its events. */
 	if (!x86_is_intel())
 		x86_write(AMD_GLOBAL_STATUS_CLEAR, upmu_hw_counters(hw));
-	/* With no program loaded, a lease may yet load one on any counter. */
-	if (!program->count)
-		needed = upmu_bit(hw->lock.nr) | (pmu->general & 1);
+	/* With no configuration loaded, a lease may yet load one on any counter. */
+	if (!config->count)
+		needed = upmu_bit(hw->guard.nr) | (pmu->general & 1);
 	return (x86_read(x86_global_control_msr()) & needed) == needed;
 }
 
@@ -175,51 +175,52 @@ void upmu_x86_suspect(void)
 	this_cpu_write(last_read_back, jiffies - 1);
 }
 
-static bool x86_intact(struct upmu_hw *hw, const struct upmu_program *program, bool thorough)
+static bool x86_intact(struct upmu_hw *hw, const struct upmu_hw_config *config, bool thorough)
 {
 	if (!thorough && __this_cpu_read(last_read_back) == jiffies)
 		return true;
 	__this_cpu_write(last_read_back, jiffies);
-	return read_back(hw, program);
+	return x86_read_back(hw, config);
 }
 
-static void x86_abandon(struct upmu_hw *hw, const struct upmu_program *program, u64 counters)
+static void x86_abandon(struct upmu_hw *hw, const struct upmu_hw_config *config, u64 counters)
 {
-	const struct upmu_pmu *pmu = &hw->pmu;
+	const struct upmu_pmu_caps *pmu = &hw->pmu;
 
-	for (unsigned int i = 0; i < program->count; i++) {
-		const struct upmu_counter *counter = &program->counter[i];
+	for (unsigned int i = 0; i < config->count; i++) {
+		const struct upmu_counter *counter = &config->counter[i];
 		unsigned int nr = counter->nr;
 
-		if (!(counters & upmu_bit(nr)) || !still_selected(pmu, counter))
+		if (!(counters & upmu_bit(nr)) || !x86_still_selected(pmu, counter))
 			continue;
 		if (nr < X86_FIXED)
 			x86_write(x86_select_msr(pmu, nr), 0);
 		else
-			x86_write(INTEL_FIXED_CONTROL, x86_read(INTEL_FIXED_CONTROL) &
-							       ~(FIXED_FIELD << fixed_shift(nr)));
+			x86_write(INTEL_FIXED_CONTROL,
+				  x86_read(INTEL_FIXED_CONTROL) &
+					  ~(FIXED_FIELD << x86_fixed_shift(nr)));
 		x86_write(x86_count_msr(pmu, nr), 0);
 	}
 }
 
-#define X86_OPERATIONS                                                                      \
-	.index = x86_index, .take = x86_take, .give_back = x86_give_back, .load = x86_load, \
-	.read = x86_read_counts, .unload = x86_unload, .intact = x86_intact,                \
+#define X86_OPERATIONS                                                                        \
+	.index = x86_index, .reserve = x86_reserve, .release = x86_release, .load = x86_load, \
+	.read = x86_read_counts, .unload = x86_unload, .intact = x86_intact,                  \
 	.abandon = x86_abandon
 
-/* Both locks select retired branches, which any general counter can count, in no mode. */
-const struct upmu_backend upmu_intel = {
+/* Both guards select retired branches, which any general counter can count, in no mode. */
+const struct upmu_pmu_ops upmu_intel = {
 	.family = UPMU_FAMILY_INTEL,
 	.idle_select = 0xc4,
-	.describe = intel_describe,
+	.describe = x86_intel_describe,
 	.encode = upmu_intel_encode,
 	X86_OPERATIONS,
 };
 
-const struct upmu_backend upmu_amd = {
+const struct upmu_pmu_ops upmu_amd = {
 	.family = UPMU_FAMILY_AMD,
 	.idle_select = 0xc2,
-	.describe = amd_describe,
+	.describe = x86_amd_describe,
 	.encode = upmu_amd_encode,
 	X86_OPERATIONS,
 };

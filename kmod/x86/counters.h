@@ -4,9 +4,9 @@
 
 #include "../pmu.h"
 
-extern const struct upmu_backend upmu_intel, upmu_amd;
+extern const struct upmu_pmu_ops upmu_intel, upmu_amd;
 
-/* On the core: makes the next intact() read every register back. Safe in an NMI. */
+/* On the CPU: makes the next intact() read every register back. Safe in an NMI. */
 void upmu_x86_suspect(void);
 
 #endif

@@ -12,7 +12,7 @@
 #define MODE_BITS (X86_SELECT_USER | X86_SELECT_KERNEL | X86_SELECT_INTERRUPT | X86_SELECT_ENABLE)
 #define INTEL_HIDE_FROM_USER BIT_ULL(37)
 
-const struct upmu_backend *upmu_arch_backend(const char **reason)
+const struct upmu_pmu_ops *upmu_arch_pmu_ops(const char **reason)
 {
 	if (boot_cpu_has(X86_FEATURE_XENPV)) {
 		*reason = "Xen PV guests cannot use RDPMC; use an HVM or PVH guest";
@@ -55,7 +55,7 @@ const char *upmu_arch_event_code(const struct perf_event *event, u64 *code)
 	return NULL;
 }
 
-void upmu_arch_lock_attr(struct perf_event_attr *attr, const struct upmu_counter *place)
+void upmu_arch_guard_attr(struct perf_event_attr *attr, const struct upmu_counter *place)
 {
 }
 
@@ -63,10 +63,10 @@ void upmu_arch_lock_attr(struct perf_event_attr *attr, const struct upmu_counter
  * perf's scheduler leaves an event on the counter that it last had, if it can. Without the
  * interrupt bit, most kernels have no overflow at which to set the count back.
  */
-void upmu_arch_place_lock(struct perf_event *lock, const struct upmu_counter *place)
+void upmu_arch_place_guard(struct perf_event *guard, const struct upmu_counter *place)
 {
-	lock->hw.config = place->select;
-	lock->hw.idx = place->nr;
+	guard->hw.config = place->select;
+	guard->hw.idx = place->nr;
 }
 
 unsigned int upmu_arch_counter_of(const struct perf_event *event)
@@ -74,7 +74,7 @@ unsigned int upmu_arch_counter_of(const struct perf_event *event)
 	return event->hw.idx;
 }
 
-/* Has perf zero the counters that the lock displaced it from now, if it is going to. */
+/* Has perf zero the counters that the guard displaced it from now, if it is going to. */
 void upmu_arch_locked(unsigned int cpu)
 {
 	upmu_arch_apply_access(cpumask_of(cpu));
@@ -91,16 +91,16 @@ bool upmu_arch_guest_loaded(void)
 	return false;
 }
 
-int upmu_arch_open(struct upmu_refusal *why)
+int upmu_arch_open(struct upmu_extack *extack)
 {
-	int err = upmu_x86_access_open(why);
+	int err = upmu_x86_access_open(extack);
 
 	if (err)
 		return err;
-	err = upmu_x86_watch_open(why);
+	err = upmu_x86_watch_open(extack);
 	if (err)
 		goto close_access;
-	err = upmu_x86_follow_suspends(why);
+	err = upmu_x86_follow_suspends(extack);
 	if (!err)
 		return 0;
 	upmu_x86_watch_close();

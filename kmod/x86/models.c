@@ -36,7 +36,7 @@ static const struct {
 	{ INTEL_GRT, 0, 6, { 0xaf, 0xb6, 0xbe, 0xdd } },
 };
 
-u16 upmu_intel_design(const struct upmu_pmu *pmu)
+u16 upmu_intel_design(const struct upmu_pmu_caps *pmu)
 {
 	bool atom = (pmu->type & 0xff) == INTEL_TYPE_ATOM;
 
@@ -52,7 +52,7 @@ u16 upmu_intel_design(const struct upmu_pmu *pmu)
 }
 
 /* Event numbers from first to last, whose unit masks have these values in these bits. */
-struct events {
+struct models_events {
 	u16 first, last;
 	u8 unit_bits, unit;
 };
@@ -64,7 +64,7 @@ struct events {
 #define UNIT_BITS(number, bits, unit) { number, number, bits, unit }
 /* clang-format on */
 
-static bool among(const struct events *events, u64 code, unsigned int number)
+static bool models_match(const struct models_events *events, u64 code, unsigned int number)
 {
 	return number >= events->first && number <= events->last &&
 	       (code >> 8 & events->unit_bits) == events->unit;
@@ -77,7 +77,7 @@ static bool among(const struct events *events, u64 code, unsigned int number)
 /* Every row that matches applies. */
 static const struct {
 	u16 designs;
-	struct events events;
+	struct models_events events;
 	u16 counters;
 } intel_limits[] = {
 	{ INTEL_MEROM, EVENT(0x10), 0x1 },
@@ -161,7 +161,7 @@ static const struct {
 
 static const struct {
 	u16 designs;
-	struct events events;
+	struct models_events events;
 	const char *problem;
 } intel_refusals[] = {
 	{ NHM_TO_ICL | INTEL_SLM | INTEL_GRT | INTEL_ARW, EVENT(0xb7), OFFCORE },
@@ -179,13 +179,13 @@ static const struct {
 	{ COVES, UNIT(0xc2, 0x04), FRONT_END },
 };
 
-static const char *intel_refusal(const struct upmu_pmu *pmu, u16 design, u64 code)
+static const char *models_intel_refusal(const struct upmu_pmu_caps *pmu, u16 design, u64 code)
 {
 	unsigned int number = code & 0xff;
 
 	for (unsigned int i = 0; i < COUNT_OF(intel_refusals); i++) {
 		if (intel_refusals[i].designs & design &&
-		    among(&intel_refusals[i].events, code, number))
+		    models_match(&intel_refusals[i].events, code, number))
 			return intel_refusals[i].problem;
 	}
 	/* Errata BJ122, BV98 and HSD29. perf keeps the sibling's counter idle; the module cannot. */
@@ -194,11 +194,11 @@ static const char *intel_refusal(const struct upmu_pmu *pmu, u16 design, u64 cod
 	return NULL;
 }
 
-const char *upmu_intel_constrain(const struct upmu_pmu *pmu, u64 code, u64 *counters)
+const char *upmu_intel_constrain(const struct upmu_pmu_caps *pmu, u64 code, u64 *counters)
 {
 	u16 design = upmu_intel_design(pmu);
 	u16 guess = (pmu->type & 0xff) == INTEL_TYPE_ATOM ? INTEL_ARW : COVES;
-	const char *problem = intel_refusal(pmu, design, code);
+	const char *problem = models_intel_refusal(pmu, design, code);
 
 	if (problem)
 		return problem;
@@ -209,7 +209,7 @@ const char *upmu_intel_constrain(const struct upmu_pmu *pmu, u64 code, u64 *coun
 
 		/* An unknown model gets the latest designs' limits, but no refusal on a guess. */
 		if (intel_limits[i].designs & (design ?: guess) && (design || left) &&
-		    among(&intel_limits[i].events, code, code & 0xff))
+		    models_match(&intel_limits[i].events, code, code & 0xff))
 			*counters = left;
 	}
 	return NULL;
@@ -219,7 +219,7 @@ const char *upmu_intel_constrain(const struct upmu_pmu *pmu, u64 code, u64 *coun
 
 /* The first row that matches applies. If none does, bits 4 to 7 of the number decide. */
 static const struct {
-	struct events events;
+	struct models_events events;
 	u8 counters;
 } amd_15h_exceptions[] = {
 	{ UNIT_BITS(0x000, 0xf0, 0), 0x38 },
@@ -243,7 +243,7 @@ static const struct {
 	{ EVENT(0x1d8), 0x3f },
 };
 
-static u8 amd_15h_counters(u64 code, unsigned int number)
+static u8 models_amd_15h_counters(u64 code, unsigned int number)
 {
 	static const u8 by_block[16] = { 0x38, 0x38, 0x3f, 0x3f, 0x3f, 0x3f, 0x07,
 					 0x07, 0x07, 0x07, 0x00, 0x00, 0x3f, 0x07 };
@@ -253,13 +253,13 @@ static u8 amd_15h_counters(u64 code, unsigned int number)
 	if (unit & (unit - 1) && (number == 0x004 || number == 0x031))
 		return number == 0x004 ? 0x08 : 0;
 	for (unsigned int i = 0; i < COUNT_OF(amd_15h_exceptions); i++) {
-		if (among(&amd_15h_exceptions[i].events, code, number))
+		if (models_match(&amd_15h_exceptions[i].events, code, number))
 			return amd_15h_exceptions[i].counters;
 	}
 	return by_block[number >> 4 & 15];
 }
 
-const char *upmu_amd_constrain(const struct upmu_pmu *pmu, u64 code, u64 *counters)
+const char *upmu_amd_constrain(const struct upmu_pmu_caps *pmu, u64 code, u64 *counters)
 {
 	unsigned int number = (code >> 24 & 0xf00) | (code & 0xff), family = pmu->model >> 8;
 
@@ -272,6 +272,6 @@ const char *upmu_amd_constrain(const struct upmu_pmu *pmu, u64 code, u64 *counte
 	if ((number & 0xe0) == 0xe0)
 		return NORTHBRIDGE;
 	if (family == 0x15 && pmu->features & X86_AMD_CORE_COUNTERS)
-		*counters &= amd_15h_counters(code, number);
+		*counters &= models_amd_15h_counters(code, number);
 	return NULL;
 }

@@ -23,15 +23,15 @@
 #define INTEL_GRT 0x4000 /* Gracemont, to Darkmont */
 #define INTEL_ARW 0x8000 /* Arctic Wolf */
 
-/* upmu_pmu.type */
+/* upmu_pmu_caps.type */
 #define INTEL_TYPE_ATOM 0x20
 #define INTEL_TYPE_LOW_POWER 0x120
 
 /* One of the designs above, or 0 for a model that is not known. */
-u16 upmu_intel_design(const struct upmu_pmu *pmu);
+u16 upmu_intel_design(const struct upmu_pmu_caps *pmu);
 
 /* Each narrows a set of general counters to those that suit the event; or refuses, as encode(). */
-const char *upmu_intel_constrain(const struct upmu_pmu *pmu, u64 code, u64 *counters);
-const char *upmu_amd_constrain(const struct upmu_pmu *pmu, u64 code, u64 *counters);
+const char *upmu_intel_constrain(const struct upmu_pmu_caps *pmu, u64 code, u64 *counters);
+const char *upmu_amd_constrain(const struct upmu_pmu_caps *pmu, u64 code, u64 *counters);
 
 #endif

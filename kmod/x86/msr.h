@@ -41,18 +41,18 @@ static inline u64 x86_read(u32 msr)
 
 static inline bool x86_is_intel(void)
 {
-	return upmu_backend->family == UPMU_FAMILY_INTEL;
+	return upmu_pmu_ops->family == UPMU_FAMILY_INTEL;
 }
 
 /* For general counters only. */
-static inline u32 x86_select_msr(const struct upmu_pmu *pmu, unsigned int nr)
+static inline u32 x86_select_msr(const struct upmu_pmu_caps *pmu, unsigned int nr)
 {
 	if (x86_is_intel())
 		return nr < INTEL_OLD_GENERAL ? INTEL_SELECT + nr : INTEL_V6_SELECT + 4 * nr;
 	return pmu->features & X86_AMD_CORE_COUNTERS ? AMD_CORE_SELECT + 2 * nr : AMD_SELECT + nr;
 }
 
-static inline u32 x86_count_msr(const struct upmu_pmu *pmu, unsigned int nr)
+static inline u32 x86_count_msr(const struct upmu_pmu_caps *pmu, unsigned int nr)
 {
 	if (!x86_is_intel())
 		return pmu->features & X86_AMD_CORE_COUNTERS ? AMD_CORE_COUNT + 2 * nr :

@@ -16,13 +16,13 @@
 
 #define NO_COUNTER "fits none of the counters"
 
-static u64 first(unsigned int count)
+static u64 rules_low_bits(unsigned int count)
 {
 	return upmu_bit(count) - 1;
 }
 
 /* The family in bits 8 and up, the model below. */
-static u32 family_and_model(upmu_cpuid_fn *cpuid)
+static u32 rules_family_and_model(upmu_cpuid_fn *cpuid)
 {
 	u32 eax = cpuid(1, 0).eax;
 	u32 family = eax >> 8 & 15, model = eax >> 4 & 15;
@@ -34,19 +34,19 @@ static u32 family_and_model(upmu_cpuid_fn *cpuid)
 	return family << 8 | model;
 }
 
-static void place_lock(struct upmu_pmu *pmu, u64 counters)
+static void rules_place_guard(struct upmu_pmu_caps *pmu, u64 counters)
 {
-	pmu->lock = 63 - __builtin_clzll(counters);
-	pmu->shared_lock = pmu->lock;
+	pmu->guard = 63 - __builtin_clzll(counters);
+	pmu->shared_guard = pmu->guard;
 }
 
-static u64 filtered(u64 code, u32 filter)
+static u64 rules_add_filter(u64 code, u32 filter)
 {
 	return code | (filter & UPMU_FILTER_USER ? X86_SELECT_USER : 0) |
 	       (filter & UPMU_FILTER_KERNEL ? X86_SELECT_KERNEL : 0);
 }
 
-static u32 intel_type(const struct upmu_pmu *pmu, upmu_cpuid_fn *cpuid)
+static u32 rules_intel_type(const struct upmu_pmu_caps *pmu, upmu_cpuid_fn *cpuid)
 {
 	u32 id = cpuid(0, 0).eax >= 0x1a ? cpuid(0x1a, 0).eax : 0;
 
@@ -57,20 +57,20 @@ static u32 intel_type(const struct upmu_pmu *pmu, upmu_cpuid_fn *cpuid)
 }
 
 /* Leaf 0xa has the counters that all core types share. This finds the rest. */
-static void add_own_counters(struct upmu_pmu *pmu, upmu_cpuid_fn *cpuid, u64 *fixed)
+static void rules_add_own_counters(struct upmu_pmu_caps *pmu, upmu_cpuid_fn *cpuid, u64 *fixed)
 {
 	if (cpuid(0, 0).eax >= 0x23 && cpuid(7, 1).eax & 1 << 8 && cpuid(0x23, 0).eax & 2) {
 		pmu->general = cpuid(0x23, 1).eax;
 		*fixed = cpuid(0x23, 1).ebx;
 	} else if (cpuid(7, 0).edx & INTEL_HYBRID && upmu_intel_design(pmu) == INTEL_GLC &&
-		   pmu->general == first(6) && *fixed == first(3)) {
+		   pmu->general == rules_low_bits(6) && *fixed == rules_low_bits(3)) {
 		/* Alder Lake and Raptor Lake have no leaf for them. */
-		pmu->general = first(8);
-		*fixed = first(4);
+		pmu->general = rules_low_bits(8);
+		*fixed = rules_low_bits(4);
 	}
 }
 
-const char *upmu_intel_describe(struct upmu_pmu *pmu, upmu_cpuid_fn *cpuid, u64 capabilities)
+const char *upmu_intel_describe(struct upmu_pmu_caps *pmu, upmu_cpuid_fn *cpuid, u64 capabilities)
 {
 	struct upmu_cpuid leaf;
 	u64 shared, fixed;
@@ -78,23 +78,23 @@ const char *upmu_intel_describe(struct upmu_pmu *pmu, upmu_cpuid_fn *cpuid, u64 
 	if (cpuid(0, 0).eax < 0xa)
 		return UPMU_NO_PMU;
 	leaf = cpuid(0xa, 0);
-	shared = first(leaf.eax >> 8 & 0x1f);
+	shared = rules_low_bits(leaf.eax >> 8 & 0x1f);
 	pmu->version = leaf.eax & 0xff;
 	if (!pmu->version || !shared)
 		return UPMU_NO_PMU;
 	if (pmu->version < 2)
 		return "this CPU's PMU is older than Intel's perfmon 2; use the perf source";
-	pmu->model = family_and_model(cpuid);
-	pmu->type = intel_type(pmu, cpuid);
+	pmu->model = rules_family_and_model(cpuid);
+	pmu->type = rules_intel_type(pmu, cpuid);
 	pmu->general = shared;
 	pmu->general_width = leaf.eax >> 16 & 0xff;
 	pmu->fixed_width = leaf.edx >> 5 & 0xff;
-	fixed = first(leaf.edx & 0x1f) | (pmu->version >= 5 ? leaf.ecx : 0);
-	add_own_counters(pmu, cpuid, &fixed);
+	fixed = rules_low_bits(leaf.edx & 0x1f) | (pmu->version >= 5 ? leaf.ecx : 0);
+	rules_add_own_counters(pmu, cpuid, &fixed);
 	/* Before perfmon 6 there are registers for no more than these. */
-	pmu->general &= first(pmu->version >= 6 ? INTEL_MAX_GENERAL : 8);
-	pmu->fixed = (fixed & first(pmu->version >= 6 ? INTEL_MAX_FIXED : 4)) << X86_FIXED;
-	/* Transactions overwrite counter 3. The lock on it would make perf abort them all instead. */
+	pmu->general &= rules_low_bits(pmu->version >= 6 ? INTEL_MAX_GENERAL : 8);
+	pmu->fixed = (fixed & rules_low_bits(pmu->version >= 6 ? INTEL_MAX_FIXED : 4)) << X86_FIXED;
+	/* Transactions overwrite counter 3. The guard on it would make perf abort them all instead. */
 	if ((cpuid(7, 0).edx & (INTEL_TSX_FORCE_ABORT | INTEL_RTM_ALWAYS_ABORT)) ==
 	    INTEL_TSX_FORCE_ABORT)
 		pmu->general &= ~upmu_bit(3);
@@ -104,15 +104,15 @@ const char *upmu_intel_describe(struct upmu_pmu *pmu, upmu_cpuid_fn *cpuid, u64 
 		pmu->fixed = 0;
 	pmu->features = X86_GLOBAL_CONTROL | (capabilities & upmu_bit(13) ? X86_FULL_WRITES : 0);
 	/* Under a hypervisor, the host's perf keeps siblings apart. */
-	if (upmu_intel_design(pmu) & (INTEL_SNB | INTEL_IVB | INTEL_HSW) && shared == first(4) &&
-	    !(cpuid(1, 0).ecx >> 31))
+	if (upmu_intel_design(pmu) & (INTEL_SNB | INTEL_IVB | INTEL_HSW) &&
+	    shared == rules_low_bits(4) && !(cpuid(1, 0).ecx >> 31))
 		pmu->features |= X86_SIBLING;
 	/* A kernel that is older than the CPU knows only the shared counters. */
-	place_lock(pmu, pmu->general & shared);
+	rules_place_guard(pmu, pmu->general & shared);
 	return NULL;
 }
 
-static u64 intel_fixed_counter(const struct upmu_pmu *pmu, u64 code)
+static u64 rules_intel_fixed_counter(const struct upmu_pmu_caps *pmu, u64 code)
 {
 	/* What each fixed counter counts, as an event of the general ones. */
 	static const u16 twins[] = { 0x00c0, 0x003c, 0x013c, 0, 0x0073, 0x019c, 0x02c2 };
@@ -129,10 +129,10 @@ static u64 intel_fixed_counter(const struct upmu_pmu *pmu, u64 code)
 	return 0;
 }
 
-const char *upmu_intel_encode(const struct upmu_pmu *pmu, u64 code, u32 filter, bool per_thread,
-			      struct upmu_encoding *encoding)
+const char *upmu_intel_encode(const struct upmu_pmu_caps *pmu, u64 code, u32 filter,
+			      bool per_thread, struct upmu_hw_event *encoding)
 {
-	u64 fixed = pmu->fixed & intel_fixed_counter(pmu, code);
+	u64 fixed = pmu->fixed & rules_intel_fixed_counter(pmu, code);
 	u64 general = code & 0xff ? pmu->general : 0;
 	const char *problem;
 
@@ -153,15 +153,15 @@ const char *upmu_intel_encode(const struct upmu_pmu *pmu, u64 code, u32 filter, 
 		general = 0;
 	}
 	encoding->allowed = fixed | general;
-	encoding->select = filtered(code, filter);
+	encoding->select = rules_add_filter(code, filter);
 	return NULL;
 }
 
-const char *upmu_amd_describe(struct upmu_pmu *pmu, upmu_cpuid_fn *cpuid)
+const char *upmu_amd_describe(struct upmu_pmu_caps *pmu, upmu_cpuid_fn *cpuid)
 {
 	unsigned int count = 4;
 
-	pmu->model = family_and_model(cpuid);
+	pmu->model = rules_family_and_model(cpuid);
 	pmu->features = X86_FULL_WRITES;
 	if (cpuid(0x80000001, 0).ecx & 1 << 23) {
 		pmu->features |= X86_AMD_CORE_COUNTERS;
@@ -174,14 +174,14 @@ const char *upmu_amd_describe(struct upmu_pmu *pmu, upmu_cpuid_fn *cpuid)
 	}
 	if (!count)
 		return UPMU_NO_PMU;
-	pmu->general = first(count);
+	pmu->general = rules_low_bits(count);
 	pmu->general_width = 48;
-	place_lock(pmu, pmu->general);
+	rules_place_guard(pmu, pmu->general);
 	return NULL;
 }
 
-const char *upmu_amd_encode(const struct upmu_pmu *pmu, u64 code, u32 filter, bool per_thread,
-			    struct upmu_encoding *encoding)
+const char *upmu_amd_encode(const struct upmu_pmu_caps *pmu, u64 code, u32 filter, bool per_thread,
+			    struct upmu_hw_event *encoding)
 {
 	u64 general = pmu->general;
 	const char *problem = upmu_amd_constrain(pmu, code, &general);
@@ -191,6 +191,6 @@ const char *upmu_amd_encode(const struct upmu_pmu *pmu, u64 code, u32 filter, bo
 	if (!general)
 		return NO_COUNTER;
 	encoding->allowed = general;
-	encoding->select = filtered(code, filter);
+	encoding->select = rules_add_filter(code, filter);
 	return NULL;
 }

@@ -15,7 +15,7 @@
 /* Intel's pseudo-event for fixed counter 2. */
 #define X86_INTEL_REF_CYCLES 0x0300
 
-/* upmu_pmu.features */
+/* upmu_pmu_caps.features */
 #define X86_FULL_WRITES 0x1 /* a general counter can be given any value */
 #define X86_GLOBAL_CONTROL 0x2
 #define X86_AMD_CORE_COUNTERS 0x4 /* at MSR 0xc0010200 */
@@ -27,14 +27,14 @@ struct upmu_cpuid {
 
 typedef struct upmu_cpuid upmu_cpuid_fn(u32 leaf, u32 subleaf);
 
-/* As upmu_backend.describe(). capabilities is IA32_PERF_CAPABILITIES, or 0. */
-const char *upmu_intel_describe(struct upmu_pmu *pmu, upmu_cpuid_fn *cpuid, u64 capabilities);
-const char *upmu_amd_describe(struct upmu_pmu *pmu, upmu_cpuid_fn *cpuid);
+/* As upmu_pmu_ops.describe(). capabilities is IA32_PERF_CAPABILITIES, or 0. */
+const char *upmu_intel_describe(struct upmu_pmu_caps *pmu, upmu_cpuid_fn *cpuid, u64 capabilities);
+const char *upmu_amd_describe(struct upmu_pmu_caps *pmu, upmu_cpuid_fn *cpuid);
 
-/* As upmu_backend.encode(). */
-const char *upmu_intel_encode(const struct upmu_pmu *pmu, u64 code, u32 filter, bool per_thread,
-			      struct upmu_encoding *encoding);
-const char *upmu_amd_encode(const struct upmu_pmu *pmu, u64 code, u32 filter, bool per_thread,
-			    struct upmu_encoding *encoding);
+/* As upmu_pmu_ops.encode(). */
+const char *upmu_intel_encode(const struct upmu_pmu_caps *pmu, u64 code, u32 filter,
+			      bool per_thread, struct upmu_hw_event *encoding);
+const char *upmu_amd_encode(const struct upmu_pmu_caps *pmu, u64 code, u32 filter, bool per_thread,
+			    struct upmu_hw_event *encoding);
 
 #endif

@@ -10,45 +10,45 @@
 #include "watch.h"
 
 /* Suspend takes the other CPUs offline. The boot CPU loses its registers, and perf does nothing. */
-static u64 lock_count, global_control;
+static u64 guard_count, global_control;
 
-static int boot_cpu_sleeps(UPMU_SYSCORE_PARAMETER)
+static int suspend_save_boot_cpu(UPMU_SYSCORE_PARAMETER)
 {
-	struct upmu_core *core = upmu_this_core();
-	const struct upmu_pmu *pmu = &core->hw.pmu;
+	struct upmu_cpu *cpuc = upmu_this_cpu();
+	const struct upmu_pmu_caps *pmu = &cpuc->hw.pmu;
 
 	/* The counters were taken just as the suspend began. */
 	if (upmu_x86_watching_writes())
 		return -EBUSY;
-	upmu_core_audit(true);
-	upmu_core_sleep();
-	if (core->state != UPMU_STATE_HELD)
+	upmu_cpu_audit(true);
+	upmu_cpu_sleep();
+	if (cpuc->state != UPMU_STATE_HELD)
 		return 0;
-	lock_count = x86_read(x86_count_msr(pmu, core->hw.lock.nr));
+	guard_count = x86_read(x86_count_msr(pmu, cpuc->hw.guard.nr));
 	if (pmu->features & X86_GLOBAL_CONTROL)
 		global_control = x86_read(x86_global_control_msr());
 	return 0;
 }
 
-static void boot_cpu_wakes(UPMU_SYSCORE_PARAMETER)
+static void suspend_restore_boot_cpu(UPMU_SYSCORE_PARAMETER)
 {
-	struct upmu_core *core = upmu_this_core();
-	const struct upmu_counter *lock = &core->hw.lock;
-	const struct upmu_pmu *pmu = &core->hw.pmu;
+	struct upmu_cpu *cpuc = upmu_this_cpu();
+	const struct upmu_counter *guard = &cpuc->hw.guard;
+	const struct upmu_pmu_caps *pmu = &cpuc->hw.pmu;
 
-	if (core->state == UPMU_STATE_HELD) {
-		x86_write(x86_count_msr(pmu, lock->nr),
-			  pmu->features & X86_FULL_WRITES ? lock_count : 0);
-		x86_write(x86_select_msr(pmu, lock->nr), lock->select | X86_SELECT_ENABLE);
+	if (cpuc->state == UPMU_STATE_HELD) {
+		x86_write(x86_count_msr(pmu, guard->nr),
+			  pmu->features & X86_FULL_WRITES ? guard_count : 0);
+		x86_write(x86_select_msr(pmu, guard->nr), guard->select | X86_SELECT_ENABLE);
 		if (pmu->features & X86_GLOBAL_CONTROL)
 			x86_write(x86_global_control_msr(), global_control);
 	}
-	upmu_core_wake();
-	if (!(pmu->features & X86_FULL_WRITES) && upmu_core_is_public(core))
-		upmu_core_rebase();
+	upmu_cpu_wake();
+	if (!(pmu->features & X86_FULL_WRITES) && upmu_cpu_is_syswide(cpuc))
+		upmu_cpu_rebase();
 }
 
-UPMU_DEFINE_SYSCORE(syscore, boot_cpu_sleeps, boot_cpu_wakes);
+UPMU_DEFINE_SYSCORE(syscore, suspend_save_boot_cpu, suspend_restore_boot_cpu);
 
 /*
  * A waking CPU writes MSRs before it has its per-CPU area back, which no probe survives. But no
@@ -57,31 +57,31 @@ UPMU_DEFINE_SYSCORE(syscore, boot_cpu_sleeps, boot_cpu_wakes);
  */
 static struct device *sleeper;
 
-static int before_suspend(struct device *device)
+static int suspend_prepare_device(struct device *device)
 {
 	if (device == sleeper)
 		upmu_x86_unwatch_writes();
 	return 0;
 }
 
-static void after_suspend(struct device *device)
+static void suspend_complete_device(struct device *device)
 {
-	struct upmu_refusal why;
+	struct upmu_extack extack;
 
-	if (device == sleeper && !upmu_x86_watching_writes() && upmu_x86_watch_writes(&why))
-		pr_err("%s\n", why.text);
+	if (device == sleeper && !upmu_x86_watching_writes() && upmu_x86_watch_writes(&extack))
+		pr_err("%s\n", extack.text);
 }
 
 static struct dev_pm_domain power_callbacks = {
-	.ops = { .prepare = before_suspend, .complete = after_suspend },
+	.ops = { .prepare = suspend_prepare_device, .complete = suspend_complete_device },
 };
 
-int upmu_x86_follow_suspends(struct upmu_refusal *why)
+int upmu_x86_follow_suspends(struct upmu_extack *extack)
 {
 	struct device *device = root_device_register("upmu");
 
 	if (IS_ERR(device))
-		return upmu_refuse_memory(why);
+		return upmu_refuse_memory(extack);
 	sleeper = device;
 	dev_pm_domain_set(device, &power_callbacks);
 	upmu_register_syscore(&syscore);

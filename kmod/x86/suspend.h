@@ -5,7 +5,7 @@
 
 #include "../extack.h"
 
-int upmu_x86_follow_suspends(struct upmu_refusal *why);
+int upmu_x86_follow_suspends(struct upmu_extack *extack);
 void upmu_x86_ignore_suspends(void);
 
 #endif

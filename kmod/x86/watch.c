@@ -7,19 +7,19 @@
 #include "msr.h"
 #include "watch.h"
 
-enum kind {
+enum watch_kind {
 	OTHER,
 	COUNT,
 	CONTROL
 };
 
 /* Runs of registers: the nth belongs to counter first + n. */
-struct run {
+struct watch_run {
 	u32 msr;
 	u8 length, stride, first, kind;
 };
 
-static const struct run intel_runs[] = {
+static const struct watch_run intel_runs[] = {
 	{ INTEL_COUNT, INTEL_OLD_GENERAL, 1, 0, COUNT },
 	{ INTEL_SELECT, INTEL_OLD_GENERAL, 1, 0, CONTROL },
 	{ INTEL_FIXED_COUNT, INTEL_OLD_FIXED, 1, X86_FIXED, COUNT },
@@ -32,7 +32,7 @@ static const struct run intel_runs[] = {
 	{},
 };
 
-static const struct run amd_runs[] = {
+static const struct watch_run amd_runs[] = {
 	{ AMD_GLOBAL_CONTROL, 1, 1, 0, CONTROL },
 	{ AMD_SELECT, 4, 1, 0, CONTROL },
 	{ AMD_COUNT, 4, 1, 0, COUNT },
@@ -41,9 +41,10 @@ static const struct run amd_runs[] = {
 	{},
 };
 
-static enum kind classify(u32 msr, unsigned int *nr)
+static enum watch_kind watch_classify_msr(u32 msr, unsigned int *nr)
 {
-	for (const struct run *run = x86_is_intel() ? intel_runs : amd_runs; run->msr; run++) {
+	for (const struct watch_run *run = x86_is_intel() ? intel_runs : amd_runs; run->msr;
+	     run++) {
 		u32 offset = msr - run->msr;
 
 		if (offset < run->length * run->stride && !(offset & (run->stride - 1))) {
@@ -55,81 +56,81 @@ static enum kind classify(u32 msr, unsigned int *nr)
 }
 
 /* Reading back could never tell that a count was written. */
-static void count_written(struct upmu_core *core, unsigned int nr, u64 value)
+static void watch_count_written(struct upmu_cpu *cpuc, unsigned int nr, u64 value)
 {
-	const struct upmu_program *program = core->layout ? &core->layout->program : NULL;
+	const struct upmu_hw_config *config = cpuc->layout ? &cpuc->layout->config : NULL;
 
-	if (!upmu_core_check_lock())
+	if (!upmu_cpu_check_guard())
 		return;
-	if (nr == core->hw.lock.nr) {
-		/* perf rewrites it when it reschedules the lock, with what it last read. */
-		if (core->hw.lock.width)
-			upmu_core_rebase();
-	} else if (value || (program && program->direct & upmu_bit(nr))) {
+	if (nr == cpuc->hw.guard.nr) {
+		/* perf rewrites it when it reschedules the guard, with what it last read. */
+		if (cpuc->hw.guard.width)
+			upmu_cpu_rebase();
+	} else if (value || (config && config->direct & upmu_bit(nr))) {
 		/*
 		 * The first time that a reader's address space is loaded, perf zeroes the counters
-		 * that the lock displaced it from. If that is a member's switch in, it has counted
+		 * that the guard displaced it from. If that is a member's switch in, it has counted
 		 * nothing yet.
 		 */
-		if (!value && program && core->tally->task && core->tally->task != current)
-			upmu_backend->load(&core->hw, program, core->tally->value);
+		if (!value && config && cpuc->counts->task && cpuc->counts->task != current)
+			upmu_pmu_ops->load(&cpuc->hw, config, cpuc->counts->value);
 		else
-			upmu_core_lose(UPMU_CAUSE_REGISTERS);
+			upmu_cpu_mark_dead(UPMU_CAUSE_REGISTERS);
 	}
 }
 
-static void write_probe(void *data, unsigned int msr, u64 value, int failed)
+static void watch_write_probe(void *data, unsigned int msr, u64 value, int failed)
 {
-	struct upmu_core *core;
+	struct upmu_cpu *cpuc;
 	unsigned long flags;
 	unsigned int nr;
-	enum kind kind = classify(msr, &nr);
+	enum watch_kind kind = watch_classify_msr(msr, &nr);
 
 	if (kind == OTHER || failed)
 		return;
 	local_irq_save(flags);
-	core = upmu_this_core();
-	if (core->state == UPMU_STATE_HELD && !core->asleep) {
+	cpuc = upmu_this_cpu();
+	if (cpuc->state == UPMU_STATE_HELD && !cpuc->asleep) {
 		/* perf writes some controls to and fro, so they are judged once it has finished. */
 		upmu_x86_suspect();
-		/* In an NMI only perf writes a count: the lock's at its overflow, or all if stuck. */
+		/* In an NMI only perf writes a count: the guard's at its overflow, or all if stuck. */
 		if (kind == COUNT && !in_nmi())
-			count_written(core, nr, value);
+			watch_count_written(cpuc, nr, value);
 		else if (kind == COUNT)
-			upmu_core_rebase_soon();
+			upmu_cpu_rebase_soon();
 	}
 	local_irq_restore(flags);
 }
 
 /*
- * An IPI is how the msr driver, other modules and sysfs rdpmc reach a core. Looking now costs no
+ * An IPI is how the msr driver, other modules and sysfs rdpmc reach a CPU. Looking now costs no
  * extra interrupt, and comes before the interrupted reader's next read.
  */
-static void after_ipi(void *data, int vector)
+static void watch_after_ipi(void *data, int vector)
 {
-	upmu_core_audit(false);
-	upmu_core_refresh();
+	upmu_cpu_audit(false);
+	upmu_cpu_refresh();
 }
 
 /* So that a count that the IPI lowers shows, however little. */
-static void before_ipi(void *data, int vector)
+static void watch_before_ipi(void *data, int vector)
 {
-	upmu_core_refresh();
+	upmu_cpu_refresh();
 }
 
-static struct upmu_probe write_probes[] = { { "write_msr", write_probe }, {} };
+static struct upmu_probe write_probes[] = { { "write_msr", watch_write_probe }, {} };
 
 static struct upmu_probe ipi_probes[] = {
-	{ "call_function_entry", before_ipi, .optional = true },
-	{ "call_function_single_entry", before_ipi, .optional = true },
-	{ "call_function_exit", after_ipi, .optional = true },
-	{ "call_function_single_exit", after_ipi, .optional = true },
+	{ "call_function_entry", watch_before_ipi, .optional = true },
+	{ "call_function_single_entry", watch_before_ipi, .optional = true },
+	{ "call_function_exit", watch_after_ipi, .optional = true },
+	{ "call_function_single_exit", watch_after_ipi, .optional = true },
 	{},
 };
 
-int upmu_x86_watch_writes(struct upmu_refusal *why)
+int upmu_x86_watch_writes(struct upmu_extack *extack)
 {
-	return upmu_probes_attach(write_probes, why);
+	return upmu_probes_attach(write_probes, extack);
 }
 
 void upmu_x86_unwatch_writes(void)
@@ -142,9 +143,9 @@ bool upmu_x86_watching_writes(void)
 	return write_probes->attached;
 }
 
-int upmu_x86_watch_open(struct upmu_refusal *why)
+int upmu_x86_watch_open(struct upmu_extack *extack)
 {
-	int err = upmu_probes_attach(ipi_probes, why) ?: upmu_x86_watch_writes(why);
+	int err = upmu_probes_attach(ipi_probes, extack) ?: upmu_x86_watch_writes(extack);
 
 	if (err)
 		upmu_x86_watch_close();

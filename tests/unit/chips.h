@@ -90,21 +90,21 @@ static inline struct upmu_cpuid fake_cpuid(u32 leaf, u32 subleaf)
 	}
 }
 
-static inline const char *describe_chip(const struct chip *chip, struct upmu_pmu *pmu)
+static inline const char *describe_chip(const struct chip *chip, struct upmu_pmu_caps *pmu)
 {
 	asked = chip;
-	*pmu = (struct upmu_pmu){ 0 };
+	*pmu = (struct upmu_pmu_caps){ 0 };
 	return chip->amd ? upmu_amd_describe(pmu, fake_cpuid) :
 			   upmu_intel_describe(pmu, fake_cpuid, FULL_WRITES);
 }
 
 /* For user mode. */
 static inline const char *encode_on(const struct chip *chip, u64 code,
-				    struct upmu_encoding *encoding)
+				    struct upmu_hw_event *encoding)
 {
-	struct upmu_pmu pmu;
+	struct upmu_pmu_caps pmu;
 
-	*encoding = (struct upmu_encoding){ 0 };
+	*encoding = (struct upmu_hw_event){ 0 };
 	return describe_chip(chip, &pmu) ?:
 					   (chip->amd ? upmu_amd_encode : upmu_intel_encode)(
 				   &pmu, code, UPMU_FILTER_USER, true, encoding);

@@ -21,8 +21,6 @@
 #include "lib/netlink/message.h"
 #include "machines.h"
 
-/* The module has a struct of the same name as the library's. */
-#define upmu_encoding module_encoding
 #include "chips.h"
 
 #define TEST(name) static void name(void **state)

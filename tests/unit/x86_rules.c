@@ -14,19 +14,19 @@
 #define FIXED(nr) (1ULL << (32 + (nr)))
 
 /* Macros, so that a failure has the line of its case. */
-#define assert_counters(chip, general_set, fixed_set, lock_nr)       \
+#define assert_counters(chip, general_set, fixed_set, guard_nr)      \
 	do {                                                         \
 		assert_null(describe_chip(chip, &pmu));              \
 		assert_int_equal(pmu.general, general_set);          \
 		assert_int_equal(pmu.fixed, (u64)(fixed_set) << 32); \
-		assert_int_equal(pmu.lock, lock_nr);                 \
+		assert_int_equal(pmu.guard, guard_nr);               \
 	} while (0)
 #define assert_allowed(chip, code, counters) assert_int_equal(allowed_on(chip, code), counters)
 #define assert_says(problem, words) assert_non_null(strstr((problem) ?: "", words))
 #define assert_refused(chip, code, words) assert_says(encode_on(chip, code, &encoded), words)
 
-static struct upmu_encoding encoded;
-static struct upmu_pmu pmu;
+static struct upmu_hw_event encoded;
+static struct upmu_pmu_caps pmu;
 
 static u64 allowed_on(const struct chip *chip, u64 code)
 {
