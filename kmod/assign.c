@@ -25,23 +25,13 @@ static bool assign_augment(struct assign_matching *m,
 	return false;
 }
 
-static bool assign_fits(const u64 *allowed, unsigned int count, u64 usable)
-{
-	struct assign_matching m = { .allowed = allowed, .usable = usable };
-
-	for (unsigned int i = 0; i < count; i++) {
-		m.tried = 0;
-		if (!assign_augment(&m, i))
-			return false;
-	}
-	return true;
-}
-
 /* The lowest of the choices that leaves room for the later events, or -1. */
 static int assign_choose(u64 choices, const u64 *later, unsigned int count, u64 usable)
 {
+	u64 contested;
+
 	upmu_for_each_counter(nr, choices) {
-		if (assign_fits(later, count, usable & ~upmu_bit(nr)))
+		if (!upmu_assign_conflict(later, count, usable & ~upmu_bit(nr), &contested))
 			return (int)nr;
 	}
 	return -1;

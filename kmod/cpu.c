@@ -1,9 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/cpu.h>
 
-#include "announce.h"
 #include "arch.h"
-#include "compat.h"
 #include "cpu.h"
 #include "event.h"
 
@@ -12,11 +10,32 @@
 #define TOO_SOON_FOR_A_LEAP BIT_ULL(34) /* ticks */
 
 DEFINE_PER_CPU(struct upmu_cpu, upmu_cpu_states);
+struct cpumask upmu_cpus_changed;
 
-const struct upmu_pmu_ops *upmu_pmu_ops;
+static struct work_struct __rcu *listener;
 static const char *no_pmu;
 static bool no_driver;
 static const struct upmu_hw_config empty_config;
+
+void upmu_cpu_notify(unsigned int cpu)
+{
+	struct work_struct *work;
+
+	rcu_read_lock();
+	work = rcu_dereference(listener);
+	if (work) {
+		cpumask_set_cpu(cpu, &upmu_cpus_changed);
+		queue_work(upmu_workqueue, work);
+	}
+	rcu_read_unlock();
+}
+
+void upmu_cpus_set_listener(struct work_struct *work)
+{
+	rcu_assign_pointer(listener, work);
+	if (!work)
+		synchronize_rcu();
+}
 
 static void cpu_publish(struct upmu_cpu *cpuc)
 {
@@ -83,7 +102,7 @@ static void cpu_stop_strays(struct upmu_cpu *cpuc)
 	if (!cpuc->stray)
 		return;
 	upmu_pmu_ops->abandon(&cpuc->hw, cpuc->stray,
-			      cpuc->stray->direct & ~upmu_arch_perf_counters());
+			      cpuc->stray->direct & ~upmu_arch_perf_counters(cpuc->driver));
 	cpuc->stray = NULL;
 }
 
@@ -106,7 +125,7 @@ static void cpu_check_takeover(struct upmu_cpu *cpuc, bool thorough)
 	if (!upmu_pmu_ops->intact(&cpuc->hw, cpuc->layout ? &cpuc->layout->config : &empty_config,
 				  thorough))
 		upmu_cpu_mark_dead(UPMU_CAUSE_REGISTERS);
-	else if (cpuc->counts && upmu_arch_access_lost())
+	else if (cpuc->counts && upmu_arch_access_lost(upmu_cpu_is_syswide(cpuc)))
 		upmu_cpu_mark_dead(UPMU_CAUSE_ACCESS);
 }
 
@@ -218,8 +237,10 @@ static void cpu_sched_in(struct upmu_cpu *cpuc, struct upmu_counts *counts)
 	else
 		counts->generation++;
 	counts->switches++;
-	counts->crossings += counts->core_type != type;
-	counts->core_type = type;
+	if (counts->core_type != type) {
+		counts->crossings++;
+		counts->core_type = type;
+	}
 	cpu_publish(cpuc);
 }
 
@@ -234,8 +255,14 @@ void upmu_cpu_run(struct upmu_counts *counts)
 	cpu_assert_access(cpuc);
 }
 
-void upmu_cpu_set_state(enum upmu_state state, enum upmu_cause cause)
+struct cpu_transition {
+	enum upmu_state state;
+	enum upmu_cause cause;
+};
+
+static void cpu_change_state(void *data)
 {
+	const struct cpu_transition *to = data;
 	struct upmu_cpu *cpuc = upmu_this_cpu();
 	struct upmu_counts *counts = cpuc->counts;
 
@@ -244,15 +271,23 @@ void upmu_cpu_set_state(enum upmu_state state, enum upmu_cause cause)
 	cpu_sched_out(cpuc);
 	if (cpuc->state == UPMU_STATE_HELD)
 		upmu_pmu_ops->release(&cpuc->hw);
-	if (state == UPMU_STATE_HELD) {
+	if (to->state == UPMU_STATE_HELD) {
+		cpuc->driver = cpuc->guard->pmu;
 		cpuc->guard_idx = cpuc->guard->hw.idx;
 		upmu_pmu_ops->reserve(&cpuc->hw);
 	}
-	cpuc->state = state;
-	cpuc->cause = cause;
+	cpuc->state = to->state;
+	cpuc->cause = to->cause;
 	cpuc->generation++;
 	cpu_sched_in(cpuc, counts);
-	upmu_notify(smp_processor_id());
+	upmu_cpu_notify(smp_processor_id());
+}
+
+void upmu_cpu_set_state(unsigned int cpu, enum upmu_state state, enum upmu_cause cause)
+{
+	struct cpu_transition to = { state, cause };
+
+	smp_call_function_single(cpu, cpu_change_state, &to, 1);
 }
 
 void upmu_cpu_sleep(void)
@@ -288,12 +323,12 @@ static void cpu_follow_up_work(struct irq_work *work)
 	upmu_cpu_audit(false);
 	upmu_cpu_refresh();
 	cpu_stop_strays(cpuc);
-	if (cpuc->state == UPMU_STATE_DEAD && cpuc->announced != cpuc->generation)
-		upmu_notify(smp_processor_id());
-	cpuc->announced = cpuc->generation;
+	if (cpuc->state == UPMU_STATE_DEAD && cpuc->notified != cpuc->generation)
+		upmu_cpu_notify(smp_processor_id());
+	cpuc->notified = cpuc->generation;
 }
 
-void upmu_cpu_describe(void)
+void upmu_cpu_describe(void *unused)
 {
 	struct upmu_cpu *cpuc = upmu_this_cpu();
 
@@ -312,7 +347,8 @@ const char *upmu_cpus_unusable(void)
 
 		if (cpuc->described && !cpuc->unusable)
 			return no_driver ? NO_DRIVER : NULL;
-		reason = cpuc->unusable ?: reason;
+		if (cpuc->unusable)
+			reason = cpuc->unusable;
 	}
 	return reason;
 }
@@ -343,5 +379,4 @@ void upmu_cpus_exit(void)
 
 	for_each_possible_cpu(cpu)
 		irq_work_sync(&upmu_cpu(cpu)->followup);
-	upmu_arch_exit();
 }

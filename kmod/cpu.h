@@ -11,38 +11,23 @@
 #include <linux/irq_work.h>
 #include <linux/percpu.h>
 
-#include "page.h"
-#include "layout.h"
-
-/* What machine-wide mode, or one lease, wants counted, and where it is told. */
-struct upmu_context {
-	struct list_head node;
-	struct list_head layouts;
-	struct upmu_status_page *page;
-};
-
-/* The counts of one CPU in machine-wide mode, or of one member of a lease. */
-struct upmu_counts {
-	const struct upmu_context *ctx;
-	struct task_struct *task; /* NULL for a CPU's, and once the member has left */
-	u32 generation, switches, crossings;
-	u32 core_type; /* where it last ran */
-	u64 value[UPMU_MAX_EVENTS];
-};
+#include "context.h"
+#include "state.h"
 
 struct upmu_cpu {
-	struct upmu_counts *counts; /* user access is open while there is one */
-	struct upmu_slot *slot; /* the tally's */
-	const struct upmu_hw_layout *layout; /* the tally's, while it is on the counters */
+	struct upmu_counts *counts; /* user access is open while there are any */
+	struct upmu_slot *slot; /* on the page of their context */
+	const struct upmu_hw_layout *layout; /* theirs, while they are on the counters */
 	enum upmu_state state;
 	enum upmu_cause cause;
-	u32 generation, announced;
+	u32 generation, notified;
 	bool asleep;
 	bool rebase_due;
 	bool described;
 	const char *unusable;
 	struct perf_event *guard;
 	int guard_idx;
+	const struct pmu *driver; /* the guard's, which outlives it */
 	const struct upmu_hw_config *stray; /* was loaded when the CPU died, and still runs */
 	struct irq_work followup;
 	struct upmu_counts own;
@@ -50,6 +35,8 @@ struct upmu_cpu {
 };
 
 DECLARE_PER_CPU(struct upmu_cpu, upmu_cpu_states);
+/* Those whose change the listener has yet to pass on. It clears their bits. */
+extern struct cpumask upmu_cpus_changed;
 
 static inline struct upmu_cpu *upmu_cpu(unsigned int cpu)
 {
@@ -61,10 +48,19 @@ static inline struct upmu_cpu *upmu_this_cpu(void)
 	return this_cpu_ptr(&upmu_cpu_states);
 }
 
-/* Whether its tally is machine-wide mode's. */
+/* Whether its counts are machine-wide mode's. */
 static inline bool upmu_cpu_is_syswide(const struct upmu_cpu *cpuc)
 {
 	return cpuc->counts == &cpuc->own;
+}
+
+/* The one of these layouts that a CPU can use, or NULL. */
+static inline const struct upmu_hw_layout *upmu_cpu_layout(unsigned int cpu,
+							   const struct list_head *layouts)
+{
+	const struct upmu_cpu *cpuc = upmu_cpu(cpu);
+
+	return cpuc->unusable ? NULL : upmu_layouts_find(layouts, cpu, cpuc->hw.pmu.type);
 }
 
 void upmu_cpus_init(void);
@@ -73,22 +69,27 @@ void upmu_cpus_exit(void);
 void upmu_cpus_find_driver(void);
 /* Why this machine has no usable PMU, or NULL. */
 const char *upmu_cpus_unusable(void);
+/* The work that each change queues. Once a call with NULL returns, nothing more is queued. */
+void upmu_cpus_set_listener(struct work_struct *work);
+/* Tells the listener of a change. Callable wherever queue_work() is. */
+void upmu_cpu_notify(unsigned int cpu);
+/* Moves an online CPU to a state; to UPMU_STATE_HELD only with its guard in place. */
+void upmu_cpu_set_state(unsigned int cpu, enum upmu_state state, enum upmu_cause cause);
 
 /* All below run on the CPU, with interrupts off. */
 
-void upmu_cpu_describe(void);
-/* Moves to a state; to UPMU_STATE_HELD only with the guard in place. */
-void upmu_cpu_set_state(enum upmu_state state, enum upmu_cause cause);
-/* From now on the counters keep this tally, or none. */
+void upmu_cpu_describe(void *unused);
+/* From now on the counters keep these counts, or none. */
 void upmu_cpu_run(struct upmu_counts *counts);
-/* At a context switch that leaves the tally in place. */
+/* At a context switch that leaves the counts in place. */
 void upmu_cpu_switch(void);
-/* Folds the counters into the tally and the status page, and notices one that was lowered. */
+/* Folds the counters into the counts and the status page, and notices one that was lowered. */
 void upmu_cpu_refresh(void);
 /* Looks for a takeover, and re-asserts access. Not between perf's disabling and enabling. */
 void upmu_cpu_audit(bool thorough);
 /* As above, but only for whether perf still runs the guard; safe anywhere. */
 bool upmu_cpu_check_guard(void);
+/* Gives up a held CPU, without a fight. Its counts get a new generation. */
 void upmu_cpu_mark_dead(enum upmu_cause cause);
 void upmu_cpu_set_access(bool open);
 /* A counter has been set, for a good reason: earlier counts cannot be compared with later ones. */

@@ -1,20 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <linux/miscdevice.h>
 #include <linux/mm.h>
 #include <linux/module.h>
 #include <linux/slab.h>
 #include <linux/vmalloc.h>
 
 #include "device.h"
-#include "reserve.h"
+#include "lease.h"
 #include "syswide.h"
-#include "task.h"
 
 static int device_open(struct inode *inode, struct file *file)
 {
 	const struct upmu_context *ctx;
 	struct upmu_reader *reader;
-	struct upmu_lease *lease;
 
 	/* With no way to write the file, a shared mapping can never become writable. */
 	if (file->f_mode & FMODE_WRITE)
@@ -25,8 +22,7 @@ static int device_open(struct inode *inode, struct file *file)
 	file->private_data = reader;
 
 	mutex_lock(&upmu_mutex);
-	lease = upmu_member_lease();
-	ctx = lease ? &lease->ctx : upmu_syswide_context();
+	ctx = upmu_current_context();
 	if (ctx)
 		upmu_page_attach(ctx->page, reader);
 	mutex_unlock(&upmu_mutex);
@@ -68,24 +64,23 @@ static const struct file_operations operations = {
 	.mmap = device_mmap,
 };
 
-static struct miscdevice device = {
+struct miscdevice upmu_device = {
 	.minor = MISC_DYNAMIC_MINOR,
 	.name = "upmu",
 	.fops = &operations,
 	.mode = 0444,
 };
 
-struct upmu_reader *upmu_device_reader(const struct file *file)
+int upmu_device_unattached_reader(const struct file *file, struct upmu_reader **reader,
+				  struct upmu_extack *extack)
 {
-	return file->f_op == &operations ? file->private_data : NULL;
-}
-
-int upmu_device_init(void)
-{
-	return misc_register(&device);
-}
-
-void upmu_device_exit(void)
-{
-	misc_deregister(&device);
+	if (!file || file->f_op != &operations)
+		return upmu_refuse(extack, EBADF,
+				   "the descriptor is not " UPMU_DEVICE "; open that and pass it");
+	*reader = file->private_data;
+	if ((*reader)->page)
+		return upmu_refuse(
+			extack, EBUSY,
+			"the descriptor is attached to a lease or to machine-wide mode; use those counters, or end them first");
+	return 0;
 }

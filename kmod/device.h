@@ -3,13 +3,15 @@
 #ifndef UPMU_DEVICE_H
 #define UPMU_DEVICE_H
 
-#include <linux/fs.h>
+#include <linux/miscdevice.h>
 
+#include "extack.h"
 #include "page.h"
 
-int upmu_device_init(void);
-void upmu_device_exit(void);
-/* NULL if the file is not this device. */
-struct upmu_reader *upmu_device_reader(const struct file *file);
+extern struct miscdevice upmu_device;
+
+/* The reader lasts as long as the file. -EBADF if that is NULL or another, -EBUSY if attached. */
+int upmu_device_unattached_reader(const struct file *file, struct upmu_reader **reader,
+				  struct upmu_extack *extack);
 
 #endif

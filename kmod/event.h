@@ -1,21 +1,28 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What the module asks of perf's driver. CPU hotplug must be locked. */
+/* The module's own perf events. CPU hotplug must be locked, so that their CPU stays online. */
 #ifndef UPMU_EVENT_H
 #define UPMU_EVENT_H
 
 #include <linux/perf_event.h>
 
 #include "extack.h"
+#include "pmu.h"
 #include "request.h"
 
-/* A disabled event on a CPU. */
-struct perf_event *upmu_event_create(struct perf_event_attr *attr, unsigned int cpu,
-				     perf_overflow_handler_t mark);
-/* The perf driver of a CPU. */
+/* The perf driver of a CPU, which lasts for ever; or an error for upmu_refuse_no_driver(). */
 struct pmu *upmu_event_driver(unsigned int cpu);
 int upmu_refuse_no_driver(struct upmu_extack *extack, unsigned int cpu, int err);
-/* The raw config that a driver makes of an event. */
+/* The raw config that a driver makes of an event. On failure, *problem says why. */
 int upmu_event_resolve(const struct pmu *driver, unsigned int cpu,
 		       const struct upmu_event_spec *event, u64 *code, const char **problem);
+
+/*
+ * A guard is a pinned, exclusive event that is active on the given counter. While it is, perf
+ * schedules no other hardware event on that CPU. Release it with perf_event_release_kernel().
+ * Returns NULL, with the cause, if perf would not have it or something else was there first.
+ */
+struct perf_event *upmu_guard_create(unsigned int cpu, const struct upmu_counter *place,
+				     enum upmu_cause *cause);
+bool upmu_is_guard(const struct perf_event *event);
 
 #endif

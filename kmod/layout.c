@@ -4,9 +4,10 @@
 #include <linux/slab.h>
 
 #include "assign.h"
+#include "compat.h"
 #include "cpu.h"
-#include "layout.h"
 #include "event.h"
+#include "layout.h"
 
 static const struct upmu_event_spec default_events[] = {
 	{ "cycles", PERF_TYPE_HARDWARE, UPMU_FILTER_USER, PERF_COUNT_HW_CPU_CYCLES },
@@ -14,7 +15,7 @@ static const struct upmu_event_spec default_events[] = {
 	{ "ref-cycles", PERF_TYPE_HARDWARE, UPMU_FILTER_USER, PERF_COUNT_HW_REF_CPU_CYCLES },
 };
 
-static u32 last_id; /* under upmu_mutex */
+static u32 last_id;
 
 static int layout_add_event(struct upmu_hw_layout *layout, const struct upmu_event_spec *event,
 			    const struct pmu *driver, unsigned int cpu, enum upmu_mode mode,
@@ -27,16 +28,17 @@ static int layout_add_event(struct upmu_hw_layout *layout, const struct upmu_eve
 
 	if (err == -ENOMEM)
 		return upmu_refuse_memory(extack);
-	if (!err)
+	if (!err) {
 		problem = upmu_pmu_ops->encode(&layout->pmu, layout->code[i], event->filter,
 					       mode == UPMU_MODE_LEASES, &encoding);
-	/* The back end may know better why perf would not have it. */
-	else if (event->type == PERF_TYPE_RAW)
-		problem =
-			upmu_pmu_ops->encode(&layout->pmu, event->config, event->filter, false, &encoding) ?:
-				problem;
-	if (err && !problem)
-		problem = "does not exist";
+	} else if (event->type == PERF_TYPE_RAW) {
+		/* The back end may know better why perf would not have it. */
+		const char *better = upmu_pmu_ops->encode(&layout->pmu, event->config,
+							  event->filter, false, &encoding);
+
+		if (better)
+			problem = better;
+	}
 	if (problem)
 		return upmu_refuse(extack, EOPNOTSUPP,
 				   "event '%s' %s on CPU %u; 'upmu list' shows what can be counted",
@@ -53,15 +55,18 @@ static int layout_add_events(struct upmu_hw_layout *layout, const struct upmu_re
 			     unsigned int cpu, enum upmu_mode mode, struct upmu_extack *extack)
 {
 	const struct pmu *driver = upmu_event_driver(cpu);
-	unsigned int defaults = upmu_pmu_ops->family == UPMU_FAMILY_INTEL ? 3 : 2;
+	const struct upmu_event_spec *events = group->event;
+	unsigned int count = group->count;
 
 	if (IS_ERR(driver))
 		return upmu_refuse_no_driver(extack, cpu, PTR_ERR(driver));
 	layout->no_interrupt = driver->capabilities & PERF_PMU_CAP_NO_INTERRUPT;
-	for (unsigned int i = 0; i < (group->count ?: defaults); i++) {
-		const struct upmu_event_spec *event =
-			group->count ? &group->event[i] : &default_events[i];
-		int err = layout_add_event(layout, event, driver, cpu, mode, extack);
+	if (!count) {
+		events = default_events;
+		count = upmu_pmu_ops->family == UPMU_FAMILY_INTEL ? 3 : 2;
+	}
+	for (unsigned int i = 0; i < count; i++) {
+		int err = layout_add_event(layout, &events[i], driver, cpu, mode, extack);
 
 		/* Of the defaults, a virtual PMU may lack all but the first. */
 		if (err && (err != -EOPNOTSUPP || group->count || !i))
@@ -75,11 +80,6 @@ static bool layout_same_pmu(const struct upmu_pmu_caps *a, const struct upmu_pmu
 	return !memcmp(a, b, sizeof(*a));
 }
 
-static bool layout_covers(const struct list_head *layouts, unsigned int cpu)
-{
-	return upmu_layouts_find(layouts, cpu, upmu_cpu(cpu)->hw.pmu.type);
-}
-
 static int layout_create(struct list_head *layouts, const struct upmu_request_group *group,
 			 unsigned int first_cpu, enum upmu_mode mode, struct upmu_extack *extack)
 {
@@ -89,7 +89,7 @@ static int layout_create(struct list_head *layouts, const struct upmu_request_gr
 	if (!layout)
 		return upmu_refuse_memory(extack);
 	list_add_tail(&layout->node, layouts);
-	layout->id = ++last_id ?: ++last_id;
+	layout->id = upmu_next_id(&last_id);
 	layout->pmu = upmu_cpu(first_cpu)->hw.pmu;
 	for_each_cpu(cpu, group->all_cpus ? cpu_possible_mask : &group->cpus) {
 		const struct upmu_cpu *cpuc = upmu_cpu(cpu);
@@ -115,9 +115,9 @@ static int layout_add_group(struct list_head *layouts, const struct upmu_request
 				cpumask_pr_args(cpu_online_mask));
 		if (upmu_cpu(cpu)->unusable)
 			return upmu_refuse(extack, ENODEV, "%s", upmu_cpu(cpu)->unusable);
-		err = layout_covers(layouts, cpu) ?
-			      0 :
-			      layout_create(layouts, group, cpu, mode, extack);
+		if (upmu_cpu_layout(cpu, layouts))
+			continue;
+		err = layout_create(layouts, group, cpu, mode, extack);
 		if (err)
 			return err;
 	}
@@ -178,18 +178,22 @@ static int layout_refuse_no_room(const struct upmu_hw_layout *layout, u64 usable
  * The guard has a counter of its own if one is left over. If not, it shares one with an event: perf
  * then programs that counter on the module's behalf, and decides where its count starts.
  */
-static int layout_place_syswide(struct upmu_hw_layout *layout, struct upmu_extack *extack)
+static int layout_place_syswide(struct list_head *layouts, struct upmu_extack *extack)
 {
-	const struct upmu_pmu_caps *pmu = &layout->pmu;
-	unsigned int count = layout->config.count;
+	struct upmu_hw_layout *layout;
 	u8 nr[UPMU_MAX_EVENTS];
 
-	if (upmu_assign(layout->allowed, count, ~upmu_bit(pmu->guard), pmu->fixed, nr))
-		layout_place(layout, nr, pmu->guard);
-	else if (upmu_assign(layout->allowed, count, ~0ULL, pmu->fixed, nr))
-		layout_place(layout, nr, pmu->shared_guard);
-	else
-		return layout_refuse_no_room(layout, ~0ULL, "", extack);
+	list_for_each_entry(layout, layouts, node) {
+		const struct upmu_pmu_caps *pmu = &layout->pmu;
+		unsigned int count = layout->config.count;
+
+		if (upmu_assign(layout->allowed, count, ~upmu_bit(pmu->guard), pmu->fixed, nr))
+			layout_place(layout, nr, pmu->guard);
+		else if (upmu_assign(layout->allowed, count, ~0ULL, pmu->fixed, nr))
+			layout_place(layout, nr, pmu->shared_guard);
+		else
+			return layout_refuse_no_room(layout, ~0ULL, "", extack);
+	}
 	return 0;
 }
 
@@ -217,35 +221,25 @@ static int layout_place_lease(struct list_head *layouts, struct upmu_extack *ext
 	return 0;
 }
 
-static int layout_build_all(struct list_head *layouts, const struct upmu_genl_request *request,
-			    enum upmu_mode mode, struct upmu_extack *extack)
-{
-	struct upmu_hw_layout *layout;
-	int err = 0;
-
-	for (unsigned int i = 0; !err && i < request->count; i++)
-		err = layout_add_group(layouts, &request->group[i], mode, extack);
-	if (!err && mode == UPMU_MODE_LEASES)
-		return layout_place_lease(layouts, extack);
-	list_for_each_entry(layout, layouts, node) {
-		if (!err)
-			err = layout_place_syswide(layout, extack);
-	}
-	return err;
-}
-
 int upmu_layouts_build(struct list_head *layouts, const struct upmu_genl_request *request,
 		       enum upmu_mode mode, struct upmu_extack *extack)
 {
-	int err;
+	int err = 0;
 
 	if (upmu_cpus_unusable())
 		return upmu_refuse(extack, ENODEV, "%s", upmu_cpus_unusable());
 	cpus_read_lock();
-	err = layout_build_all(layouts, request, mode, extack);
+	for (unsigned int i = 0; i < request->count; i++) {
+		err = layout_add_group(layouts, &request->group[i], mode, extack);
+		if (err)
+			goto unlock;
+	}
+	if (mode == UPMU_MODE_LEASES)
+		err = layout_place_lease(layouts, extack);
+	else
+		err = layout_place_syswide(layouts, extack);
+unlock:
 	cpus_read_unlock();
-	if (err)
-		upmu_layouts_free(layouts);
 	return err;
 }
 

@@ -2,11 +2,10 @@
 #include <linux/mm.h>
 #include <linux/module.h>
 
-#include "announce.h"
+#include "arch.h"
 #include "device.h"
-#include "reserve.h"
-#include "syswide.h"
 #include "netlink.h"
+#include "syswide.h"
 
 static bool enable;
 module_param(enable, bool, 0444);
@@ -16,14 +15,15 @@ static bool stop_watchdog;
 module_param(stop_watchdog, bool, 0444);
 MODULE_PARM_DESC(stop_watchdog, "With enable=1, stop the NMI watchdog if it is in the way");
 
-static int __init enable_defaults(void)
+static int __init main_enable_defaults(void)
 {
-	struct upmu_genl_request *request = upmu_request_default(stop_watchdog);
+	struct upmu_genl_request *request = upmu_request_default(1);
 	struct upmu_extack extack;
 	int err;
 
 	if (!request)
 		return -ENOMEM;
+	request->stop_watchdog = stop_watchdog;
 	mutex_lock(&upmu_mutex);
 	err = upmu_syswide_enable(request, &extack);
 	mutex_unlock(&upmu_mutex);
@@ -36,7 +36,7 @@ static int __init enable_defaults(void)
 }
 
 /* No descriptor is open and no lease exists, since each of those holds the module. */
-static void disable(void)
+static void main_force_disable(void)
 {
 	struct upmu_extack extack;
 
@@ -45,11 +45,12 @@ static void disable(void)
 	mutex_unlock(&upmu_mutex);
 }
 
-static void stop_cores(void)
+static void main_exit_cpus(void)
 {
-	disable();
+	main_force_disable();
 	upmu_reserve_exit();
 	upmu_cpus_exit();
+	upmu_arch_exit();
 }
 
 static int __init upmu_init(void)
@@ -67,21 +68,21 @@ static int __init upmu_init(void)
 	if (upmu_cpus_unusable())
 		pr_info("%s\n", upmu_cpus_unusable());
 	/* Before anything is reachable, since a failed load cannot wait for users to go away. */
-	err = enable ? enable_defaults() : 0;
+	err = enable ? main_enable_defaults() : 0;
 	if (err)
-		goto stop;
-	err = genl_register_family(&upmu_genl);
+		goto exit_cpus;
+	err = upmu_netlink_init();
 	if (err)
-		goto stop;
-	upmu_notify_start();
-	err = upmu_device_init();
-	if (!err)
-		return 0;
+		goto exit_cpus;
+	err = misc_register(&upmu_device);
+	if (err)
+		goto exit_netlink;
+	return 0;
 
-	upmu_notify_stop();
-	genl_unregister_family(&upmu_genl);
-stop:
-	stop_cores();
+exit_netlink:
+	upmu_netlink_exit();
+exit_cpus:
+	main_exit_cpus();
 destroy_workqueue:
 	destroy_workqueue(upmu_workqueue);
 	return err;
@@ -89,12 +90,11 @@ destroy_workqueue:
 
 static void __exit upmu_exit(void)
 {
-	upmu_device_exit();
+	misc_deregister(&upmu_device);
 	/* Once so that listeners hear of it, and again for a request that was under way. */
-	disable();
-	upmu_notify_stop();
-	genl_unregister_family(&upmu_genl);
-	stop_cores();
+	main_force_disable();
+	upmu_netlink_exit();
+	main_exit_cpus();
 	destroy_workqueue(upmu_workqueue);
 }
 

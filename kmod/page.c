@@ -6,6 +6,7 @@
 #include <linux/vmalloc.h>
 
 #include "page.h"
+#include "state.h"
 
 struct upmu_status_page *upmu_page_create(u32 lease)
 {
@@ -74,7 +75,8 @@ unsigned int upmu_page_pids(const struct upmu_status_page *page, u32 *pids, unsi
 		pids[count] = pid_vnr(reader->process);
 		while (pids[i] != pids[count])
 			i++;
-		count += i == count;
+		if (i == count)
+			count++;
 	}
 	return count;
 }

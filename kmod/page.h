@@ -23,6 +23,7 @@ struct upmu_reader {
 	struct pid *process; /* the one that attached it */
 };
 
+/* With one reference, for the caller; NULL without memory. */
 struct upmu_status_page *upmu_page_create(u32 lease);
 void upmu_page_put(struct upmu_status_page *page);
 void upmu_page_attach(struct upmu_status_page *page, struct upmu_reader *reader);

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * What the module needs from a PMU family. The core knows no register.
+ * What the module needs from a PMU family. Nothing above this knows a register.
  *
  * A counter has a number below 64 that its back end chooses, and sets of counters are masks of
  * those numbers. This header also compiles on the host, for tests.
@@ -14,7 +14,7 @@
 
 #define UPMU_NO_PMU "this CPU has no PMU; in a virtual machine, have the hypervisor expose one"
 
-/* One CPU's PMU. Cores whose descriptions are equal byte for byte share layouts. */
+/* One CPU's PMU. CPUs whose descriptions are equal byte for byte share layouts. */
 struct upmu_pmu_caps {
 	u64 general; /* counters that take a choice of events */
 	u64 fixed;
@@ -86,7 +86,7 @@ struct upmu_pmu_ops {
 	/* Stops the direct counters, reads as above, and zeroes them. */
 	void (*unload)(struct upmu_hw *hw, const struct upmu_hw_config *config, u64 *value);
 	/*
-	 * Whether the registers are as we left them, with this configuration (which may be empty) loaded.
+	 * Whether the registers are as we left them, with this config, maybe empty, loaded.
 	 * Called at every context switch, so it may leave slow checks for when thorough is set.
 	 */
 	bool (*intact)(struct upmu_hw *hw, const struct upmu_hw_config *config, bool thorough);

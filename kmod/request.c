@@ -3,35 +3,13 @@
 #include <linux/mm.h>
 #include <linux/perf_event.h>
 #include <linux/slab.h>
-#include <net/netlink.h>
+#include <net/genetlink.h>
 
-#include "extack.h"
 #include "request.h"
 
 #define MALFORMED(extack, what)     \
 	upmu_refuse(extack, EINVAL, \
 		    "the request is malformed: " what "; build it as upmu_uapi.h says")
-
-static struct upmu_genl_request *request_allocate(unsigned int groups)
-{
-	struct upmu_genl_request *request =
-		kvzalloc(struct_size(request, group, groups), GFP_KERNEL);
-
-	if (request)
-		request->count = groups;
-	return request;
-}
-
-struct upmu_genl_request *upmu_request_default(bool stop_watchdog)
-{
-	struct upmu_genl_request *request = request_allocate(1);
-
-	if (request) {
-		request->stop_watchdog = stop_watchdog;
-		request->group[0].all_cpus = true;
-	}
-	return request;
-}
 
 int upmu_request_cpus(const struct nlattr *attr, struct cpumask *cpus, struct upmu_extack *extack)
 {
@@ -78,11 +56,10 @@ static int request_parse_event(const struct nlattr *nest, struct upmu_event_spec
 	event->filter = nla_get_u32(filter);
 	if (!event->filter || event->filter & ~(UPMU_FILTER_USER | UPMU_FILTER_KERNEL))
 		return MALFORMED(extack, "an event's filter is not user, kernel or both");
-	if (event->type == PERF_TYPE_RAW)
-		return request_parse_name(name, event->name, extack);
-	if (event->type != PERF_TYPE_HARDWARE && event->type != PERF_TYPE_HW_CACHE)
+	if (event->type != PERF_TYPE_HARDWARE && event->type != PERF_TYPE_HW_CACHE &&
+	    event->type != PERF_TYPE_RAW)
 		return MALFORMED(extack, "an event's type is not hardware, cache or raw");
-	if (event->config >> 32)
+	if (event->type != PERF_TYPE_RAW && event->config >> 32)
 		return MALFORMED(extack, "a generic event's config has bits in its upper half");
 	return request_parse_name(name, event->name, extack);
 }
@@ -128,35 +105,53 @@ static int request_check_disjoint(const struct upmu_genl_request *request,
 	return 0;
 }
 
-struct upmu_genl_request *upmu_request_parse(const struct nlattr *attrs, int length,
+struct upmu_genl_request *upmu_request_default(unsigned int groups)
+{
+	struct upmu_genl_request *request =
+		kvzalloc(struct_size(request, group, groups), GFP_KERNEL);
+
+	if (request) {
+		request->count = groups;
+		request->group[0].all_cpus = true;
+	}
+	return request;
+}
+
+struct upmu_genl_request *upmu_request_parse(const struct nlmsghdr *message,
 					     struct upmu_extack *extack)
 {
-	bool stop_watchdog = nla_find(attrs, length, UPMU_A_STOP_WATCHDOG);
 	struct upmu_genl_request *request;
 	const struct nlattr *attr;
 	unsigned int groups = 0;
-	int rest, err = 0;
+	int rest, err;
 
-	nla_for_each_attr(attr, attrs, length, rest)
-		groups += nla_type(attr) == UPMU_A_GROUP;
+	nlmsg_for_each_attr(attr, message, GENL_HDRLEN, rest) {
+		if (nla_type(attr) == UPMU_A_GROUP)
+			groups++;
+	}
 	if (groups > UPMU_MAX_GROUPS)
 		return ERR_PTR(upmu_refuse(extack, E2BIG,
 					   "the request has more than %d groups; send it in parts",
 					   UPMU_MAX_GROUPS));
-	request = groups ? request_allocate(groups) : upmu_request_default(stop_watchdog);
+	request = upmu_request_default(max(groups, 1U));
 	if (!request)
 		return ERR_PTR(upmu_refuse_memory(extack));
-	request->stop_watchdog = stop_watchdog;
+	request->stop_watchdog = nlmsg_find_attr(message, GENL_HDRLEN, UPMU_A_STOP_WATCHDOG);
 
 	groups = 0;
-	nla_for_each_attr(attr, attrs, length, rest) {
-		if (!err && nla_type(attr) == UPMU_A_GROUP)
-			err = request_parse_group(attr, &request->group[groups++], extack);
+	nlmsg_for_each_attr(attr, message, GENL_HDRLEN, rest) {
+		if (nla_type(attr) != UPMU_A_GROUP)
+			continue;
+		err = request_parse_group(attr, &request->group[groups++], extack);
+		if (err)
+			goto free_request;
 	}
-	if (!err)
-		err = request_check_disjoint(request, extack);
-	if (!err)
-		return request;
+	err = request_check_disjoint(request, extack);
+	if (err)
+		goto free_request;
+	return request;
+
+free_request:
 	kvfree(request);
 	return ERR_PTR(err);
 }

@@ -5,6 +5,7 @@
 
 #include <linux/cpumask.h>
 
+#include "extack.h"
 #include "uapi/upmu_uapi.h"
 
 struct upmu_event_spec {
@@ -27,13 +28,17 @@ struct upmu_genl_request {
 };
 
 struct nlattr;
-struct upmu_extack;
+struct nlmsghdr;
 
-/* One group of the default events on all CPUs. Free with kvfree(). */
-struct upmu_genl_request *upmu_request_default(bool stop_watchdog);
-/* From attributes that have passed the policy. Free with kvfree(). */
-struct upmu_genl_request *upmu_request_parse(const struct nlattr *attrs, int length,
+/* The first group has the default events on all CPUs. NULL without memory; free with kvfree(). */
+struct upmu_genl_request *upmu_request_default(unsigned int groups);
+/*
+ * From a message that has passed the policy; free with kvfree(). Or an ERR_PTR(): -EINVAL if it is
+ * malformed, -E2BIG for too many groups, -ENOSPC for too many events, or -ENOMEM.
+ */
+struct upmu_genl_request *upmu_request_parse(const struct nlmsghdr *message,
 					     struct upmu_extack *extack);
+/* Fails with -EINVAL if a CPU is not present. */
 int upmu_request_cpus(const struct nlattr *attr, struct cpumask *cpus, struct upmu_extack *extack);
 
 #endif

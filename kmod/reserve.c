@@ -4,84 +4,55 @@
 #include <linux/delay.h>
 
 #include "arch.h"
-#include "reserve.h"
-#include "lock.h"
 #include "event.h"
-#include "watchdog.h"
+#include "layout.h"
+#include "reserve.h"
+#include "sysctl.h"
 
-DEFINE_MUTEX(upmu_mutex);
-
-static LIST_HEAD(claims);
-static const struct upmu_context *public_claim; /* machine-wide mode's */
+/* Hotplug callbacks read these two, so they change with upmu_mutex held and hotplug locked. */
+static LIST_HEAD(contexts);
+static const struct upmu_context *syswide_ctx;
+static const struct upmu_mode_ops *mode_ops;
 static int hotplug_state;
 
-struct transition {
-	enum upmu_state state;
-	enum upmu_cause cause;
-};
-
-static void do_transition(void *data)
-{
-	const struct transition *to = data;
-
-	upmu_cpu_set_state(to->state, to->cause);
-}
-
-static void set_state(unsigned int cpu, enum upmu_state state, enum upmu_cause cause)
-{
-	struct transition to = { state, cause };
-
-	smp_call_function_single(cpu, do_transition, &to, 1);
-}
-
-static void unlock_core(struct upmu_cpu *cpuc)
+/* The CPU is not held, so nothing else looks at its guard. */
+static void reserve_drop_guard(struct upmu_cpu *cpuc)
 {
 	if (cpuc->guard)
 		perf_event_release_kernel(cpuc->guard);
 	cpuc->guard = NULL;
 }
 
-/* The core is not held, so nothing else looks at its guard. */
-static enum upmu_cause lock_core(unsigned int cpu, const struct upmu_hw_layout *layout)
+static enum upmu_cause reserve_post_guard(unsigned int cpu, const struct upmu_hw_layout *layout)
 {
 	struct upmu_cpu *cpuc = upmu_cpu(cpu);
-	struct perf_event *guard;
 	enum upmu_cause cause;
 
-	unlock_core(cpuc);
-	guard = upmu_guard_create(cpu, &layout->guard, &cause);
-	if (IS_ERR(guard))
-		return cause;
-	cpuc->guard = guard;
+	reserve_drop_guard(cpuc);
+	cpuc->guard = upmu_guard_create(cpu, &layout->guard, &cause);
 	cpuc->hw.guard = layout->guard;
-	return UPMU_CAUSE_NONE;
+	return cause;
 }
 
-static void take_core(unsigned int cpu)
+static void reserve_hold_cpu(unsigned int cpu)
 {
-	upmu_arch_locked(cpu);
-	set_state(cpu, UPMU_STATE_HELD, UPMU_CAUSE_NONE);
+	/* If perf is going to zero the counters that the guard displaced it from, it does so now. */
+	upmu_arch_apply_access(cpumask_of(cpu));
+	upmu_cpu_set_state(cpu, UPMU_STATE_HELD, UPMU_CAUSE_NONE);
 }
 
-static void release_core(unsigned int cpu, enum upmu_state state)
+static void reserve_release_cpu(unsigned int cpu, enum upmu_state state)
 {
-	set_state(cpu, state, UPMU_CAUSE_NONE);
-	unlock_core(upmu_cpu(cpu));
+	upmu_cpu_set_state(cpu, state, UPMU_CAUSE_NONE);
+	reserve_drop_guard(upmu_cpu(cpu));
 }
 
-static const struct upmu_hw_layout *layout_of(const struct list_head *layouts, unsigned int cpu)
-{
-	const struct upmu_cpu *cpuc = upmu_cpu(cpu);
-
-	return cpuc->unusable ? NULL : upmu_layouts_find(layouts, cpu, cpuc->hw.pmu.type);
-}
-
-static const struct upmu_hw_layout *wanted(unsigned int cpu)
+static const struct upmu_hw_layout *reserve_wanted_layout(unsigned int cpu)
 {
 	const struct upmu_context *ctx;
 
-	list_for_each_entry(ctx, &claims, node) {
-		const struct upmu_hw_layout *layout = layout_of(&ctx->layouts, cpu);
+	list_for_each_entry(ctx, &contexts, node) {
+		const struct upmu_hw_layout *layout = upmu_cpu_layout(cpu, &ctx->layouts);
 
 		if (layout)
 			return layout;
@@ -89,55 +60,51 @@ static const struct upmu_hw_layout *wanted(unsigned int cpu)
 	return NULL;
 }
 
-/* Starts or stops machine-wide counting and access on this CPU, as public_claim says. */
-static void follow_public_claim(void *unused)
+/* Starts or stops machine-wide counting and access on this CPU, as syswide_ctx says. */
+static void reserve_follow_syswide(void *unused)
 {
 	struct upmu_cpu *cpuc = upmu_this_cpu();
 
-	if (cpuc->unusable || cpuc->own.ctx == public_claim)
+	if (cpuc->unusable || cpuc->own.ctx == syswide_ctx)
 		return;
 	upmu_cpu_run(NULL);
-	cpuc->own = (struct upmu_counts){ .ctx = public_claim };
-	if (public_claim)
+	cpuc->own = (struct upmu_counts){ .ctx = syswide_ctx };
+	if (syswide_ctx)
 		upmu_cpu_run(&cpuc->own);
 }
 
-static void describe(void *unused)
-{
-	upmu_cpu_describe();
-}
-
-static int cpu_arrives(unsigned int cpu)
+/* Never fails, which would keep the CPU offline: one that cannot be reserved is marked dead. */
+static int reserve_cpu_online(unsigned int cpu)
 {
 	const struct upmu_hw_layout *layout;
 	enum upmu_cause cause = UPMU_CAUSE_NONE;
 
 	if (!upmu_cpu(cpu)->described)
-		smp_call_function_single(cpu, describe, NULL, 1);
+		smp_call_function_single(cpu, upmu_cpu_describe, NULL, 1);
 	if (upmu_mode != UPMU_MODE_IDLE && upmu_arch_adopt(cpu))
 		cause = UPMU_CAUSE_FAILED;
-	smp_call_function_single(cpu, follow_public_claim, NULL, 1);
-	layout = wanted(cpu);
+	smp_call_function_single(cpu, reserve_follow_syswide, NULL, 1);
+	layout = reserve_wanted_layout(cpu);
 	if (layout && !cause)
-		cause = lock_core(cpu, layout);
+		cause = reserve_post_guard(cpu, layout);
 
 	if (!layout)
-		set_state(cpu, UPMU_STATE_FREE, UPMU_CAUSE_NONE);
+		upmu_cpu_set_state(cpu, UPMU_STATE_FREE, UPMU_CAUSE_NONE);
 	else if (cause)
-		set_state(cpu, UPMU_STATE_DEAD, cause);
+		upmu_cpu_set_state(cpu, UPMU_STATE_DEAD, cause);
 	else
-		take_core(cpu);
+		reserve_hold_cpu(cpu);
 	return 0;
 }
 
 /* Access stays open, since threads may run here for a little longer. */
-static int cpu_departs(unsigned int cpu)
+static int reserve_cpu_offline(unsigned int cpu)
 {
-	release_core(cpu, UPMU_STATE_OFFLINE);
+	reserve_release_cpu(cpu, UPMU_STATE_OFFLINE);
 	return 0;
 }
 
-static int refuse_lock(unsigned int cpu, enum upmu_cause cause, struct upmu_extack *extack)
+static int reserve_refuse_cpu(unsigned int cpu, enum upmu_cause cause, struct upmu_extack *extack)
 {
 	if (cause == UPMU_CAUSE_WATCHDOG)
 		return upmu_refuse(
@@ -155,88 +122,146 @@ static int refuse_lock(unsigned int cpu, enum upmu_cause cause, struct upmu_exta
 		cpu);
 }
 
-/* Locks the layouts' CPUs that are not held, and lists them. On failure it leaves none locked. */
-static int lock_cores(const struct list_head *layouts, struct cpumask *locked,
-		      enum upmu_cause *cause, struct upmu_extack *extack)
+/* Every CPU gets its guard before any is changed, so that a failure leaves all as they were. */
+static int reserve_try_cpus(struct upmu_context *ctx, struct list_head *layouts,
+			    enum upmu_cause *cause, struct upmu_extack *extack)
 {
-	unsigned int cpu;
-	int err = 0;
-
-	cpumask_clear(locked);
-	for_each_online_cpu(cpu) {
-		const struct upmu_hw_layout *layout = layout_of(layouts, cpu);
-		int adopted = upmu_arch_adopt(cpu);
-
-		if (!layout || upmu_cpu(cpu)->state == UPMU_STATE_HELD)
-			continue;
-		if (adopted) {
-			err = upmu_refuse_no_driver(extack, cpu, adopted);
-			break;
-		}
-		*cause = lock_core(cpu, layout);
-		if (*cause) {
-			err = refuse_lock(cpu, *cause, extack);
-			break;
-		}
-		cpumask_set_cpu(cpu, locked);
-	}
-	if (err) {
-		for_each_cpu(cpu, locked)
-			unlock_core(upmu_cpu(cpu));
-	}
-	return err;
-}
-
-static int try_claim(struct upmu_context *ctx, struct list_head *layouts, enum upmu_cause *cause,
-		     struct upmu_extack *extack)
-{
-	static struct cpumask locked; /* under upmu_mutex; too large for the stack */
+	static struct cpumask guarded; /* under upmu_mutex; too large for the stack */
 	unsigned int cpu;
 	int err;
 
+	cpumask_clear(&guarded);
 	cpus_read_lock();
-	err = lock_cores(layouts, &locked, cause, extack);
-	if (!err) {
-		upmu_layouts_merge(&ctx->layouts, layouts);
-		list_move_tail(&ctx->node, &claims);
-		if (upmu_mode == UPMU_MODE_MACHINE && !public_claim) {
-			public_claim = ctx;
-			on_each_cpu(follow_public_claim, NULL, 1);
+	for_each_online_cpu(cpu) {
+		const struct upmu_hw_layout *layout = upmu_cpu_layout(cpu, layouts);
+
+		err = upmu_arch_adopt(cpu);
+		if (!layout || upmu_cpu(cpu)->state == UPMU_STATE_HELD)
+			continue;
+		if (err) {
+			err = upmu_refuse_no_driver(extack, cpu, err);
+			goto drop_guards;
 		}
-		for_each_cpu(cpu, &locked)
-			take_core(cpu);
+		*cause = reserve_post_guard(cpu, layout);
+		if (*cause) {
+			err = reserve_refuse_cpu(cpu, *cause, extack);
+			goto drop_guards;
+		}
+		cpumask_set_cpu(cpu, &guarded);
 	}
+
+	upmu_layouts_merge(&ctx->layouts, layouts);
+	list_move_tail(&ctx->node, &contexts);
+	if (upmu_mode == UPMU_MODE_MACHINE && !syswide_ctx) {
+		syswide_ctx = ctx;
+		on_each_cpu(reserve_follow_syswide, NULL, 1);
+	}
+	for_each_cpu(cpu, &guarded)
+		reserve_hold_cpu(cpu);
+	cpus_read_unlock();
+	return 0;
+
+drop_guards:
+	for_each_cpu(cpu, &guarded)
+		reserve_drop_guard(upmu_cpu(cpu));
 	cpus_read_unlock();
 	return err;
 }
 
-int upmu_reserve(struct upmu_context *ctx, struct list_head *layouts, enum upmu_mode mode,
-		 bool stop_watchdog, struct upmu_extack *extack)
+/* The watchdog is stopped only if it proves to be in the way, and only if that helps. */
+static int reserve_cpus(struct upmu_context *ctx, struct list_head *layouts, bool stop_watchdog,
+			struct upmu_extack *extack)
 {
 	enum upmu_cause cause = UPMU_CAUSE_NONE;
 	bool was_stopped = upmu_watchdog_stopped();
-	int err = list_empty(&claims) ? upmu_mode_open(mode, extack) : 0;
+	int err = reserve_try_cpus(ctx, layouts, &cause, extack);
 
+	if (cause != UPMU_CAUSE_WATCHDOG || !stop_watchdog)
+		return err;
+	err = upmu_watchdog_stop(extack);
 	if (err)
 		return err;
-	err = upmu_arch_grant(mode, extack) ?: try_claim(ctx, layouts, &cause, extack);
-	if (cause == UPMU_CAUSE_WATCHDOG && stop_watchdog) {
-		err = upmu_watchdog_stop(extack) ?: try_claim(ctx, layouts, &cause, extack);
-		if (err && !was_stopped)
-			upmu_watchdog_restore();
-	}
-	if (list_empty(&claims))
-		upmu_mode_close();
+	err = reserve_try_cpus(ctx, layouts, &cause, extack);
+	if (err && !was_stopped)
+		upmu_watchdog_restore();
 	return err;
 }
 
-static void drop_public_claim(void)
+static int reserve_open_mode(const struct upmu_mode_ops *ops, struct upmu_extack *extack)
+{
+	int err = ops->open(extack);
+
+	if (err)
+		return err;
+	err = upmu_arch_open(extack);
+	if (err) {
+		ops->close();
+		return err;
+	}
+	mode_ops = ops;
+	cpus_read_lock();
+	upmu_mode = ops->mode;
+	cpus_read_unlock();
+	return 0;
+}
+
+static int reserve_close_access(void *unused)
+{
+	local_irq_disable();
+	upmu_cpu_set_access(false);
+	local_irq_enable();
+	return 0;
+}
+
+static void reserve_close_unused_mode(void)
+{
+	unsigned int cpu;
+
+	if (!list_empty(&contexts))
+		return;
+	cpus_read_lock();
+	upmu_mode = UPMU_MODE_IDLE;
+	/* An IPI could not close a CPU that ran a virtual CPU. A thread displaces that. */
+	for_each_online_cpu(cpu) {
+		if (READ_ONCE(upmu_cpu(cpu)->hw.access_open))
+			smp_call_on_cpu(cpu, reserve_close_access, NULL, false);
+	}
+	cpus_read_unlock();
+	mode_ops->close();
+	upmu_arch_close();
+	upmu_watchdog_restore();
+}
+
+int upmu_reserve(struct upmu_context *ctx, const struct upmu_genl_request *request,
+		 const struct upmu_mode_ops *ops, struct upmu_extack *extack)
+{
+	LIST_HEAD(layouts);
+	int err;
+
+	err = upmu_layouts_build(&layouts, request, ops->mode, extack);
+	if (err)
+		goto free_layouts;
+	err = upmu_layouts_check_merge(&ctx->layouts, &layouts, extack);
+	if (!err && list_empty(&contexts))
+		err = reserve_open_mode(ops, extack);
+	if (err)
+		goto free_layouts;
+	err = upmu_arch_grant(ops->mode, extack);
+	if (!err)
+		err = reserve_cpus(ctx, &layouts, request->stop_watchdog, extack);
+	reserve_close_unused_mode();
+free_layouts:
+	upmu_layouts_free(&layouts);
+	return err;
+}
+
+static void reserve_end_syswide(void)
 {
 	unsigned int cpu;
 
 	cpus_read_lock();
-	public_claim = NULL;
-	on_each_cpu(follow_public_claim, NULL, 1);
+	syswide_ctx = NULL;
+	on_each_cpu(reserve_follow_syswide, NULL, 1);
 	for_each_possible_cpu(cpu) {
 		struct upmu_cpu *cpuc = upmu_cpu(cpu);
 
@@ -256,24 +281,23 @@ void upmu_release(struct upmu_context *ctx, unsigned int grace_ms)
 	cpus_read_lock();
 	list_del_init(&ctx->node);
 	for_each_online_cpu(cpu) {
-		if (upmu_cpu(cpu)->state != UPMU_STATE_FREE && !wanted(cpu))
-			release_core(cpu, UPMU_STATE_FREE);
+		if (upmu_cpu(cpu)->state != UPMU_STATE_FREE && !reserve_wanted_layout(cpu))
+			reserve_release_cpu(cpu, UPMU_STATE_FREE);
 	}
 	cpus_read_unlock();
 	if (grace_ms)
 		msleep(grace_ms);
-	if (ctx == public_claim)
-		drop_public_claim();
-	if (list_empty(&claims))
-		upmu_mode_close();
+	if (ctx == syswide_ctx)
+		reserve_end_syswide();
+	reserve_close_unused_mode();
 }
 
-static bool is_held(int cpu, void *cpus)
+static bool reserve_is_held(int cpu, void *cpus)
 {
 	return cpumask_test_cpu(cpu, cpus) && upmu_cpu(cpu)->state == UPMU_STATE_HELD;
 }
 
-static void audit(void *unused)
+static void reserve_audit_cpu(void *unused)
 {
 	upmu_cpu_audit(true);
 	upmu_cpu_refresh();
@@ -282,14 +306,8 @@ static void audit(void *unused)
 void upmu_reserve_audit(const struct cpumask *cpus)
 {
 	cpus_read_lock();
-	on_each_cpu_cond(is_held, audit, (void *)cpus, true);
+	on_each_cpu_cond(reserve_is_held, reserve_audit_cpu, (void *)cpus, true);
 	cpus_read_unlock();
-}
-
-u32 upmu_reserve_changes(void)
-{
-	return (public_claim ? UPMU_CHANGED_ACCESS : 0) | upmu_arch_changes() |
-	       (upmu_watchdog_stopped() ? UPMU_CHANGED_WATCHDOG : 0);
 }
 
 int upmu_context_init(struct upmu_context *ctx, u32 lease, struct upmu_extack *extack)
@@ -304,13 +322,12 @@ void upmu_context_destroy(struct upmu_context *ctx)
 {
 	upmu_layouts_free(&ctx->layouts);
 	upmu_page_put(ctx->page);
-	ctx->page = NULL;
 }
 
 int upmu_reserve_init(void)
 {
-	hotplug_state =
-		cpuhp_setup_state(CPUHP_AP_ONLINE_DYN, "upmu:online", cpu_arrives, cpu_departs);
+	hotplug_state = cpuhp_setup_state(CPUHP_AP_ONLINE_DYN, "upmu:online", reserve_cpu_online,
+					  reserve_cpu_offline);
 	return min(hotplug_state, 0);
 }
 

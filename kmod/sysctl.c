@@ -4,7 +4,12 @@
 #include <linux/file.h>
 #include <linux/magic.h>
 
+#include "state.h"
 #include "sysctl.h"
+
+#define WATCHDOG_PATH "/proc/sys/kernel/nmi_watchdog"
+
+static struct upmu_sysctl watchdog; /* open while the module has stopped it */
 
 static bool sysctl_is_kernel_file(const struct file *file)
 {
@@ -55,4 +60,42 @@ void upmu_sysctl_close(struct upmu_sysctl *setting)
 {
 	fput(setting->file);
 	setting->file = NULL;
+}
+
+bool upmu_watchdog_stopped(void)
+{
+	return watchdog.file;
+}
+
+int upmu_watchdog_stop(struct upmu_extack *extack)
+{
+	/* Opened even if it is open, so that each requester needs the right to write it. */
+	struct upmu_sysctl opened;
+	int err = upmu_sysctl_open(&opened, WATCHDOG_PATH);
+
+	if (err)
+		goto refuse;
+	err = upmu_sysctl_write(&opened, 0);
+	if (err || upmu_watchdog_stopped())
+		upmu_sysctl_close(&opened);
+	else
+		watchdog = opened;
+	if (!err)
+		return 0;
+refuse:
+	return upmu_refuse(
+		extack, -err,
+		"cannot stop the NMI watchdog, since %s is not writable (error %d); run as root, with /proc/sys mounted read-write",
+		WATCHDOG_PATH, -err);
+}
+
+void upmu_watchdog_restore(void)
+{
+	if (!upmu_watchdog_stopped())
+		return;
+	/* If someone turned it on meanwhile, it got no counter on the held CPUs: restart it. */
+	if (upmu_sysctl_write(&watchdog, 0) || upmu_sysctl_write(&watchdog, watchdog.original))
+		pr_err("cannot restore the NMI watchdog; write %d to %s\n", watchdog.original,
+		       WATCHDOG_PATH);
+	upmu_sysctl_close(&watchdog);
 }

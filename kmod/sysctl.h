@@ -1,9 +1,14 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* A one-digit kernel setting in sysfs or procfs. */
+/*
+ * One-digit kernel settings in sysfs or procfs. The kernel's handlers for them lock CPU hotplug, so
+ * callers must not have. Errors are the file system's.
+ */
 #ifndef UPMU_SYSCTL_H
 #define UPMU_SYSCTL_H
 
 #include <linux/fs.h>
+
+#include "extack.h"
 
 /*
  * The file is opened with the requester's mounts and credentials, and kept open, so that whoever
@@ -16,8 +21,12 @@ struct upmu_sysctl {
 
 int upmu_sysctl_open(struct upmu_sysctl *setting, const char *path);
 int upmu_sysctl_read(struct upmu_sysctl *setting);
-/* The kernel's handlers lock CPU hotplug, so the caller must not have. */
 int upmu_sysctl_write(struct upmu_sysctl *setting, int value);
 void upmu_sysctl_close(struct upmu_sysctl *setting);
+
+int upmu_watchdog_stop(struct upmu_extack *extack);
+bool upmu_watchdog_stopped(void);
+/* Does nothing unless the module stopped it. The CPUs must have been released. */
+void upmu_watchdog_restore(void);
 
 #endif

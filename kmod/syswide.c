@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "reserve.h"
+
 #include "lease.h"
 #include "syswide.h"
-#include "task.h"
+#include "tracepoint.h"
 
 /* Long enough for a reader to get from its check of the status page to its last read. */
 #define GRACE_MS 100
@@ -10,46 +10,60 @@
 
 static struct upmu_context ctx;
 
-const struct upmu_context *upmu_syswide_context(void)
+static void syswide_switch_probe(void *data, bool preempt, struct task_struct *prev,
+				 struct task_struct *next UPMU_SWITCH_PROBE_TAIL)
 {
-	return ctx.page ? &ctx : NULL;
+	upmu_cpu_switch();
 }
 
-static int add_cores(const struct upmu_genl_request *request, struct upmu_extack *extack)
-{
-	LIST_HEAD(layouts);
-	int err = upmu_layouts_build(&layouts, request, UPMU_MODE_MACHINE, extack);
+static struct upmu_probe probes[] = { UPMU_PROBE(sched_switch, syswide_switch_probe), {} };
 
-	if (!err)
-		err = upmu_layouts_check_merge(&ctx.layouts, &layouts, extack);
-	if (!err)
-		err = upmu_reserve(&ctx, &layouts, UPMU_MODE_MACHINE, request->stop_watchdog,
-				   extack);
-	upmu_layouts_free(&layouts);
-	return err;
+static int syswide_open(struct upmu_extack *extack)
+{
+	return upmu_probes_attach(probes, extack);
+}
+
+static void syswide_close(void)
+{
+	upmu_probes_detach(probes);
+}
+
+static const struct upmu_mode_ops mode = { UPMU_MODE_MACHINE, syswide_open, syswide_close };
+
+const struct upmu_context *upmu_syswide_context(void)
+{
+	return upmu_mode == UPMU_MODE_MACHINE ? &ctx : NULL;
+}
+
+const struct upmu_context *upmu_current_context(void)
+{
+	const struct upmu_task_set *tasks = upmu_tasks_current();
+
+	return tasks ? &tasks->ctx : upmu_syswide_context();
 }
 
 int upmu_syswide_enable(const struct upmu_genl_request *request, struct upmu_extack *extack)
 {
 	int err;
 
-	if (upmu_mode == UPMU_MODE_MACHINE)
-		return add_cores(request, extack);
+	if (upmu_syswide_context())
+		return upmu_reserve(&ctx, request, &mode, extack);
 	if (upmu_mode == UPMU_MODE_LEASES)
 		return upmu_refuse(
 			extack, EBUSY,
 			"the counters are leased, first to pid %d; wait for the leases that 'upmu status' lists to end",
-			upmu_tasks_pid(list_first_entry(&upmu_leases, struct upmu_lease, node)));
+			upmu_tasks_pid(
+				&list_first_entry(&upmu_leases, struct upmu_lease, node)->tasks));
 	err = upmu_context_init(&ctx, 0, extack);
 	if (err)
 		return err;
-	err = add_cores(request, extack);
+	err = upmu_reserve(&ctx, request, &mode, extack);
 	if (err)
 		upmu_context_destroy(&ctx);
 	return err;
 }
 
-static int refuse_readers(struct upmu_extack *extack)
+static int syswide_refuse_readers(struct upmu_extack *extack)
 {
 	u32 pids[PIDS_NAMED + 1];
 	unsigned int count = upmu_page_pids(ctx.page, pids, ARRAY_SIZE(pids));
@@ -69,11 +83,11 @@ int upmu_syswide_disable(bool force, struct upmu_extack *extack)
 {
 	bool readers;
 
-	if (upmu_mode != UPMU_MODE_MACHINE)
+	if (!upmu_syswide_context())
 		return 0;
 	readers = !list_empty(&ctx.page->readers);
 	if (readers && !force)
-		return refuse_readers(extack);
+		return syswide_refuse_readers(extack);
 	upmu_release(&ctx, readers ? GRACE_MS : 0);
 	upmu_context_destroy(&ctx);
 	return 0;

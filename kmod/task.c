@@ -9,18 +9,16 @@
 #include <linux/vmalloc.h>
 
 #include "arch.h"
-#include "compat.h"
-#include "reserve.h"
 #include "task.h"
 #include "tracepoint.h"
 
 #define BUCKET_BITS 13
 
-struct member {
+struct upmu_task {
 	struct hlist_nulls_node hash;
 	struct upmu_counts counts;
-	struct upmu_lease *lease;
-	struct member *next_free;
+	struct upmu_task_set *set;
+	struct upmu_task *next_free;
 };
 
 /*
@@ -29,24 +27,23 @@ struct member {
  */
 static struct {
 	struct hlist_nulls_head bucket[1 << BUCKET_BITS];
-	struct member member[];
+	struct upmu_task member[];
 } * pool;
 
 /* Guards the rest, the chains, and each lease's threads, refused and bound. */
-static DEFINE_RAW_SPINLOCK(lock);
-static struct member *free_list;
+static DEFINE_RAW_SPINLOCK(pool_lock);
+static struct upmu_task *free_list;
 static unsigned int touched, used, reserved;
 
 unsigned int upmu_max_threads = 8192;
 module_param_named(max_threads, upmu_max_threads, uint, 0444);
 MODULE_PARM_DESC(max_threads, "Threads that all leases together may have (default 8192)");
 
-/* Interrupts must be off. */
-static struct member *find(const struct task_struct *task)
+static struct upmu_task *task_find(const struct task_struct *task)
 {
 	unsigned long bucket = hash_ptr(task, BUCKET_BITS);
 	struct hlist_nulls_node *node;
-	struct member *member;
+	struct upmu_task *member;
 
 	do {
 		hlist_nulls_for_each_entry_rcu(member, node, &pool->bucket[bucket], hash) {
@@ -57,24 +54,24 @@ static struct member *find(const struct task_struct *task)
 	return NULL;
 }
 
-static void run(const struct task_struct *task)
+static void task_run_counts(const struct task_struct *task)
 {
-	struct member *member = find(task);
+	struct upmu_task *member = task_find(task);
 
 	upmu_cpu_run(member ? &member->counts : NULL);
 }
 
-static void run_current(void *unused)
+static void task_run_current(void *unused)
 {
-	run(current);
+	task_run_counts(current);
 }
 
-static bool add(struct task_struct *task, struct upmu_lease *lease)
+static bool task_add(struct task_struct *task, struct upmu_task_set *set)
 {
-	struct member *member = free_list;
+	struct upmu_task *member = free_list;
 
 	if (used + reserved >= upmu_max_threads) {
-		lease->refused++;
+		set->refused++;
 		return false;
 	}
 	if (member) {
@@ -85,128 +82,133 @@ static bool add(struct task_struct *task, struct upmu_lease *lease)
 		smp_store_release(&touched, touched + 1);
 	}
 	used++;
-	lease->threads++;
-	member->lease = lease;
-	member->counts = (struct upmu_counts){ .ctx = &lease->ctx, .task = task };
+	set->threads++;
+	member->set = set;
+	member->counts = (struct upmu_counts){ .ctx = &set->ctx, .task = task };
 	hlist_nulls_add_head_rcu(&member->hash, &pool->bucket[hash_ptr(task, BUCKET_BITS)]);
 	return true;
 }
 
-static void unhash(struct member *member)
+static void task_unhash(struct upmu_task *member)
 {
 	hlist_nulls_del_rcu(&member->hash);
 	WRITE_ONCE(member->counts.task, NULL);
 }
 
-/* No CPU may still run the member. Returns whether it was its lease's last. */
-static bool recycle(struct member *member)
+/* No CPU may still run the member. */
+static void task_recycle(struct upmu_task *member)
 {
 	member->next_free = free_list;
 	free_list = member;
 	used--;
-	return !--member->lease->threads;
+	member->set->threads--;
 }
 
-static void leave_lease(void)
+static void task_leave_set(void)
 {
-	struct member *member;
+	struct work_struct *on_empty = NULL;
+	struct upmu_task *member;
 	unsigned long flags;
-	bool last = false;
 
-	raw_spin_lock_irqsave(&lock, flags);
-	member = find(current);
-	if (member)
-		unhash(member);
+	raw_spin_lock_irqsave(&pool_lock, flags);
+	member = task_find(current);
 	upmu_cpu_run(NULL);
-	if (member)
-		last = recycle(member);
-	raw_spin_unlock_irqrestore(&lock, flags);
-	if (last)
-		upmu_leases_reap_soon();
+	if (member) {
+		task_unhash(member);
+		task_recycle(member);
+		/* An empty set may be freed as soon as the lock is dropped. */
+		if (!member->set->threads)
+			on_empty = member->set->on_empty;
+	}
+	raw_spin_unlock_irqrestore(&pool_lock, flags);
+	if (on_empty)
+		queue_work(upmu_workqueue, on_empty);
 }
 
-static void switch_probe(void *data, bool preempt, struct task_struct *prev,
-			 struct task_struct *next UPMU_SWITCH_PROBE_TAIL)
+static void task_switch_probe(void *data, bool preempt, struct task_struct *prev,
+			      struct task_struct *next UPMU_SWITCH_PROBE_TAIL)
 {
-	run(next);
+	task_run_counts(next);
 }
 
-static void fork_probe(void *data, struct task_struct *parent, struct task_struct *child)
+static void task_fork_probe(void *data, struct task_struct *parent, struct task_struct *child)
 {
 	bool joined, refused = false;
-	struct member *member;
+	struct upmu_task *member;
 	unsigned long flags;
 
-	raw_spin_lock_irqsave(&lock, flags);
-	member = find(parent);
-	joined = find(child);
+	raw_spin_lock_irqsave(&pool_lock, flags);
+	member = task_find(parent);
+	joined = task_find(child);
 	if (member && !joined) {
-		joined = add(child, member->lease);
+		joined = task_add(child, member->set);
 		refused = !joined;
 	}
 	/* A new address space is a copy, made at a time when the parent may have been otherwise. */
 	if (child->mm && child->mm != parent->mm)
 		upmu_arch_allow(child->mm, joined);
-	raw_spin_unlock_irqrestore(&lock, flags);
+	raw_spin_unlock_irqrestore(&pool_lock, flags);
 	if (refused)
 		pr_warn_ratelimited(
 			"pid %d is left out of its lease, since leases have %u threads; load upmu with a larger max_threads\n",
 			child->pid, upmu_max_threads);
 }
 
-static void exec_probe(void *data, struct task_struct *task, pid_t old_pid,
-		       struct linux_binprm *bprm)
+static void task_exec_probe(void *data, struct task_struct *task, pid_t old_pid,
+			    struct linux_binprm *bprm)
 {
-	struct member *member;
+	struct upmu_task *member;
 	unsigned long flags;
 
 	if (bprm->secureexec) {
-		leave_lease();
+		task_leave_set();
 		return;
 	}
 	preempt_disable();
-	raw_spin_lock_irqsave(&lock, flags);
-	member = find(task);
+	raw_spin_lock_irqsave(&pool_lock, flags);
+	member = task_find(task);
 	if (member) {
-		if (member->lease->holder == task_tgid(task))
-			member->lease->bound = false;
+		if (member->set->holder == task_tgid(task))
+			member->set->bound = false;
 		/* Applying access may make perf zero the counters. Until then it looks lost. */
 		upmu_cpu_run(NULL);
 		upmu_arch_allow(task->mm, true);
 	}
-	raw_spin_unlock_irqrestore(&lock, flags);
+	raw_spin_unlock_irqrestore(&pool_lock, flags);
 	if (member) {
 		/* A CPU on which the exec slept may still have the address space loaded. */
 		upmu_arch_apply_access(mm_cpumask(task->mm));
 		local_irq_save(flags);
-		run(task);
+		task_run_counts(task);
 		local_irq_restore(flags);
 	}
 	preempt_enable();
 }
 
-static void exit_probe(void *data, struct task_struct *task UPMU_EXIT_PROBE_TAIL)
+static void task_exit_probe(void *data, struct task_struct *task UPMU_EXIT_PROBE_TAIL)
 {
-	leave_lease();
+	task_leave_set();
 }
 
 static struct upmu_probe probes[] = {
-	{ "sched_switch", switch_probe },
-	{ "sched_process_fork", fork_probe },
-	{ "sched_process_exec", exec_probe },
-	{ "sched_process_exit", exit_probe },
+	UPMU_PROBE(sched_switch, task_switch_probe),
+	UPMU_PROBE(sched_process_fork, task_fork_probe),
+	UPMU_PROBE(sched_process_exec, task_exec_probe),
+	UPMU_PROBE(sched_process_exit, task_exit_probe),
 	{},
 };
 
-static void set_allowed(struct task_struct *process, bool allow)
+static void task_allow_process(struct task_struct *process, bool allow)
 {
 	struct mm_struct *mm = NULL;
 	struct task_struct *task;
 
 	/* A thread that has exited, the leader too, has no address space. */
 	rcu_read_lock();
-	for_each_thread(process, task)
-		mm = mm ?: get_task_mm(task);
+	for_each_thread(process, task) {
+		if (!mm)
+			mm = get_task_mm(task);
+	}
 	rcu_read_unlock();
 	if (!mm)
 		return;
@@ -219,7 +221,7 @@ static void set_allowed(struct task_struct *process, bool allow)
  * After a change of a process's membership, makes the CPUs that run it follow. A thread that
  * starts on another CPU meanwhile sees the change in its switch.
  */
-static void update_cores(struct task_struct *process)
+static void task_update_cpus(struct task_struct *process)
 {
 	static struct cpumask cpus; /* under upmu_mutex; too large for the stack */
 	struct task_struct *task;
@@ -231,94 +233,95 @@ static void update_cores(struct task_struct *process)
 	for_each_thread(process, task)
 		cpumask_set_cpu(task_cpu(task), &cpus);
 	rcu_read_unlock();
-	on_each_cpu_mask(&cpus, run_current, NULL, true);
+	on_each_cpu_mask(&cpus, task_run_current, NULL, true);
 }
 
 /*
  * Unhashes a process's threads, in one lease or (NULL) in any, and waits for the CPUs to let go of
  * them. Returns whether there were any.
  */
-static bool remove_process(struct task_struct *process, const struct upmu_lease *lease)
+static bool task_remove_process(struct task_struct *process, const struct upmu_task_set *set)
 {
-	struct member *member, *removed = NULL;
+	struct upmu_task *member, *removed = NULL;
 	struct task_struct *task;
 
 	rcu_read_lock();
-	raw_spin_lock_irq(&lock);
+	raw_spin_lock_irq(&pool_lock);
 	for_each_thread(process, task) {
-		member = find(task);
-		if (!member || (lease && member->lease != lease))
+		member = task_find(task);
+		if (!member || (set && member->set != set))
 			continue;
-		unhash(member);
+		task_unhash(member);
 		member->next_free = removed;
 		removed = member;
 	}
-	raw_spin_unlock_irq(&lock);
+	raw_spin_unlock_irq(&pool_lock);
 	rcu_read_unlock();
 	if (!removed)
 		return false;
 
-	update_cores(process);
-	raw_spin_lock_irq(&lock);
+	task_update_cpus(process);
+	raw_spin_lock_irq(&pool_lock);
 	while (removed) {
 		member = removed;
 		removed = member->next_free;
-		recycle(member);
+		task_recycle(member);
 		/* A process that leaves every lease is about to join one, and needs these again. */
-		reserved += !lease;
+		if (!set)
+			reserved++;
 	}
-	raw_spin_unlock_irq(&lock);
+	raw_spin_unlock_irq(&pool_lock);
 	return true;
 }
 
-void upmu_tasks_join(struct upmu_lease *lease)
+void upmu_tasks_join(struct upmu_task_set *set)
 {
 	struct task_struct *task;
 
-	remove_process(current, NULL);
-	set_allowed(current, true);
+	task_remove_process(current, NULL);
+	task_allow_process(current, true);
 	/* A thread that this misses is still being cloned, and its fork probe will add it. */
 	rcu_read_lock();
-	raw_spin_lock_irq(&lock);
+	raw_spin_lock_irq(&pool_lock);
 	reserved = 0;
-	add(current, lease);
+	task_add(current, set);
 	for_each_thread(current, task) {
 		if (task != current && !(task->flags & PF_EXITING))
-			add(task, lease);
+			task_add(task, set);
 	}
-	raw_spin_unlock_irq(&lock);
+	raw_spin_unlock_irq(&pool_lock);
 	rcu_read_unlock();
-	update_cores(current);
+	task_update_cpus(current);
 }
 
-void upmu_tasks_evict(struct upmu_lease *lease, struct pid *process)
+void upmu_tasks_evict_holder(struct upmu_task_set *set)
 {
-	struct task_struct *leader = get_pid_task(process, PIDTYPE_TGID);
+	struct task_struct *leader = get_pid_task(set->holder, PIDTYPE_TGID);
 
 	if (!leader)
 		return;
-	if (remove_process(leader, lease))
-		set_allowed(leader, false);
+	if (task_remove_process(leader, set))
+		task_allow_process(leader, false);
 	put_task_struct(leader);
 }
 
-struct upmu_lease *upmu_member_lease(void)
+struct upmu_task_set *upmu_tasks_current(void)
 {
-	struct upmu_lease *lease;
-	struct member *member;
+	struct upmu_task_set *set;
+	struct upmu_task *member;
 
 	if (upmu_mode != UPMU_MODE_LEASES)
 		return NULL;
-	raw_spin_lock_irq(&lock);
-	member = find(current);
-	lease = member ? member->lease : NULL;
-	raw_spin_unlock_irq(&lock);
-	return lease;
+	raw_spin_lock_irq(&pool_lock);
+	member = task_find(current);
+	set = member ? member->set : NULL;
+	raw_spin_unlock_irq(&pool_lock);
+	return set;
 }
 
-pid_t upmu_tasks_pid(const struct upmu_lease *lease)
+pid_t upmu_tasks_pid(const struct upmu_task_set *set)
 {
-	struct pid *process = lease->holder;
+	struct pid *process = set->holder;
 	pid_t number;
 
 	/* A task is freed a grace period after it has left. */
@@ -326,10 +329,10 @@ pid_t upmu_tasks_pid(const struct upmu_lease *lease)
 	for (unsigned int i = 0; i < smp_load_acquire(&touched); i++) {
 		struct task_struct *task = READ_ONCE(pool->member[i].counts.task);
 
-		if (!task || READ_ONCE(pool->member[i].lease) != lease)
+		if (!task || READ_ONCE(pool->member[i].set) != set)
 			continue;
 		process = task_tgid(task);
-		if (process == lease->holder)
+		if (process == set->holder)
 			break;
 	}
 	number = pid_vnr(process);
@@ -337,36 +340,41 @@ pid_t upmu_tasks_pid(const struct upmu_lease *lease)
 	return number;
 }
 
-bool upmu_tasks_reserve(void)
+int upmu_tasks_reserve(struct upmu_extack *extack)
 {
-	unsigned int threads = upmu_member_lease() ? 0 : get_nr_threads(current);
+	unsigned int threads = upmu_tasks_current() ? 0 : get_nr_threads(current);
 	bool room;
 
-	raw_spin_lock_irq(&lock);
+	raw_spin_lock_irq(&pool_lock);
 	room = used + threads <= upmu_max_threads;
 	reserved = room ? threads : 0;
-	raw_spin_unlock_irq(&lock);
-	return room;
+	raw_spin_unlock_irq(&pool_lock);
+	if (room)
+		return 0;
+	return upmu_refuse(
+		extack, EMFILE,
+		"leases would have more than %u threads; end some, or load upmu with a larger max_threads",
+		upmu_max_threads);
 }
 
 void upmu_tasks_unreserve(void)
 {
-	raw_spin_lock_irq(&lock);
+	raw_spin_lock_irq(&pool_lock);
 	reserved = 0;
-	raw_spin_unlock_irq(&lock);
+	raw_spin_unlock_irq(&pool_lock);
 }
 
-bool upmu_tasks_gone(const struct upmu_lease *lease)
+bool upmu_tasks_gone(const struct upmu_task_set *set)
 {
 	bool gone;
 
-	raw_spin_lock_irq(&lock);
-	gone = !lease->threads;
-	raw_spin_unlock_irq(&lock);
+	raw_spin_lock_irq(&pool_lock);
+	gone = !set->threads;
+	raw_spin_unlock_irq(&pool_lock);
 	return gone;
 }
 
-int upmu_tasks_open(struct upmu_extack *extack)
+static int task_open_mode(struct upmu_extack *extack)
 {
 	int err;
 
@@ -383,8 +391,10 @@ int upmu_tasks_open(struct upmu_extack *extack)
 	return err;
 }
 
-void upmu_tasks_close(void)
+static void task_close_mode(void)
 {
 	upmu_probes_detach(probes);
 	vfree(pool);
 }
+
+const struct upmu_mode_ops upmu_tasks_mode = { UPMU_MODE_LEASES, task_open_mode, task_close_mode };

@@ -3,26 +3,31 @@
 #ifndef UPMU_TASK_H
 #define UPMU_TASK_H
 
-#include "lease.h"
+#include "reserve.h"
 
+/* The threads of one lease. The probes change threads, refused and bound, under task.c's lock. */
+struct upmu_task_set {
+	struct upmu_context ctx;
+	struct work_struct *on_empty; /* queued when a thread's exit or exec leaves none */
+	struct pid *holder;
+	unsigned int threads, refused;
+	bool bound; /* the holder leaves when it closes its last descriptor */
+};
+
+extern const struct upmu_mode_ops upmu_tasks_mode;
 extern unsigned int upmu_max_threads;
 
-/* All of these need upmu_mutex. */
-
-int upmu_tasks_open(struct upmu_extack *extack);
-void upmu_tasks_close(void);
-/* The caller's lease, or NULL. */
-struct upmu_lease *upmu_member_lease(void);
-/* The holder's pid or, once that has left, another member's. */
-pid_t upmu_tasks_pid(const struct upmu_lease *lease);
-/* Keeps room for the caller's threads from other leases' forks, until a join or an unreserve. */
-bool upmu_tasks_reserve(void);
+/* The caller's set, or NULL. */
+struct upmu_task_set *upmu_tasks_current(void);
+/* The holder's pid or, once that has left, another thread's. */
+pid_t upmu_tasks_pid(const struct upmu_task_set *set);
+/* Keeps room for the caller's threads from others' forks, until a join or an unreserve; or -EMFILE. */
+int upmu_tasks_reserve(struct upmu_extack *extack);
 void upmu_tasks_unreserve(void);
-/* Makes every thread of the calling process a member of this lease, and of no other. */
-void upmu_tasks_join(struct upmu_lease *lease);
-/* Takes a process's threads out of this lease. */
-void upmu_tasks_evict(struct upmu_lease *lease, struct pid *process);
-/* Whether the lease has had its last member. Once true, no CPU refers to it. */
-bool upmu_tasks_gone(const struct upmu_lease *lease);
+/* Puts every thread of the calling process in this set, and in no other. */
+void upmu_tasks_join(struct upmu_task_set *set);
+void upmu_tasks_evict_holder(struct upmu_task_set *set);
+/* Whether the set has had its last thread. Once true, no CPU refers to it. */
+bool upmu_tasks_gone(const struct upmu_task_set *set);
 
 #endif

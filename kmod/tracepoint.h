@@ -5,6 +5,7 @@
 
 #include <linux/tracepoint.h>
 
+#include "compat.h"
 #include "extack.h"
 
 struct upmu_probe {
@@ -14,7 +15,12 @@ struct upmu_probe {
 	struct tracepoint *attached;
 };
 
-/* All or nothing. CPU hotplug must not be locked. */
+/* clang-format off */
+#define UPMU_PROBE(tp, probe) { #tp, probe }
+#define UPMU_OPTIONAL_PROBE(tp, probe) { #tp, probe, true }
+/* clang-format on */
+
+/* All or nothing; -ENOSYS if a tracepoint is missing. CPU hotplug must not be locked. */
 int upmu_probes_attach(struct upmu_probe *table, struct upmu_extack *extack);
 /* None of them is running on return. */
 void upmu_probes_detach(struct upmu_probe *table);

@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/hardirq.h>
+#include <linux/perf/arm_pmu.h>
 #include <linux/smp.h>
 
-#include "driver.h"
-#include "../compat.h"
+#include "../arch.h"
 #include "../cpu.h"
-#include "../lock.h"
 #include "../event.h"
+#include "driver.h"
 #include "pmuv3.h"
 
 #define MAX_DRIVERS 8
@@ -21,21 +21,6 @@ struct driver_original {
 /* An entry is complete before its driver can reach a wrapper, and never changes. */
 static struct driver_original originals[MAX_DRIVERS];
 
-static bool driver_is_pmuv3(void)
-{
-	return upmu_pmu_ops == &upmu_pmuv3;
-}
-
-unsigned int upmu_arm_idx_of(unsigned int counter)
-{
-	return driver_is_pmuv3() ? (counter + UPMU_PMUV3_IDX_OFFSET) % 32 : counter;
-}
-
-unsigned int upmu_arm_counter_of(unsigned int idx)
-{
-	return driver_is_pmuv3() ? (idx - UPMU_PMUV3_IDX_OFFSET) % 32 : idx;
-}
-
 static struct driver_original *driver_original_of(const struct arm_pmu *driver)
 {
 	for (struct driver_original *original = originals; original < originals + MAX_DRIVERS;
@@ -46,7 +31,7 @@ static struct driver_original *driver_original_of(const struct arm_pmu *driver)
 	return NULL;
 }
 
-struct arm_pmu *upmu_arm_driver(unsigned int cpu)
+static struct arm_pmu *driver_of_cpu(unsigned int cpu)
 {
 	for (unsigned int i = 0; i < MAX_DRIVERS && originals[i].driver; i++) {
 		if (cpumask_test_cpu(cpu, &originals[i].driver->supported_cpus))
@@ -103,11 +88,12 @@ static irqreturn_t driver_wrapped_handle_irq(struct arm_pmu *driver)
 /* The driver would give a guard the lowest free counter, which users expect to be theirs. */
 static int driver_wrapped_get_event_idx(struct pmu_hw_events *events, struct perf_event *event)
 {
-	unsigned int idx;
+	unsigned int idx = event->attr.config2;
 
 	if (!upmu_is_guard(event))
 		return driver_original_of(to_arm_pmu(event->pmu))->get_event_idx(events, event);
-	idx = upmu_arm_idx_of(event->attr.config2);
+	if (upmu_pmu_ops == &upmu_pmuv3)
+		idx = (idx + UPMU_PMUV3_IDX_OFFSET) % 32;
 	return test_and_set_bit(idx, events->used_mask) ? -EAGAIN : idx;
 }
 
@@ -130,15 +116,17 @@ static int driver_remember(unsigned int cpu)
 	return 0;
 }
 
-int upmu_arm_driver_wrap(unsigned int cpu)
+int upmu_arch_adopt(unsigned int cpu)
 {
-	int err = upmu_arm_driver(cpu) ? 0 : driver_remember(cpu);
-	struct arm_pmu *driver = upmu_arm_driver(cpu);
+	int err = driver_of_cpu(cpu) ? 0 : driver_remember(cpu);
+	struct arm_pmu *driver = driver_of_cpu(cpu);
 
+	if (err)
+		return err;
 	if (!driver)
-		return err ?: -ENODEV;
+		return -ENODEV;
 	WRITE_ONCE(driver->get_event_idx, driver_wrapped_get_event_idx);
-	if (driver_is_pmuv3()) {
+	if (upmu_pmu_ops == &upmu_pmuv3) {
 		WRITE_ONCE(driver->start, driver_wrapped_start);
 		WRITE_ONCE(driver->handle_irq, driver_wrapped_handle_irq);
 	}
@@ -159,7 +147,7 @@ void upmu_arm_drivers_unwrap(void)
 }
 
 /* A caller of get_event_idx() that validates a group may have been preempted in the wrapper. */
-void upmu_arm_drivers_exit(void)
+void upmu_arch_exit(void)
 {
 	if (originals[0].driver)
 		synchronize_rcu_tasks();

@@ -2,21 +2,14 @@
 #include <linux/cpu.h>
 #include <linux/mm_types.h>
 #include <linux/percpu.h>
-#include <asm/special_insns.h>
 
-#include "../cpu.h"
 #include "../event.h"
+#include "../state.h"
 #include "../sysctl.h"
 #include "access.h"
 
 #define RDPMC_NEVER 0
 #define RDPMC_ALWAYS 2
-
-/*
- * Set in the count of perf mappings that lets an address space use RDPMC. Unlike an increment, a
- * bit can be set twice, and cleared in a child that inherited it through fork.
- */
-#define LEASE_BIT (1 << 30)
 
 static struct upmu_sysctl sysfs_rdpmc;
 static struct pmu *driver;
@@ -46,25 +39,6 @@ void upmu_arch_apply_access(const struct cpumask *cpus)
 	atomic_set(&mm->context.perf_rdpmc_allowed, 1);
 	driver->event_unmapped(&stand_in_event, mm);
 	put_cpu_ptr(stand_in_mm);
-}
-
-static bool access_can_read(void)
-{
-	return __read_cr4() & X86_CR4_PCE;
-}
-
-/*
- * A member's address space is not allowed during exec, nor after vfork if its parent has left the
- * lease. Neither is a takeover.
- */
-bool upmu_arch_access_lost(void)
-{
-	if (access_can_read())
-		return false;
-	if (upmu_cpu_is_syswide(upmu_this_cpu()))
-		return true;
-	return current->mm && !(current->flags & (PF_KTHREAD | PF_EXITING)) &&
-	       atomic_read(&current->mm->context.perf_rdpmc_allowed) & LEASE_BIT;
 }
 
 static int access_refuse_never(struct upmu_extack *extack)
@@ -114,7 +88,7 @@ static int access_check_grant(struct upmu_extack *extack)
 	preempt_disable();
 	upmu_arch_allow(current->mm, true);
 	upmu_arch_apply_access(cpumask_of(smp_processor_id()));
-	works = access_can_read();
+	works = x86_can_rdpmc();
 	upmu_arch_allow(current->mm, had);
 	upmu_arch_apply_access(mm_cpumask(current->mm));
 	preempt_enable();

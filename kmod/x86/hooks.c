@@ -1,95 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "../arch.h"
-#include "../compat.h"
-#include "../cpu.h"
 #include "access.h"
-#include "counters.h"
-#include "msr.h"
 #include "suspend.h"
 #include "watch.h"
-
-/* Bits of a raw config that perf takes from elsewhere; libpfm4's encodings have them set. */
-#define MODE_BITS (X86_SELECT_USER | X86_SELECT_KERNEL | X86_SELECT_INTERRUPT | X86_SELECT_ENABLE)
-#define INTEL_HIDE_FROM_USER BIT_ULL(37)
-
-const struct upmu_pmu_ops *upmu_arch_pmu_ops(const char **reason)
-{
-	if (boot_cpu_has(X86_FEATURE_XENPV)) {
-		*reason = "Xen PV guests cannot use RDPMC; use an HVM or PVH guest";
-		return NULL;
-	}
-	switch (boot_cpu_data.x86_vendor) {
-	case X86_VENDOR_INTEL:
-		return &upmu_intel;
-	case X86_VENDOR_AMD:
-	case X86_VENDOR_HYGON:
-		return &upmu_amd;
-	default:
-		*reason = "this CPU has no PMU of Intel's or AMD's kind; use the perf source";
-		return NULL;
-	}
-}
-
-u64 upmu_arch_ticks(void)
-{
-	return rdtsc();
-}
-
-void upmu_arch_event_attr(struct perf_event_attr *attr)
-{
-}
-
-const char *upmu_arch_event_code(const struct perf_event *event, u64 *code)
-{
-	const struct perf_event_attr *attr = &event->attr;
-
-	*code = event->hw.config & ~(MODE_BITS | INTEL_HIDE_FROM_USER);
-	if (event->hw.extra_reg.reg)
-		return "needs an extra register that the module does not program";
-	if (attr->type == PERF_TYPE_HW_CACHE)
-		return NULL;
-	if (attr->type != PERF_TYPE_HARDWARE)
-		return (attr->config & ~MODE_BITS) == *code ? NULL : "sets bits that do not exist";
-	if (x86_is_intel() && attr->config == PERF_COUNT_HW_REF_CPU_CYCLES)
-		*code = X86_INTEL_REF_CYCLES;
-	return NULL;
-}
-
-void upmu_arch_guard_attr(struct perf_event_attr *attr, const struct upmu_counter *place)
-{
-}
-
-/*
- * perf's scheduler leaves an event on the counter that it last had, if it can. Without the
- * interrupt bit, most kernels have no overflow at which to set the count back.
- */
-void upmu_arch_place_guard(struct perf_event *guard, const struct upmu_counter *place)
-{
-	guard->hw.config = place->select;
-	guard->hw.idx = place->nr;
-}
-
-unsigned int upmu_arch_counter_of(const struct perf_event *event)
-{
-	return event->hw.idx;
-}
-
-/* Has perf zero the counters that the guard displaced it from now, if it is going to. */
-void upmu_arch_locked(unsigned int cpu)
-{
-	upmu_arch_apply_access(cpumask_of(cpu));
-}
-
-/* perf's selectors have the interrupt bit, so they never look like ours. */
-u64 upmu_arch_perf_counters(void)
-{
-	return 0;
-}
-
-bool upmu_arch_guest_loaded(void)
-{
-	return false;
-}
 
 int upmu_arch_open(struct upmu_extack *extack)
 {
@@ -97,13 +9,20 @@ int upmu_arch_open(struct upmu_extack *extack)
 
 	if (err)
 		return err;
-	err = upmu_x86_watch_open(extack);
+	err = upmu_probes_attach(upmu_x86_ipi_probes, extack);
 	if (err)
 		goto close_access;
+	err = upmu_probes_attach(upmu_x86_write_probes, extack);
+	if (err)
+		goto detach_probes;
 	err = upmu_x86_follow_suspends(extack);
-	if (!err)
-		return 0;
-	upmu_x86_watch_close();
+	if (err)
+		goto detach_probes;
+	return 0;
+
+detach_probes:
+	upmu_probes_detach(upmu_x86_write_probes);
+	upmu_probes_detach(upmu_x86_ipi_probes);
 close_access:
 	upmu_x86_access_close();
 	return err;
@@ -117,7 +36,8 @@ int upmu_arch_adopt(unsigned int cpu)
 void upmu_arch_close(void)
 {
 	upmu_x86_ignore_suspends();
-	upmu_x86_watch_close();
+	upmu_probes_detach(upmu_x86_write_probes);
+	upmu_probes_detach(upmu_x86_ipi_probes);
 	upmu_x86_access_close();
 }
 

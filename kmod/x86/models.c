@@ -198,6 +198,7 @@ const char *upmu_intel_constrain(const struct upmu_pmu_caps *pmu, u64 code, u64 
 {
 	u16 design = upmu_intel_design(pmu);
 	u16 guess = (pmu->type & 0xff) == INTEL_TYPE_ATOM ? INTEL_ARW : COVES;
+	u16 limits = design ? design : guess;
 	const char *problem = models_intel_refusal(pmu, design, code);
 
 	if (problem)
@@ -208,7 +209,7 @@ const char *upmu_intel_constrain(const struct upmu_pmu_caps *pmu, u64 code, u64 
 		u64 left = *counters & intel_limits[i].counters;
 
 		/* An unknown model gets the latest designs' limits, but no refusal on a guess. */
-		if (intel_limits[i].designs & (design ?: guess) && (design || left) &&
+		if (intel_limits[i].designs & limits && (design || left) &&
 		    models_match(&intel_limits[i].events, code, code & 0xff))
 			*counters = left;
 	}

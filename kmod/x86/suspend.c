@@ -2,7 +2,6 @@
 #include <linux/device.h>
 #include <linux/pm_domain.h>
 
-#include "../compat.h"
 #include "../cpu.h"
 #include "counters.h"
 #include "msr.h"
@@ -18,7 +17,7 @@ static int suspend_save_boot_cpu(UPMU_SYSCORE_PARAMETER)
 	const struct upmu_pmu_caps *pmu = &cpuc->hw.pmu;
 
 	/* The counters were taken just as the suspend began. */
-	if (upmu_x86_watching_writes())
+	if (upmu_x86_write_probes->attached)
 		return -EBUSY;
 	upmu_cpu_audit(true);
 	upmu_cpu_sleep();
@@ -60,7 +59,7 @@ static struct device *sleeper;
 static int suspend_prepare_device(struct device *device)
 {
 	if (device == sleeper)
-		upmu_x86_unwatch_writes();
+		upmu_probes_detach(upmu_x86_write_probes);
 	return 0;
 }
 
@@ -68,7 +67,8 @@ static void suspend_complete_device(struct device *device)
 {
 	struct upmu_extack extack;
 
-	if (device == sleeper && !upmu_x86_watching_writes() && upmu_x86_watch_writes(&extack))
+	if (device == sleeper && !upmu_x86_write_probes->attached &&
+	    upmu_probes_attach(upmu_x86_write_probes, &extack))
 		pr_err("%s\n", extack.text);
 }
 

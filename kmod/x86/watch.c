@@ -2,7 +2,6 @@
 #include <linux/hardirq.h>
 
 #include "../cpu.h"
-#include "../tracepoint.h"
 #include "counters.h"
 #include "msr.h"
 #include "watch.h"
@@ -118,42 +117,12 @@ static void watch_before_ipi(void *data, int vector)
 	upmu_cpu_refresh();
 }
 
-static struct upmu_probe write_probes[] = { { "write_msr", watch_write_probe }, {} };
+struct upmu_probe upmu_x86_write_probes[] = { UPMU_PROBE(write_msr, watch_write_probe), {} };
 
-static struct upmu_probe ipi_probes[] = {
-	{ "call_function_entry", watch_before_ipi, .optional = true },
-	{ "call_function_single_entry", watch_before_ipi, .optional = true },
-	{ "call_function_exit", watch_after_ipi, .optional = true },
-	{ "call_function_single_exit", watch_after_ipi, .optional = true },
+struct upmu_probe upmu_x86_ipi_probes[] = {
+	UPMU_OPTIONAL_PROBE(call_function_entry, watch_before_ipi),
+	UPMU_OPTIONAL_PROBE(call_function_single_entry, watch_before_ipi),
+	UPMU_OPTIONAL_PROBE(call_function_exit, watch_after_ipi),
+	UPMU_OPTIONAL_PROBE(call_function_single_exit, watch_after_ipi),
 	{},
 };
-
-int upmu_x86_watch_writes(struct upmu_extack *extack)
-{
-	return upmu_probes_attach(write_probes, extack);
-}
-
-void upmu_x86_unwatch_writes(void)
-{
-	upmu_probes_detach(write_probes);
-}
-
-bool upmu_x86_watching_writes(void)
-{
-	return write_probes->attached;
-}
-
-int upmu_x86_watch_open(struct upmu_extack *extack)
-{
-	int err = upmu_probes_attach(ipi_probes, extack) ?: upmu_x86_watch_writes(extack);
-
-	if (err)
-		upmu_x86_watch_close();
-	return err;
-}
-
-void upmu_x86_watch_close(void)
-{
-	upmu_x86_unwatch_writes();
-	upmu_probes_detach(ipi_probes);
-}

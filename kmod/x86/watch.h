@@ -3,14 +3,9 @@
 #ifndef UPMU_X86_WATCH_H
 #define UPMU_X86_WATCH_H
 
-#include "../extack.h"
+#include "../tracepoint.h"
 
-int upmu_x86_watch_open(struct upmu_extack *extack);
-void upmu_x86_watch_close(void);
-
-/* The part of it that the machine must not go to sleep with. */
-int upmu_x86_watch_writes(struct upmu_extack *extack);
-void upmu_x86_unwatch_writes(void);
-bool upmu_x86_watching_writes(void);
+/* Apart, since the machine must not go to sleep with the first attached. */
+extern struct upmu_probe upmu_x86_write_probes[], upmu_x86_ipi_probes[];
 
 #endif
