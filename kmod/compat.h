@@ -4,6 +4,7 @@
 #define UPMU_COMPAT_H
 
 #include <linux/irq_work.h>
+#include <linux/jump_label.h>
 #include <linux/sched.h>
 #include <linux/syscore_ops.h>
 
@@ -35,6 +36,16 @@
 #else
 #define UPMU_EXIT_PROBE_TAIL
 #endif
+
+/* lockdep_assert_cpus_held() is not exported. Enabling a key that is on calls it, and no more. */
+static inline void upmu_assert_cpus_locked(void)
+{
+#ifdef CONFIG_LOCKDEP
+	static DEFINE_STATIC_KEY_TRUE(always_on);
+
+	static_branch_enable_cpuslocked(&always_on);
+#endif
+}
 
 /* Work that runs in the interrupt itself, under PREEMPT_RT too. */
 static inline void upmu_init_hard_irq_work(struct irq_work *work, void (*func)(struct irq_work *))

@@ -287,6 +287,7 @@ void upmu_cpu_set_state(unsigned int cpu, enum upmu_state state, enum upmu_cause
 {
 	struct cpu_transition to = { state, cause };
 
+	upmu_assert_cpus_locked();
 	smp_call_function_single(cpu, cpu_change_state, &to, 1);
 }
 

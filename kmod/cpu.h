@@ -45,6 +45,7 @@ static inline struct upmu_cpu *upmu_cpu(unsigned int cpu)
 
 static inline struct upmu_cpu *upmu_this_cpu(void)
 {
+	lockdep_assert_irqs_disabled();
 	return this_cpu_ptr(&upmu_cpu_states);
 }
 

@@ -8,6 +8,7 @@
 static struct perf_event *event_create_disabled(struct perf_event_attr *attr, unsigned int cpu,
 						perf_overflow_handler_t mark)
 {
+	upmu_assert_cpus_locked();
 	attr->size = sizeof(*attr);
 	attr->disabled = 1;
 	/* Apple's driver refuses any other event. */

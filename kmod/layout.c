@@ -310,6 +310,7 @@ void upmu_layouts_merge(struct list_head *held, struct list_head *more)
 {
 	struct upmu_hw_layout *new, *next;
 
+	upmu_assert_cpus_locked();
 	list_for_each_entry_safe(new, next, more, node) {
 		struct upmu_hw_layout *old = layout_find_same(held, new);
 

@@ -22,6 +22,7 @@ static void lease_reap_empty(void)
 {
 	struct upmu_lease *lease, *next;
 
+	lockdep_assert_held(&upmu_mutex);
 	list_for_each_entry_safe(lease, next, &upmu_leases, node) {
 		if (!upmu_tasks_gone(&lease->tasks))
 			continue;
@@ -79,6 +80,7 @@ int upmu_lease_create(const struct upmu_genl_request *request, struct upmu_reade
 	struct upmu_lease *lease;
 	int err;
 
+	lockdep_assert_held(&upmu_mutex);
 	if (!try_module_get(THIS_MODULE))
 		return upmu_refuse(extack, ENODEV,
 				   "the upmu module is being unloaded; load it again");

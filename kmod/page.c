@@ -44,6 +44,7 @@ void upmu_page_put(struct upmu_status_page *page)
 
 void upmu_page_attach(struct upmu_status_page *page, struct upmu_reader *reader)
 {
+	lockdep_assert_held(&upmu_mutex);
 	kref_get(&page->ref);
 	reader->process = get_pid(task_tgid(current));
 	list_add_tail(&reader->node, &page->readers);
@@ -55,6 +56,7 @@ bool upmu_page_has_reader(const struct upmu_status_page *page, const struct pid 
 {
 	struct upmu_reader *reader;
 
+	lockdep_assert_held(&upmu_mutex);
 	list_for_each_entry(reader, &page->readers, node) {
 		if (reader->process == process)
 			return true;
@@ -67,6 +69,7 @@ unsigned int upmu_page_pids(const struct upmu_status_page *page, u32 *pids, unsi
 	struct upmu_reader *reader;
 	unsigned int count = 0;
 
+	lockdep_assert_held(&upmu_mutex);
 	list_for_each_entry(reader, &page->readers, node) {
 		unsigned int i = 0;
 

@@ -51,6 +51,7 @@ static const struct upmu_hw_layout *reserve_wanted_layout(unsigned int cpu)
 {
 	const struct upmu_context *ctx;
 
+	upmu_assert_cpus_locked();
 	list_for_each_entry(ctx, &contexts, node) {
 		const struct upmu_hw_layout *layout = upmu_cpu_layout(cpu, &ctx->layouts);
 
@@ -238,6 +239,7 @@ int upmu_reserve(struct upmu_context *ctx, const struct upmu_genl_request *reque
 	LIST_HEAD(layouts);
 	int err;
 
+	lockdep_assert_held(&upmu_mutex);
 	err = upmu_layouts_build(&layouts, request, ops->mode, extack);
 	if (err)
 		goto free_layouts;
@@ -278,6 +280,7 @@ void upmu_release(struct upmu_context *ctx, unsigned int grace_ms)
 {
 	unsigned int cpu;
 
+	lockdep_assert_held(&upmu_mutex);
 	cpus_read_lock();
 	list_del_init(&ctx->node);
 	for_each_online_cpu(cpu) {
@@ -305,6 +308,7 @@ static void reserve_audit_cpu(void *unused)
 
 void upmu_reserve_audit(const struct cpumask *cpus)
 {
+	lockdep_assert_held(&upmu_mutex);
 	cpus_read_lock();
 	on_each_cpu_cond(reserve_is_held, reserve_audit_cpu, (void *)cpus, true);
 	cpus_read_unlock();

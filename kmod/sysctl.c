@@ -64,6 +64,7 @@ void upmu_sysctl_close(struct upmu_sysctl *setting)
 
 bool upmu_watchdog_stopped(void)
 {
+	lockdep_assert_held(&upmu_mutex);
 	return watchdog.file;
 }
 

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <trace/events/sched.h>
 
 #include "lease.h"
 #include "syswide.h"
@@ -32,6 +33,7 @@ static const struct upmu_mode_ops mode = { UPMU_MODE_MACHINE, syswide_open, sysw
 
 const struct upmu_context *upmu_syswide_context(void)
 {
+	lockdep_assert_held(&upmu_mutex);
 	return upmu_mode == UPMU_MODE_MACHINE ? &ctx : NULL;
 }
 

@@ -7,6 +7,7 @@
 #include <linux/sched/signal.h>
 #include <linux/sched/task.h>
 #include <linux/vmalloc.h>
+#include <trace/events/sched.h>
 
 #include "arch.h"
 #include "task.h"
@@ -22,7 +23,7 @@ struct upmu_task {
 };
 
 /*
- * Probes cannot sleep, so members come from a pool. The switch probe searches without a guard: a
+ * Probes cannot sleep, so members come from a pool. The switch probe searches without a lock: a
  * member may be reused under it, but stays a member, and the end marker shows a change of chain.
  */
 static struct {
@@ -45,6 +46,7 @@ static struct upmu_task *task_find(const struct task_struct *task)
 	struct hlist_nulls_node *node;
 	struct upmu_task *member;
 
+	lockdep_assert_irqs_disabled();
 	do {
 		hlist_nulls_for_each_entry_rcu(member, node, &pool->bucket[bucket], hash) {
 			if (READ_ONCE(member->counts.task) == task)
@@ -70,6 +72,7 @@ static bool task_add(struct task_struct *task, struct upmu_task_set *set)
 {
 	struct upmu_task *member = free_list;
 
+	lockdep_assert_held(&pool_lock);
 	if (used + reserved >= upmu_max_threads) {
 		set->refused++;
 		return false;
@@ -91,6 +94,7 @@ static bool task_add(struct task_struct *task, struct upmu_task_set *set)
 
 static void task_unhash(struct upmu_task *member)
 {
+	lockdep_assert_held(&pool_lock);
 	hlist_nulls_del_rcu(&member->hash);
 	WRITE_ONCE(member->counts.task, NULL);
 }
@@ -98,6 +102,7 @@ static void task_unhash(struct upmu_task *member)
 /* No CPU may still run the member. */
 static void task_recycle(struct upmu_task *member)
 {
+	lockdep_assert_held(&pool_lock);
 	member->next_free = free_list;
 	free_list = member;
 	used--;
@@ -226,6 +231,7 @@ static void task_update_cpus(struct task_struct *process)
 	static struct cpumask cpus; /* under upmu_mutex; too large for the stack */
 	struct task_struct *task;
 
+	lockdep_assert_held(&upmu_mutex);
 	cpumask_clear(&cpus);
 	/* Pairs with the scheduler's, between moving a thread and the switch to it. */
 	smp_mb();
@@ -310,6 +316,7 @@ struct upmu_task_set *upmu_tasks_current(void)
 	struct upmu_task_set *set;
 	struct upmu_task *member;
 
+	lockdep_assert_held(&upmu_mutex);
 	if (upmu_mode != UPMU_MODE_LEASES)
 		return NULL;
 	raw_spin_lock_irq(&pool_lock);
@@ -324,6 +331,7 @@ pid_t upmu_tasks_pid(const struct upmu_task_set *set)
 	struct pid *process = set->holder;
 	pid_t number;
 
+	lockdep_assert_held(&upmu_mutex);
 	/* A task is freed a grace period after it has left. */
 	rcu_read_lock();
 	for (unsigned int i = 0; i < smp_load_acquire(&touched); i++) {

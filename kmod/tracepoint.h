@@ -15,9 +15,12 @@ struct upmu_probe {
 	struct tracepoint *attached;
 };
 
+/* These do not compile unless the probe has the type that the tracepoint's header declares. */
+#define UPMU_TYPED_PROBE(tp, probe) \
+	__builtin_choose_expr(1, probe, check_trace_callback_type_##tp(probe))
 /* clang-format off */
-#define UPMU_PROBE(tp, probe) { #tp, probe }
-#define UPMU_OPTIONAL_PROBE(tp, probe) { #tp, probe, true }
+#define UPMU_PROBE(tp, probe) { #tp, UPMU_TYPED_PROBE(tp, probe) }
+#define UPMU_OPTIONAL_PROBE(tp, probe) { #tp, UPMU_TYPED_PROBE(tp, probe), true }
 /* clang-format on */
 
 /* All or nothing; -ENOSYS if a tracepoint is missing. CPU hotplug must not be locked. */

@@ -121,6 +121,7 @@ int upmu_arch_adopt(unsigned int cpu)
 	int err = driver_of_cpu(cpu) ? 0 : driver_remember(cpu);
 	struct arm_pmu *driver = driver_of_cpu(cpu);
 
+	upmu_assert_cpus_locked();
 	if (err)
 		return err;
 	if (!driver)

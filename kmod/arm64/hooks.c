@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/cpu_pm.h>
 #include <linux/hardirq.h>
+#include <linux/kvm_host.h>
+#include <trace/events/ipi.h>
+#include <trace/events/kvm.h>
 
 #include "../arch.h"
 #include "../cpu.h"

@@ -97,6 +97,7 @@ static int access_check_grant(struct upmu_extack *extack)
 
 int upmu_arch_grant(enum upmu_mode mode, struct upmu_extack *extack)
 {
+	lockdep_assert_held(&upmu_mutex);
 	return mode == UPMU_MODE_MACHINE ? access_open_to_all(extack) : access_check_grant(extack);
 }
 

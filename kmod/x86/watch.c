@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/hardirq.h>
+#include <asm/msr-trace.h>
+#include <asm/trace/irq_vectors.h>
 
 #include "../cpu.h"
 #include "counters.h"
@@ -105,14 +107,14 @@ static void watch_write_probe(void *data, unsigned int msr, u64 value, int faile
  * An IPI is how the msr driver, other modules and sysfs rdpmc reach a CPU. Looking now costs no
  * extra interrupt, and comes before the interrupted reader's next read.
  */
-static void watch_after_ipi(void *data, int vector)
+static __maybe_unused void watch_after_ipi(void *data, int vector)
 {
 	upmu_cpu_audit(false);
 	upmu_cpu_refresh();
 }
 
 /* So that a count that the IPI lowers shows, however little. */
-static void watch_before_ipi(void *data, int vector)
+static __maybe_unused void watch_before_ipi(void *data, int vector)
 {
 	upmu_cpu_refresh();
 }
@@ -120,9 +122,11 @@ static void watch_before_ipi(void *data, int vector)
 struct upmu_probe upmu_x86_write_probes[] = { UPMU_PROBE(write_msr, watch_write_probe), {} };
 
 struct upmu_probe upmu_x86_ipi_probes[] = {
+#ifdef CONFIG_SMP
 	UPMU_OPTIONAL_PROBE(call_function_entry, watch_before_ipi),
 	UPMU_OPTIONAL_PROBE(call_function_single_entry, watch_before_ipi),
 	UPMU_OPTIONAL_PROBE(call_function_exit, watch_after_ipi),
 	UPMU_OPTIONAL_PROBE(call_function_single_exit, watch_after_ipi),
+#endif
 	{},
 };
