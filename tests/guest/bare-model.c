@@ -3,6 +3,7 @@
  * Checks the emulated PMUs with Linux's perf driver alone.
  *
  * bare-model count TYPE CONFIG: what a million more instructions add to the event, in user mode.
+ * bare-model laps CONFIG CONFIG1: the same for a raw event, and 2^27 more instructions.
  * bare-model overflows: how often a counter interrupts in ten and a half periods.
  */
 #include <err.h>
@@ -16,27 +17,26 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "loop.h"
+#include "bare.h"
 
 #define MILLION UINT64_C(1000000)
 
-/* An Arm event counter's interrupt can wait for the next tick, four million instructions away. */
 #define PERIOD (10 * MILLION)
 
 static volatile sig_atomic_t overflows;
 
-static int open_event(uint32_t type, uint64_t config, uint64_t period)
+/* Stays on this CPU and names it, so that of two PMUs the right one takes the event. */
+static int open_event(struct perf_event_attr attr)
 {
-	struct perf_event_attr attr = {
-		.size = sizeof(attr),
-		.type = type,
-		.config = config,
-		.sample_period = period,
-		.exclude_kernel = 1,
-		.pinned = 1,
-	};
-	int fd = (int)syscall(SYS_perf_event_open, &attr, 0, -1, -1, 0);
+	int fd, cpu = sched_getcpu();
 
+	attr.size = sizeof(attr);
+	attr.exclude_kernel = 1;
+	attr.exclude_guest = BARE_EXCLUDE_GUEST;
+	attr.pinned = 1;
+	if (bare_pin(0, cpu))
+		err(1, "cannot stay on CPU %d", cpu);
+	fd = (int)syscall(SYS_perf_event_open, &attr, 0, cpu, -1, 0);
 	if (fd < 0)
 		err(1, "perf_event_open");
 	return fd;
@@ -57,10 +57,21 @@ static __attribute__((noinline)) uint64_t count_loop(int fd, uint64_t instructio
 
 static uint64_t count_a_million(uint32_t type, uint64_t config)
 {
-	int fd = open_event(type, config, 0);
+	int fd = open_event((struct perf_event_attr){ .type = type, .config = config });
 	uint64_t base = count_loop(fd, 10 * MILLION);
 
 	return count_loop(fd, 11 * MILLION) - base;
+}
+
+static uint64_t count_laps(uint64_t config, uint64_t config1)
+{
+	struct perf_event_attr attr = { .type = PERF_TYPE_RAW,
+					.config = config,
+					.config1 = config1 };
+	int fd = open_event(attr);
+	uint64_t base = count_loop(fd, MILLION);
+
+	return count_loop(fd, MILLION + (1 << 27)) - base;
 }
 
 static void on_overflow(int signal)
@@ -71,7 +82,8 @@ static void on_overflow(int signal)
 
 static uint64_t count_overflows(void)
 {
-	int fd = open_event(PERF_TYPE_HARDWARE, PERF_COUNT_HW_INSTRUCTIONS, PERIOD);
+	int fd = open_event((struct perf_event_attr){ .config = PERF_COUNT_HW_INSTRUCTIONS,
+						      .sample_period = PERIOD });
 
 	if (signal(SIGIO, on_overflow) == SIG_ERR || fcntl(fd, F_SETOWN, getpid()) ||
 	    fcntl(fd, F_SETFL, O_ASYNC))
@@ -86,10 +98,12 @@ int main(int argc, char **argv)
 
 	if (argc == 4 && !strcmp(argv[1], "count"))
 		result = count_a_million(strtoul(argv[2], NULL, 0), strtoull(argv[3], NULL, 0));
+	else if (argc == 4 && !strcmp(argv[1], "laps"))
+		result = count_laps(strtoull(argv[2], NULL, 0), strtoull(argv[3], NULL, 0));
 	else if (argc == 2 && !strcmp(argv[1], "overflows"))
 		result = count_overflows();
 	else
-		errx(2, "usage: bare-model count TYPE CONFIG | overflows");
+		errx(2, "usage: bare-model count TYPE CONFIG | laps CONFIG CONFIG1 | overflows");
 	printf("%" PRIu64 "\n", result);
 	return 0;
 }

@@ -52,6 +52,7 @@ static int open_perf(struct perf_event_attr attr, int cpu)
 	attr.size = sizeof(attr);
 	attr.config = PERF_COUNT_HW_INSTRUCTIONS;
 	attr.exclude_kernel = 1;
+	attr.exclude_guest = BARE_EXCLUDE_GUEST;
 	fd = (int)syscall(SYS_perf_event_open, &attr, cpu < 0 ? 0 : -1, cpu, -1, 0);
 	if (fd < 0)
 		err(1, "perf_event_open");

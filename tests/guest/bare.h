@@ -12,6 +12,8 @@
 #define SHORTEST_LOOP 4
 
 #ifdef __x86_64__
+#define BARE_EXCLUDE_GUEST 0
+
 static inline uint64_t bare_read(uint32_t index)
 {
 	uint32_t low, high;
@@ -20,6 +22,8 @@ static inline uint64_t bare_read(uint32_t index)
 	return (uint64_t)high << 32 | low;
 }
 #else
+#define BARE_EXCLUDE_GUEST 1 /* Apple's driver takes no other event */
+
 #define READ_CASE(index, name)                                                 \
 	case index:                                                            \
 		__asm__ __volatile__("mrs %0, " name : "=r"(value)::"memory"); \
@@ -37,6 +41,15 @@ static inline uint64_t bare_read(uint32_t index)
 		READ_CASE(4, "pmevcntr4_el0");
 		READ_CASE(5, "pmevcntr5_el0");
 		READ_CASE(31, "pmccntr_el0");
+		READ_CASE(0x100, "s3_2_c15_c0_0");
+		READ_CASE(0x101, "s3_2_c15_c1_0");
+		READ_CASE(0x102, "s3_2_c15_c2_0");
+		READ_CASE(0x103, "s3_2_c15_c3_0");
+		READ_CASE(0x104, "s3_2_c15_c4_0");
+		READ_CASE(0x105, "s3_2_c15_c5_0");
+		READ_CASE(0x106, "s3_2_c15_c6_0");
+		READ_CASE(0x107, "s3_2_c15_c7_0");
+		READ_CASE(0x108, "s3_2_c15_c9_0");
 	default:
 		errx(2, "the emulated CPUs have no counter %u", index);
 	}

@@ -78,7 +78,7 @@ replug_cpu() {
 # such state, so there only tasks and devices are suspended.
 suspend_machine() {
 	case $MACHINE in
-	arm64*)
+	arm64* | apple)
 		echo devices >/sys/power/pm_test
 		echo freeze >/sys/power/state
 		;;
@@ -94,9 +94,18 @@ suspend_machine() {
 # shellcheck disable=SC2034 # for the tests
 case $MACHINE in
 arm64*) DENIED=132 MILLION_CYCLES=1000000 CYCLES_AT=31 INSTRUCTIONS_AT=0 ;;
+apple) DENIED=132 MILLION_CYCLES=1000000 CYCLES_AT=0x100 INSTRUCTIONS_AT=0x101 ;;
 intel) DENIED=139 MILLION_CYCLES=2000000 CYCLES_AT=0x40000001 INSTRUCTIONS_AT=0x40000000 ;;
 *) DENIED=139 MILLION_CYCLES=2000000 CYCLES_AT=0 INSTRUCTIONS_AT=1 ;;
 esac
+
+# Apple's counters are off unless asked for.
+if [ "$MACHINE" = apple ]; then
+	insmod() {
+		[ "$1" != /upmu.ko ] || set -- "$@" apple=1
+		command insmod "$@"
+	}
+fi
 
 # enable_counters [OPTION]...: loads the module if need be.
 enable_counters() {

@@ -25,14 +25,40 @@ test_instructions_are_exact_beside_a_busy_cpu() {
 }
 
 test_overflows_interrupt() {
-	expect_eq "$(bare-model overflows)" 10
+	expect_eq "$(taskset 1 bare-model overflows) $(taskset 2 bare-model overflows)" '10 10'
 }
 
-test_arm_cycles() { # machines: arm64 arm64-v8.5
+test_arm_cycles() { # machines: arm64* apple; except: *-nopmu
 	expect_count $HARDWARE $CYCLES 1000000
 }
 
-test_deep_idle_is_entered() { # machines: arm64; kernels: 6.* 7.x rt debug
+# With CONFIG1 set, perf chains two counters of 32 bits.
+test_arm_fast_event() { # machines: arm64* apple; except: *-nopmu
+	expect_count $RAW 0xff 128000000
+	expect_eq "$(bare-model laps 0xff 0) $(bare-model laps 0xff 1)" "$((4 << 32)) $((4 << 32))"
+}
+
+test_two_kinds_of_arm_core() { # machines: arm64-biglittle apple
+	cd /sys/bus/event_source/devices || return
+	case $MACHINE in
+	apple) expect_eq "$(cat apple_icestorm_pmu/cpus apple_firestorm_pmu/cpus | xargs)" '0 1' ;;
+	*) expect_eq "$(cat armv8_cortex_a55/cpus armv8_cortex_a76/cpus | xargs)" '0 1' ;;
+	esac
+	expect_eq "$(grep 'CPU part' /proc/cpuinfo | uniq | wc -l)" 2
+}
+
+test_kvm_starts() { # machines: arm64-vhe arm64-nvhe
+	case $MACHINE in
+	arm64-vhe) expect_match "$(dmesg)" 'kvm.*: VHE mode initialized' ;;
+	*) expect_match "$(dmesg)" 'kvm.*: Hyp (nVHE )?mode initialized' ;;
+	esac
+}
+
+test_overflows_are_nmis() { # machines: arm64-nmi
+	expect_match "$(dmesg)" 'PMU driver.*using NMIs'
+}
+
+test_deep_idle_is_entered() { # machines: arm64 apple; kernels: 6.* 7.x rt debug
 	before=$(cat /sys/devices/system/cpu/cpu1/cpuidle/state1/usage)
 	taskset 2 sleep 1
 	[ "$(cat /sys/devices/system/cpu/cpu1/cpuidle/state1/usage)" -gt "$before" ]

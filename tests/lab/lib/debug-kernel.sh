@@ -14,8 +14,10 @@ debian_exports() {
 		sort >"$1/symbols"
 }
 
-debug_options() {
-	awk -v arch="[$KERNEL_ARCH]" '/^\[/ { skip = $0 != arch } !skip && /^CONFIG_/' "$LAB/debug.config"
+# kernel_options SECTION: what debug.config has for every kernel, this architecture and that section.
+kernel_options() {
+	awk -v wanted="[$KERNEL_ARCH][$1]" '/^\[/ { skip = !index(wanted, $0) } !skip && /^CONFIG_/' \
+		"$LAB/debug.config"
 }
 
 # Copies from the current kernel tree to FOLDER what is needed to build modules.

@@ -105,16 +105,26 @@ debian_kernel() {
 		CONFIG_DEBUG_INFO_BTF_MODULES= >"$1/make-args"
 }
 
+# Debian's kernels have neither Apple's PMU driver nor pseudo-NMIs, so the lab builds one that has.
+machine_has_kernel() {
+	[[ $KERNEL == 6.1 || $MACHINE != @(apple|arm64-nmi) ]]
+}
+
 # Sets KERNEL_DIR, and KERNEL_MAKE to the arguments that build a module for that kernel.
 prepare_kernel() {
 	local name=linux-$KERNEL-$ARCH cross exports
 	cross=$(cached "$KERNEL_GCC-$ARCH" toolchain "$SUITE" "$ARCH" "$KERNEL_GCC")/cross/$TRIPLET-
-	case $KERNEL in
-	debug)
+	machine_has_kernel || usage_error "$MACHINE has a kernel of its own, of the series 6.1 only"
+	case $MACHINE/$KERNEL in
+	apple/* | arm64-nmi/*)
 		exports=$(cached "exports-$SUITE" debian_exports "$SUITE")
-		KERNEL_DIR=$(cached "$name" debug_kernel "$cross" "$exports" "$(debug_options)")
+		KERNEL_DIR=$(cached linux-custom-arm64 debug_kernel "$cross" "$exports" "$(kernel_options custom)")
 		;;
-	6.12 | rt) KERNEL_DIR=$(cached "$name" debian_kernel "$SUITE" "$KERNEL-$ARCH" "$cross") ;;
+	*/debug)
+		exports=$(cached "exports-$SUITE" debian_exports "$SUITE")
+		KERNEL_DIR=$(cached "$name" debug_kernel "$cross" "$exports" "$(kernel_options checkers)")
+		;;
+	*/6.12 | */rt) KERNEL_DIR=$(cached "$name" debian_kernel "$SUITE" "$KERNEL-$ARCH" "$cross") ;;
 	*) KERNEL_DIR=$(cached "$name" debian_kernel "$SUITE" "$ARCH" "$cross") ;;
 	esac
 	mapfile -t KERNEL_MAKE <"$KERNEL_DIR/make-args"

@@ -78,5 +78,7 @@ clean_make() {
 . "$LAB/lib/userland.sh"
 # shellcheck source=tests/lab/lib/initramfs.sh
 . "$LAB/lib/initramfs.sh"
+# shellcheck source=tests/lab/lib/nested.sh
+. "$LAB/lib/nested.sh"
 # shellcheck source=tests/lab/lib/qemu.sh
 . "$LAB/lib/qemu.sh"

@@ -4,6 +4,9 @@
 
 PMU_MACHINES=(arm64 arm64-v8.5 intel amd amd-v2)
 MACHINES=("${PMU_MACHINES[@]}" arm64-nopmu x86-nopmu)
+PMU_MACHINES+=(arm64-biglittle arm64-vhe arm64-nvhe arm64-nmi apple)
+# A guest of a guest is slow, so it runs only the tests that name it.
+MACHINES+=(arm64-biglittle arm64-vhe arm64-nvhe arm64-nmi apple arm64-vhe-guest arm64-nvhe-guest)
 
 case $(uname -m) in
 x86_64) HOST_ARCH=amd64 ;;
@@ -25,6 +28,10 @@ select_machine() {
 	arm64) CPU=cortex-a57 ;;
 	arm64-v8.5) CPU=max,pauth-impdef=on ;;
 	arm64-nopmu) CPU=cortex-a57,pmu=off ;;
+	arm64-biglittle) CPU=cortex-a76,little-midr=0x412fd050 ;;
+	arm64-vhe | arm64-vhe-guest | arm64-nmi) CPU=neoverse-n1 ;;
+	arm64-nvhe | arm64-nvhe-guest) CPU=cortex-a57 ;;
+	apple) CPU=cortex-a76,pmu=off,apple-pmu=on,midr=0x611f0231,little-midr=0x611f0221 ;;
 	intel) CPU=Skylake-Client,check=off,pmu=on,pdcm=on ;;
 	amd) CPU=EPYC-Rome,check=off,pmu=on ;;
 	amd-v2) CPU=EPYC-Milan,check=off,pmu=on,xlevel=0x80000022 ;;
@@ -32,7 +39,7 @@ select_machine() {
 	*) usage_error "there is no machine '$1'; choose from: ${MACHINES[*]}" ;;
 	esac
 	case $1 in
-	arm64*) ARCH=arm64 KERNEL_ARCH=arm64 ;;
+	arm64* | apple) ARCH=arm64 KERNEL_ARCH=arm64 ;;
 	*) ARCH=amd64 KERNEL_ARCH=x86 ;;
 	esac
 	TRIPLET=$(triplet "$ARCH")

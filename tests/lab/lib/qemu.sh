@@ -41,9 +41,14 @@ prepare_emulator() {
 	if [[ $ARCH == arm64 ]]; then
 		# The host's QEMU will do until ours is built, though it mixes the CPUs' counts.
 		dir=$(with_patched_qemu cached_if_ready)
+		[[ $MACHINE == arm64?(-v8.5|-nopmu) ]] || dir=$(with_patched_qemu cached)
 		[[ $dir ]] || need qemu-system-aarch64 qemu-system-arm
 		# With GICv3, a CPU in the deep idle state never wakes.
 		QEMU=("${dir:+$dir/}qemu-system-aarch64" -machine virt,gic-version=2)
+		case $MACHINE in
+		*vhe* | apple) QEMU+=(-machine virtualization=on) ;;
+		arm64-nmi) QEMU+=(-machine gic-version=3,its=off) ;;
+		esac
 		PORT_DEVICES=(-device pci-serial-2x,chardev1=stdout,chardev2=stderr
 			-device pci-serial,chardev=verdict)
 		CONSOLE=ttyAMA0 PORTS='ttyS0 ttyS1 ttyS2'
