@@ -153,7 +153,7 @@ struct prof_nodes {
 
 /* The rest is scratch: how the runtime asks the tool for what only a binary's symbols can tell. */
 enum prof_topic {
-	PROF_ASK_MODULE, /* open it, and fill in its choice */
+	PROF_ASK_MODULE, /* open it, and fill in its choice; address[0] is the pid */
 	PROF_ASK_ZONE, /* is the zone in the PROF_SYMBOLS block at address[0] chosen? */
 	PROF_ASK_LEFT, /* is address[1] outside the inlined call that address[0] is in? */
 };

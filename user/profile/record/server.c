@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include <stdlib.h>
+#include <time.h>
 
 #include "lib/error.h"
 #include "profile/format/store.h"
@@ -22,6 +23,9 @@ static void apply_filter(struct symbol_server *s, struct prof_module *module, st
 	struct offsets exceptions = { 0 };
 	struct prof_choice *block;
 
+	if (!binary)
+		s->warn("cannot read the names in '%s', so no glob matches its functions; keep the file in place while it runs",
+			module->path);
 	if (binary && filter_names_files(&s->filter)) {
 		binary_locate(binary, true);
 		if (!binary->has_dwarf)
@@ -33,7 +37,7 @@ static void apply_filter(struct symbol_server *s, struct prof_module *module, st
 		const struct symbol *symbol = &binary->symbols[i];
 		char *name = demangled(symbol->name);
 
-		if (filter_chooses(&s->filter, name, symbol->source) == skip_others)
+		if (filter_chooses(&s->filter, name, symbol->source, false) == skip_others)
 			*APPEND(exceptions.at, exceptions.count) = symbol->address;
 		free(name);
 	}
@@ -57,7 +61,21 @@ static enum prof_answer choose_zone(const struct symbol_server *s, uint32_t offs
 	if (!block)
 		return PROF_UNKNOWN;
 	name = block->records + sizeof(struct prof_symbol);
-	return filter_chooses(&s->filter, name, next_string(name)) ? PROF_YES : PROF_NO;
+	return filter_chooses(&s->filter, name, next_string(name), true) ? PROF_YES : PROF_NO;
+}
+
+/*
+ * A file with no build ID is known by its size and time, and the kernel's clock for files moves in
+ * steps of up to 10 ms. Once that step is over, whatever replaces the file has another time.
+ */
+static void outlast_stamp(const struct prof_module *module)
+{
+	const struct timespec pause = { .tv_nsec = 1000000 };
+	struct timespec now;
+
+	while (!clock_gettime(CLOCK_REALTIME_COARSE, &now) &&
+	       module->file_time - (now.tv_sec * 1000000000ULL + now.tv_nsec) < 20000000)
+		nanosleep(&pause, NULL);
 }
 
 static enum prof_answer answer_question(struct symbol_server *s,
@@ -68,13 +86,15 @@ static enum prof_answer answer_question(struct symbol_server *s,
 
 	if (!module)
 		return PROF_UNKNOWN;
-	binary = binaries_get(&s->binaries, module);
 	if (question->topic == PROF_ASK_ZONE)
 		return choose_zone(s, question->address[0]);
+	binary = binaries_get(&s->binaries, module,
+			      question->topic == PROF_ASK_MODULE ? question->address[0] : 0);
 	if (question->topic == PROF_ASK_LEFT)
 		return binary_left_inline(binary, question->address[0], question->address[1]);
 	if (!module->known && (s->file->flags & PROF_FILTERED))
 		apply_filter(s, module, binary);
+	outlast_stamp(module);
 	__atomic_store_n(&module->known, 1, __ATOMIC_RELEASE);
 	return PROF_YES;
 }

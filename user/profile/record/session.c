@@ -252,6 +252,9 @@ int session_finish(struct session *s, int wait_status)
 	struct profile_file file;
 	int err;
 
+	/* If the command cut the file short, touching the header would raise SIGBUS. */
+	if (ftruncate(s->fd, s->server.capacity))
+		return cannot_write(s->path);
 	s->server.file->status = wait_status;
 	s->server.file->end = prof_now();
 	symbol_server_stop(&s->server);

@@ -26,10 +26,10 @@ static struct binary *open_program(const char *name)
 	return binary ?: binary_open(name, NULL);
 }
 
-/* The compiler's own copies of a function, such as f.cold, count as the function. */
+/* The compiler's own copies of a function, such as f.cold or f.avx2, count as the function. */
 static bool can_be_chosen(const struct symbol *symbol)
 {
-	return symbol->hooked && !strstr(symbol->name, ".cold") &&
+	return symbol->hooked && !symbol->stub && !strstr(symbol->name, ".cold") &&
 	       !strstr(symbol->name, ".part.") && !strstr(symbol->name, ".isra.") &&
 	       !strstr(symbol->name, ".constprop.");
 }
@@ -74,7 +74,7 @@ int list_functions(const char *program, const struct profile_filter *filter, boo
 	for (const struct symbol *s = binary->symbols; s < binary->symbols + binary->count; s++) {
 		char *name = demangled(s->name);
 
-		if (can_be_chosen(s) && filter_chooses(filter, name, s->source))
+		if (can_be_chosen(s) && filter_chooses(filter, name, s->source, false))
 			put_symbol(json ? &stream : NULL, name, s);
 		free(name);
 	}

@@ -86,7 +86,7 @@ static void add_tables(struct report_job *job, struct report_view *view)
 
 		for (; at < view->nr_rows && view->rows[at].subject == f; at++)
 			table.count++;
-		if (glob_matches_name(request->subject, functions[f].name) ||
+		if (glob_matches_name(request->subject, functions[f].name, functions[f].zone) ||
 		    !strcmp(request->subject, functions[f].label))
 			*APPEND(report->tables, report->count) = table;
 	}

@@ -150,11 +150,12 @@ const struct mapping *upmu_prof_mapping(struct thread *t, uintptr_t address)
 	if (!dl_iterate_phdr(visit_object, &search))
 		return NULL;
 	path = search.name;
-	if (path[0] != '/')
+	/* Only the kernel's name tells that the file was replaced since it was loaded. */
+	if (path[0] != '/' || !search.identity.id_size)
 		path = mapped_path(t->text, sizeof(t->text), search.mapping.start) ?: path;
 	if (!search.identity.id_size && !stat(path, &st)) {
 		search.identity.file_size = st.st_size;
-		search.identity.file_time = st.st_mtim.tv_sec * 1000000000ULL + st.st_mtim.tv_nsec;
+		search.identity.file_time = st.st_ctim.tv_sec * 1000000000ULL + st.st_ctim.tv_nsec;
 	}
 	search.mapping.module = record_module(t->file, &search.identity, path);
 	/* The first slot is the program's. */

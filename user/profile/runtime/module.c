@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* Says which function a node stands for, and whether it was chosen. The tool reads the symbols. */
 #include <stdlib.h>
+#include <unistd.h>
 
 #include <upmu/profile.h>
 
@@ -91,7 +92,7 @@ void upmu_prof_identify(struct thread *t, const struct call *call, struct prof_n
 	node->module = module->number;
 	/* The tool opens the file now, before it can be rebuilt or removed. */
 	if (!__atomic_load_n(&module->known, __ATOMIC_ACQUIRE))
-		ask_server(t, PROF_ASK_MODULE, module, 0, 0);
+		ask_server(t, PROF_ASK_MODULE, module, getpid(), 0);
 	if (zone && __atomic_load_n(&zone->state, __ATOMIC_RELAXED) == PROF_PENDING)
 		__atomic_store_n(&zone->state, introduce_zone(t, zone, module, node->address),
 				 __ATOMIC_RELAXED);

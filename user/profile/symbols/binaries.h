@@ -12,8 +12,12 @@ struct binaries {
 	uint32_t count;
 };
 
-/* NULL if it cannot be read. It stays open until binaries_free(). */
-struct binary *binaries_get(struct binaries *binaries, const struct prof_module *module);
+/*
+ * NULL if it cannot be read. pid, unless it is 0, is a process that may still hold the file after
+ * it was replaced or removed. The binary stays open until binaries_free().
+ */
+struct binary *binaries_get(struct binaries *binaries, const struct prof_module *module,
+			    uint32_t pid);
 /* Adds every instrumented function, nameless: a process that goes on may call any of them. */
 void binaries_add_uncalled(struct binaries *binaries, struct profile *profile,
 			   const struct profile_file *file);

@@ -14,8 +14,8 @@ static int depth_after(int depth, char c, const char *closing, const char *openi
 	return strchr(opening, c) ? depth - 1 : depth;
 }
 
-/* "void ns::f<int>(int) const" becomes "ns::f<int>". */
-static char *bare_name(const char *name)
+/* "void ns::f<int>(int) const" becomes "ns::f<int>", and but for a zone, "f.avx2" becomes "f". */
+static char *bare_name(const char *name, bool zone)
 {
 	const char *end = strrchr(name, ')'), *start;
 	int depth = 0;
@@ -25,6 +25,8 @@ static char *bare_name(const char *name)
 		if (!depth)
 			break;
 	}
+	if (!end && !zone)
+		return upmu_xalloc_check(strndup(name, strcspn(name, ".")));
 	if (!end || end == name)
 		return upmu_xstrdup(name);
 	/* Only a template's name has its result in front. */
@@ -35,14 +37,14 @@ static char *bare_name(const char *name)
 	return upmu_xalloc_check(strndup(start, end - start));
 }
 
-bool glob_matches_name(const char *glob, const char *name)
+bool glob_matches_name(const char *glob, const char *name, bool zone)
 {
 	char *bare;
 	bool matches;
 
 	if (!strcmp(glob, name) || !fnmatch(glob, name, 0))
 		return true;
-	bare = bare_name(name);
+	bare = bare_name(name, zone);
 	matches = !fnmatch(glob, bare, 0);
 	free(bare);
 	return matches;
@@ -68,20 +70,22 @@ static bool glob_matches_source(const char *glob, const char *source)
 	return true;
 }
 
-static bool any_matches(const struct upmu_option_list *globs, const char *name, const char *source)
+static bool any_matches(const struct upmu_option_list *globs, const char *name, const char *source,
+			bool zone)
 {
 	for (size_t i = 0; i < globs->count; i++) {
-		if (glob_matches_name(globs->text[i], name) ||
+		if (glob_matches_name(globs->text[i], name, zone) ||
 		    glob_matches_source(globs->text[i], source))
 			return true;
 	}
 	return false;
 }
 
-bool filter_chooses(const struct profile_filter *filter, const char *name, const char *source)
+bool filter_chooses(const struct profile_filter *filter, const char *name, const char *source,
+		    bool zone)
 {
-	return (!filter->only.count || any_matches(&filter->only, name, source)) &&
-	       !any_matches(&filter->skip, name, source);
+	return (!filter->only.count || any_matches(&filter->only, name, source, zone)) &&
+	       !any_matches(&filter->skip, name, source, zone);
 }
 
 bool filter_names_files(const struct profile_filter *filter)

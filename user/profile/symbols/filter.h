@@ -9,8 +9,9 @@ struct profile_filter {
 	struct upmu_option_list only, skip; /* globs */
 };
 
-bool glob_matches_name(const char *glob, const char *name);
-bool filter_chooses(const struct profile_filter *filter, const char *name, const char *source);
+bool glob_matches_name(const char *glob, const char *name, bool zone);
+bool filter_chooses(const struct profile_filter *filter, const char *name, const char *source,
+		    bool zone);
 /* Whether a glob may mean a source file, so that sources must be known. */
 bool filter_names_files(const struct profile_filter *filter);
 

@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: MIT
-#include <elfutils/libdwfl.h>
 #include <string.h>
 
 #include "hooked.h"
@@ -94,9 +93,7 @@ static bool reaches_hook(const struct code_image *image, uint64_t address, uint6
 
 bool binary_find_hooked(struct binary *binary)
 {
-	GElf_Addr bias;
-	struct code_image image = { .elf = dwfl_module_getelf(binary->module, &bias),
-				    .hook = binary->hook };
+	struct code_image image = { .elf = elf_file_elf(&binary->file), .hook = binary->hook };
 	bool any = false;
 	GElf_Shdr section;
 	GElf_Ehdr header;
@@ -109,8 +106,11 @@ bool binary_find_hooked(struct binary *binary)
 			find_slots(&image, s, &section);
 	}
 	for (struct symbol *s = binary->symbols; s < binary->symbols + binary->count; s++) {
-		s->hooked = reaches_hook(&image, s->address, s->size, false);
-		any = any || s->hooked;
+		if (!reaches_hook(&image, s->address, s->size, false))
+			continue;
+		any = s->hooked = true;
+		if (s->stub)
+			s->stub->hooked = true;
 	}
 	return any;
 }

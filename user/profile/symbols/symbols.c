@@ -1,21 +1,12 @@
 // SPDX-License-Identifier: MIT
 #include <dlfcn.h>
 #include <dwarf.h>
-#include <elfutils/libdwfl.h>
-#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #include "lib/macros.h"
+#include "ifunc.h"
 #include "symbols.h"
-
-static const Dwfl_Callbacks callbacks = {
-	.find_elf = dwfl_build_id_find_elf,
-	.find_debuginfo = dwfl_standard_find_debuginfo,
-	.section_address = dwfl_offline_section_address,
-};
 
 /* Where there are C++ programs there is a C++ library, and the tool need not depend on one. */
 char *demangled(const char *name)
@@ -58,21 +49,28 @@ static int symbol_rank(const char *name, int binding)
 	return rank + (binding == STB_GLOBAL ? 2 : 1);
 }
 
+static void free_symbol(struct symbol *symbol)
+{
+	free(symbol->name);
+	free(symbol->source);
+}
+
 /* A program may hold the address of a library's function, as an undefined symbol with a value. */
 static void read_symbols(struct binary *binary)
 {
-	int total = dwfl_module_getsymtab(binary->module);
+	int total = dwfl_module_getsymtab(binary->file.module);
+	struct upmu_map stubs = { 0 };
 	const char *source = "";
-	uint32_t count = 0;
 
+	ifunc_find_stubs(elf_file_elf(&binary->file), &stubs);
 	binary->symbols = upmu_xcalloc(total > 0 ? total : 0, sizeof(struct symbol));
 	for (int i = 1; i < total; i++) {
 		GElf_Addr address;
 		GElf_Word section;
 		GElf_Sym sym;
-		const char *name = dwfl_module_getsym_info(binary->module, i, &sym, &address,
+		const char *name = dwfl_module_getsym_info(binary->file.module, i, &sym, &address,
 							   &section, NULL, NULL);
-		bool local = name && GELF_ST_BIND(sym.st_info) == STB_LOCAL;
+		bool is_stub;
 
 		if (!name)
 			continue;
@@ -80,68 +78,99 @@ static void read_symbols(struct binary *binary)
 			binary->hook = address;
 		if (GELF_ST_TYPE(sym.st_info) == STT_FILE)
 			source = name;
-		if (GELF_ST_TYPE(sym.st_info) == STT_FUNC && sym.st_value && *name)
-			binary->symbols[count++] = (struct symbol){
-				.address = address,
-				.name = name,
-				.source = local ? source : "",
-				.rank = symbol_rank(name, GELF_ST_BIND(sym.st_info)),
-				.size = section != SHN_UNDEF ? sym.st_size : 0,
-			};
+		is_stub = GELF_ST_TYPE(sym.st_info) == STT_GNU_IFUNC && section != SHN_UNDEF;
+		if (is_stub)
+			address = upmu_map_get(&stubs, &address, sizeof(address));
+		else if (GELF_ST_TYPE(sym.st_info) != STT_FUNC)
+			continue;
+		if (!sym.st_value || !*name || address == NONE)
+			continue;
+		binary->symbols[binary->count++] = (struct symbol){
+			.address = address,
+			/* Without a symbol version, or a stub's ".ifunc". */
+			.name = upmu_xalloc_check(
+				strndup(name, strcspn(name, is_stub ? ".@" : "@"))),
+			.source =
+				upmu_xstrdup(GELF_ST_BIND(sym.st_info) == STB_LOCAL ? source : ""),
+			.rank = symbol_rank(name, GELF_ST_BIND(sym.st_info)),
+			.size = section != SHN_UNDEF && !is_stub ? sym.st_size : 0,
+			.is_stub = is_stub,
+		};
 	}
-	qsort(binary->symbols, count, sizeof(struct symbol), by_address);
-	for (uint32_t i = 0; i < count; i++) {
-		if (!i || binary->symbols[i].address != binary->symbols[binary->count - 1].address)
-			binary->symbols[binary->count++] = binary->symbols[i];
-	}
+	upmu_map_free(&stubs);
 }
 
-static bool is_expected(struct binary *binary, const struct stat *st,
-			const struct prof_module *expected)
+static void drop_aliases(struct binary *binary)
 {
-	const unsigned char *id;
-	GElf_Addr address;
-	int size;
+	struct symbol *symbols = binary->symbols;
+	uint32_t kept = 0;
 
-	if (!expected->id_size)
-		return (uint64_t)st->st_size == expected->file_size &&
-		       st->st_mtim.tv_sec * 1000000000ULL + st->st_mtim.tv_nsec ==
-			       expected->file_time;
-	size = dwfl_module_build_id(binary->module, &id, &address);
-	return size >= (int)expected->id_size && !memcmp(id, expected->id, expected->id_size);
+	qsort(symbols, binary->count, sizeof(*symbols), by_address);
+	for (uint32_t i = 0; i < binary->count; i++) {
+		if (kept && symbols[i].address == symbols[kept - 1].address)
+			free_symbol(&symbols[i]);
+		else
+			symbols[kept++] = symbols[i];
+	}
+	binary->count = kept;
+}
+
+/* The place in stubs for the part of name before any dot. Two files may each have a static one. */
+static uint32_t *stub_slot(struct upmu_map *stubs, const char *name, const char *source)
+{
+	char *key = upmu_xasprintf("%.*s %s", (int)strcspn(name, "."), name, source);
+	uint32_t *slot = upmu_map_at_text(stubs, key);
+
+	free(key);
+	return slot;
+}
+
+/* The versions of "f" are called "f.avx2", "f.default" and so on. */
+static void link_versions(struct binary *binary)
+{
+	struct symbol *end = binary->symbols + binary->count;
+	struct upmu_map stubs = { 0 };
+
+	for (struct symbol *s = binary->symbols; s < end; s++) {
+		if (s->is_stub)
+			*stub_slot(&stubs, s->name, s->source) = s - binary->symbols;
+	}
+	for (struct symbol *s = binary->symbols; stubs.count && s < end; s++) {
+		uint32_t stub = s->is_stub ? NONE : *stub_slot(&stubs, s->name, s->source);
+
+		/* A global function's versions may be local. */
+		if (stub == NONE && strchr(s->name, '.'))
+			stub = *stub_slot(&stubs, s->name, "");
+		if (stub != NONE)
+			s->stub = &binary->symbols[stub];
+	}
+	upmu_map_free(&stubs);
 }
 
 struct binary *binary_open(const char *path, const struct prof_module *expected)
 {
-	struct binary *binary;
-	struct stat st;
-	int fd = -1;
+	struct binary *binary = upmu_xcalloc(1, sizeof(*binary));
 
-	if (!stat(path, &st) && S_ISREG(st.st_mode))
-		fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-	if (fd < 0)
-		return NULL;
-	/* Otherwise libdw would ask servers for debugging information. */
-	unsetenv("DEBUGINFOD_URLS");
-	binary = upmu_xcalloc(1, sizeof(*binary));
-	binary->session = upmu_xalloc_check(dwfl_begin(&callbacks));
-	binary->module = dwfl_report_elf(binary->session, path, path, fd, 0, true);
-	dwfl_report_end(binary->session, NULL, NULL);
-	if (!binary->module)
-		close(fd);
-	if (!binary->module || (expected && !is_expected(binary, &st, expected))) {
-		binary_close(binary);
+	if (!elf_file_open(&binary->file, path, expected)) {
+		free(binary);
 		return NULL;
 	}
 	read_symbols(binary);
-	return binary;
+	drop_aliases(binary);
+	link_versions(binary);
+	if (elf_file_intact(&binary->file))
+		return binary;
+	binary_close(binary);
+	return NULL;
 }
 
 void binary_close(struct binary *binary)
 {
 	if (!binary)
 		return;
-	dwfl_end(binary->session);
+	elf_file_close(&binary->file);
+	for (uint32_t i = 0; i < binary->count; i++)
+		free_symbol(&binary->symbols[i]);
 	free(binary->symbols);
 	free(binary);
 }
@@ -173,7 +202,9 @@ static bool has_wanted(const struct binary *binary, Dwarf_Die *unit)
 	for (ptrdiff_t at = 0; (at = dwarf_ranges(unit, at, &base, &start, &end)) > 0;) {
 		for (uint32_t i = first_from(binary, start);
 		     i < binary->count && binary->symbols[i].address < end; i++) {
-			if (binary->symbols[i].wanted)
+			const struct symbol *symbol = &binary->symbols[i];
+
+			if (symbol->wanted || (symbol->stub && symbol->stub->wanted))
 				return true;
 		}
 	}
@@ -197,19 +228,28 @@ static const char *declared_in(Dwarf_Die *function)
 	return dwarf_filesrc(files, index, NULL, NULL);
 }
 
+static void set_location(struct symbol *symbol, const char *source, uint32_t line)
+{
+	free(symbol->source);
+	symbol->source = upmu_xstrdup(source);
+	symbol->line = line;
+}
+
 static int locate_function(Dwarf_Die *function, void *binary)
 {
 	Dwarf_Addr base, start, end;
 
 	for (ptrdiff_t at = 0; (at = dwarf_ranges(function, at, &base, &start, &end)) > 0;) {
 		struct symbol *symbol = start <= UINT32_MAX ? binary_find(binary, start) : NULL;
-		int line;
+		const char *source = symbol ? declared_in(function) : NULL;
+		int line = 0;
 
-		if (!symbol)
+		if (!source)
 			continue;
-		symbol->source = declared_in(function) ?: symbol->source;
-		if (!dwarf_decl_line(function, &line))
-			symbol->line = line;
+		dwarf_decl_line(function, &line);
+		set_location(symbol, source, line);
+		if (symbol->stub)
+			set_location(symbol->stub, source, line);
 	}
 	return DWARF_CB_OK;
 }
@@ -219,11 +259,17 @@ void binary_locate(struct binary *binary, bool all)
 	Dwarf_Die *unit = NULL;
 	Dwarf_Addr bias;
 
-	while ((unit = dwfl_module_nextcu(binary->module, unit, &bias))) {
+	if (!elf_file_intact(&binary->file))
+		return;
+	while ((unit = dwfl_module_nextcu(binary->file.module, unit, &bias))) {
 		binary->has_dwarf = true;
 		if (all || has_wanted(binary, unit))
 			dwarf_getfuncs(unit, locate_function, binary, 0);
 	}
+	if (elf_file_intact(&binary->file))
+		return;
+	for (uint32_t i = 0; i < binary->count; i++)
+		set_location(&binary->symbols[i], "", 0);
 }
 
 /* Finds the innermost inlined call that holds address, in scope or below it. */
@@ -255,7 +301,9 @@ enum prof_answer binary_left_inline(struct binary *binary, uint32_t inside, uint
 	Dwarf_Attribute producer;
 	Dwarf_Addr bias;
 
-	while (binary && (unit = dwfl_module_nextcu(binary->module, unit, &bias))) {
+	if (!binary || !elf_file_intact(&binary->file))
+		return PROF_UNKNOWN;
+	while ((unit = dwfl_module_nextcu(binary->file.module, unit, &bias))) {
 		const char *compiler;
 
 		if (dwarf_haspc(unit, inside) <= 0)
