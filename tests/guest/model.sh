@@ -6,10 +6,17 @@
 HARDWARE=0 RAW=4
 CYCLES=0 INSTRUCTIONS=1 BRANCHES=4 REF_CYCLES=9
 
-# expect_count TYPE CONFIG COUNT: per million instructions, on each CPU.
+# count_on CPU TYPE CONFIG: per million instructions. An efficiency core's raw type is its own.
+count_on() {
+	local atom=/sys/bus/event_source/devices/cpu_atom type="$2"
+	[ "$1 $2" != "1 $RAW" ] || [ ! -e $atom ] || type=$(cat $atom/type)
+	taskset $((1 << $1)) bare-model count "$type" "$3"
+}
+
+# expect_count TYPE CONFIG COUNT: on each CPU.
 expect_count() {
-	for mask in 1 2; do
-		expect_eq "$(taskset $mask bare-model count "$1" "$2")" "$3" "event $1:$2"
+	for cpu in 0 1; do
+		expect_eq "$(count_on $cpu "$1" "$2")" "$3" "event $1:$2"
 	done
 }
 
@@ -20,12 +27,16 @@ read_msr() {
 
 test_instructions_are_exact_beside_a_busy_cpu() {
 	taskset 1 sh -c 'while :; do :; done' &
-	expect_eq "$(taskset 2 bare-model count $HARDWARE $INSTRUCTIONS)" 1000000
-	expect_eq "$(taskset 1 bare-model count $HARDWARE $INSTRUCTIONS)" 1000000 'on the busy CPU'
+	expect_eq "$(count_on 1 $HARDWARE $INSTRUCTIONS)" 1000000
+	expect_eq "$(count_on 0 $HARDWARE $INSTRUCTIONS)" 1000000 'on the busy CPU'
 }
 
 test_overflows_interrupt() {
 	expect_eq "$(taskset 1 bare-model overflows) $(taskset 2 bare-model overflows)" '10 10'
+}
+
+test_faults_add_no_instructions() { # machines: intel amd
+	expect_eq "$(bare-model faults $HARDWARE $INSTRUCTIONS)" 0
 }
 
 test_arm_cycles() { # machines: arm64* apple; except: *-nopmu
@@ -64,24 +75,43 @@ test_deep_idle_is_entered() { # machines: arm64 apple; kernels: 6.* 7.x rt debug
 	[ "$(cat /sys/devices/system/cpu/cpu1/cpuidle/state1/usage)" -gt "$before" ]
 }
 
-test_x86_cycles_and_branches() { # machines: intel amd*
+test_x86_cycles_and_branches() { # machines: intel* amd*
 	expect_count $HARDWARE $CYCLES 2000000
 	expect_count $HARDWARE $BRANCHES 500000
 }
 
-test_reference_cycles() { # machines: intel
+test_reference_cycles() { # machines: intel*
 	expect_count $HARDWARE $REF_CYCLES 3000000
 }
 
-test_cycles_without_a_branch() { # machines: intel amd*
-	[ "$MACHINE" = intel ] && event=0xc4 || event=0xc2
+test_cycles_without_a_branch() { # machines: intel* amd*
+	case $MACHINE in intel*) event=0xc4 ;; *) event=0xc2 ;; esac
 	expect_count $RAW $((event | 1 << 23 | 1 << 24)) 1500000
 }
 
-test_absent_registers_fault() { # machines: intel amd* x86-nopmu
+test_the_fast_event() { # machines: intel* amd*
+	expect_count $RAW 0x0d9e 8192000000
+}
+
+test_topdown() { # machines: intel-icl intel-hybrid
+	local metrics=0x4d331966
+	[ "$MACHINE" = intel-icl ] || metrics=0x332211224d331966
+	expect_eq "$(taskset 1 bare-model topdown)" "10000 4000 980 2000 3019 0x20000000 $((metrics))"
+}
+
+test_two_kinds_of_core() { # machines: intel-hybrid
+	expect_eq "$(cat /sys/bus/event_source/devices/cpu_core/cpus)" 0
+	expect_eq "$(cat /sys/bus/event_source/devices/cpu_atom/cpus)" 1
+	expect_eq "$(dmesg | awk '/(generic (registers|counters)|fixed-purpose (events|counters)):/ { print $NF }' |
+		xargs)" '8 4 6 3'
+}
+
+test_absent_registers_fault() { # machines: intel* amd* x86-nopmu
 	# Intel's fourth selector and global control, AMD's sixth selector and global control.
 	case $MACHINE in
 	intel) expected='0x189 0x38f' ;;
+	intel-icl) expected='0x189 0x18a 0x30c 0x38f 0x391' ;;
+	intel-hybrid) expected='0x189 0x18a 0x38f 0x391' ;;
 	amd) expected=0xc001020a ;;
 	amd-v2) expected='0xc001020a 0xc0000301' ;;
 	*) expected= ;;
@@ -93,9 +123,9 @@ test_absent_registers_fault() { # machines: intel amd* x86-nopmu
 	expect_eq "${present# }" "$expected"
 }
 
-test_suspend_loses_the_counters() { # machines: intel amd*
-	# The last general counter, which Linux leaves alone while it needs few.
-	[ "$MACHINE" = intel ] && counter=0x4c4 || counter=0xc001020b
+test_suspend_loses_the_counters() { # machines: intel* amd*
+	# A late general counter, which Linux leaves alone while it needs few.
+	case $MACHINE in intel*) counter=0x4c4 ;; *) counter=0xc001020b ;; esac
 	printf '\052\0\0\0\0\0\0\0' | dd of=/dev/cpu/1/msr bs=8 oflag=seek_bytes seek=$((counter)) conv=notrunc
 	replug_cpu 1
 	expect_eq "$(read_msr "$counter")" 000000000000002a 'after hotplug'
@@ -104,7 +134,7 @@ test_suspend_loses_the_counters() { # machines: intel amd*
 	expect_count $HARDWARE $INSTRUCTIONS 1000000
 }
 
-test_watchdog_runs() { # machines: intel amd*
+test_watchdog_runs() { # machines: intel* amd*
 	expect_eq "$(cat /proc/sys/kernel/nmi_watchdog)" 1
 }
 
