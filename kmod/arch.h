@@ -43,6 +43,8 @@ int upmu_arch_open(struct upmu_extack *extack);
 void upmu_arch_close(void);
 /* For each CPU that is online, or comes online, in between. Fails as upmu_event_driver() does. */
 int upmu_arch_adopt(unsigned int cpu);
+/* Whether the user's next instruction is for the PMU; its index or UPMU_INDEX_NONE. Atomic. */
+bool upmu_arch_decode_fault(const struct pt_regs *regs, u32 *index);
 /* Before unloading. */
 void upmu_arch_exit(void);
 /* Before each reservation: lets everyone read, or sees that allowing an address space would work. */

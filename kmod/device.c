@@ -37,6 +37,7 @@ static int device_release(struct inode *inode, struct file *file)
 		mutex_lock(&upmu_mutex);
 		list_del(&reader->node);
 		upmu_lease_reader_closed(reader);
+		upmu_syswide_reader_closed();
 		mutex_unlock(&upmu_mutex);
 		upmu_page_put(reader->page);
 		put_pid(reader->process);

@@ -25,7 +25,7 @@ static int __init main_enable_defaults(void)
 		return -ENOMEM;
 	request->stop_watchdog = stop_watchdog;
 	mutex_lock(&upmu_mutex);
-	err = upmu_syswide_enable(request, &extack);
+	err = upmu_syswide_enable(request, NULL, &extack);
 	mutex_unlock(&upmu_mutex);
 	kvfree(request);
 	if (err)

@@ -34,16 +34,11 @@ static const struct nla_policy group_policy[UPMU_A_EVENT + 1] = {
 
 static const struct nla_policy query_policy[UPMU_A_PAD + 1];
 
-static const struct nla_policy enable_policy[UPMU_A_STOP_WATCHDOG + 1] = {
-	[UPMU_A_GROUP] = NLA_POLICY_NESTED(group_policy),
-	[UPMU_A_STOP_WATCHDOG] = { .type = NLA_FLAG },
-};
-
 static const struct nla_policy disable_policy[UPMU_A_FORCE + 1] = {
 	[UPMU_A_FORCE] = { .type = NLA_FLAG },
 };
 
-static const struct nla_policy lease_policy[UPMU_A_FD + 1] = {
+static const struct nla_policy reserve_policy[UPMU_A_FD + 1] = {
 	[UPMU_A_GROUP] = NLA_POLICY_NESTED(group_policy),
 	[UPMU_A_STOP_WATCHDOG] = { .type = NLA_FLAG },
 	[UPMU_A_FD] = { .type = NLA_U32 },
@@ -65,6 +60,7 @@ static void netlink_put_info(struct sk_buff *skb, struct genl_info *info)
 	const struct upmu_context *syswide = upmu_syswide_context();
 	const struct upmu_task_set *own = upmu_tasks_current();
 	const char *reason = upmu_cpus_unusable();
+	struct upmu_fault fault = upmu_tasks_last_fault();
 	unsigned int readers = 0, count = 0;
 	const struct list_head *reader;
 	u32 pids[UPMU_MAX_PIDS];
@@ -88,19 +84,11 @@ static void netlink_put_info(struct sk_buff *skb, struct genl_info *info)
 	nla_put_u32(skb, UPMU_A_READERS, readers);
 	for (unsigned int i = 0; i < count; i++)
 		nla_put_u32(skb, UPMU_A_PID, pids[i]);
+	if (info->genlhdr->cmd == UPMU_CMD_AUDIT && fault.lease) {
+		nla_put_u32(skb, UPMU_A_FAULT_LEASE, fault.lease);
+		nla_put_u32(skb, UPMU_A_FAULT_INDEX, fault.index);
+	}
 	genlmsg_end(skb, header);
-}
-
-static int netlink_enable(const struct genl_info *info, struct upmu_extack *extack)
-{
-	struct upmu_genl_request *request = upmu_request_parse(info->nlhdr, extack);
-	int err;
-
-	if (IS_ERR(request))
-		return PTR_ERR(request);
-	err = upmu_syswide_enable(request, extack);
-	kvfree(request);
-	return err;
 }
 
 static int netlink_disable(const struct genl_info *info, struct upmu_extack *extack)
@@ -108,7 +96,12 @@ static int netlink_disable(const struct genl_info *info, struct upmu_extack *ext
 	return upmu_syswide_disable(info->attrs[UPMU_A_FORCE], extack);
 }
 
-static int netlink_lease(const struct genl_info *info, struct upmu_extack *extack)
+typedef int netlink_reserver(const struct upmu_genl_request *request, struct upmu_reader *reader,
+			     struct upmu_extack *extack);
+
+/* The two modes are asked for alike. */
+static int netlink_reserve(const struct genl_info *info, netlink_reserver *reserve,
+			   struct upmu_extack *extack)
 {
 	struct upmu_reader *reader = NULL;
 	struct upmu_genl_request *request;
@@ -125,13 +118,23 @@ static int netlink_lease(const struct genl_info *info, struct upmu_extack *extac
 	err = PTR_ERR_OR_ZERO(request);
 	if (err)
 		goto put_file;
-	err = upmu_lease_create(request, reader, extack);
+	err = reserve(request, reader, extack);
 	kvfree(request);
 put_file:
 	/* If this is the last reference, the release runs later, outside upmu_mutex. */
 	if (file)
 		fput(file);
 	return err;
+}
+
+static int netlink_enable(const struct genl_info *info, struct upmu_extack *extack)
+{
+	return netlink_reserve(info, upmu_syswide_enable, extack);
+}
+
+static int netlink_lease(const struct genl_info *info, struct upmu_extack *extack)
+{
+	return netlink_reserve(info, upmu_lease_create, extack);
 }
 
 static int netlink_audit(const struct genl_info *info, struct upmu_extack *extack)
@@ -405,9 +408,9 @@ static const struct genl_ops operations[] = {
 	{ .cmd = UPMU_CMD_GET_INFO, .doit = netlink_doit, POLICY(query_policy) },
 	{ .cmd = UPMU_CMD_GET_CORES, DUMP(netlink_dump_cpus) },
 	{ .cmd = UPMU_CMD_GET_LAYOUTS, DUMP(netlink_dump_layouts) },
-	{ .cmd = UPMU_CMD_ENABLE, .doit = netlink_doit, POLICY(enable_policy) },
+	{ .cmd = UPMU_CMD_ENABLE, .doit = netlink_doit, POLICY(reserve_policy) },
 	{ .cmd = UPMU_CMD_DISABLE, .doit = netlink_doit, POLICY(disable_policy) },
-	{ .cmd = UPMU_CMD_LEASE, .doit = netlink_doit, POLICY(lease_policy) },
+	{ .cmd = UPMU_CMD_LEASE, .doit = netlink_doit, POLICY(reserve_policy) },
 	{ .cmd = UPMU_CMD_AUDIT, .doit = netlink_doit, POLICY(audit_policy) },
 };
 

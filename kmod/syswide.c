@@ -10,6 +10,7 @@
 #define PIDS_NAMED 12
 
 static struct upmu_context ctx;
+static bool ends_with_readers; /* under upmu_mutex */
 
 static void syswide_switch_probe(void *data, bool preempt, struct task_struct *prev,
 				 struct task_struct *next UPMU_SWITCH_PROBE_TAIL)
@@ -44,7 +45,7 @@ const struct upmu_context *upmu_current_context(void)
 	return tasks ? &tasks->ctx : upmu_syswide_context();
 }
 
-int upmu_syswide_enable(const struct upmu_genl_request *request, struct upmu_extack *extack)
+static int syswide_reserve(const struct upmu_genl_request *request, struct upmu_extack *extack)
 {
 	int err;
 
@@ -63,6 +64,23 @@ int upmu_syswide_enable(const struct upmu_genl_request *request, struct upmu_ext
 	if (err)
 		upmu_context_destroy(&ctx);
 	return err;
+}
+
+int upmu_syswide_enable(const struct upmu_genl_request *request, struct upmu_reader *reader,
+			struct upmu_extack *extack)
+{
+	int err;
+
+	if (reader && upmu_syswide_context())
+		return upmu_refuse(extack, EBUSY,
+				   "machine-wide counting is on already; use those counters");
+	err = syswide_reserve(request, extack);
+	if (err)
+		return err;
+	ends_with_readers = reader;
+	if (reader)
+		upmu_page_attach(ctx.page, reader);
+	return 0;
 }
 
 static int syswide_refuse_readers(struct upmu_extack *extack)
@@ -93,4 +111,10 @@ int upmu_syswide_disable(bool force, struct upmu_extack *extack)
 	upmu_release(&ctx, readers ? GRACE_MS : 0);
 	upmu_context_destroy(&ctx);
 	return 0;
+}
+
+void upmu_syswide_reader_closed(void)
+{
+	if (upmu_syswide_context() && ends_with_readers && list_empty(&ctx.page->readers))
+		upmu_syswide_disable(false, NULL);
 }

@@ -5,8 +5,13 @@
 
 #include "reserve.h"
 
-/* Starts the mode or adds CPUs to it. Fails as upmu_reserve() does, or with -EBUSY under leases. */
-int upmu_syswide_enable(const struct upmu_genl_request *request, struct upmu_extack *extack);
+/*
+ * Starts the mode or adds CPUs to it. A mode that is started with a reader ends with its last one.
+ * Fails as upmu_reserve() does, or with -EBUSY under leases.
+ */
+int upmu_syswide_enable(const struct upmu_genl_request *request, struct upmu_reader *reader,
+			struct upmu_extack *extack);
+void upmu_syswide_reader_closed(void);
 /* Fails with -EBUSY while readers are attached, unless forced. */
 int upmu_syswide_disable(bool force, struct upmu_extack *extack);
 /* NULL unless the mode is on. */

@@ -6,8 +6,10 @@
 #include <linux/sched/mm.h>
 #include <linux/sched/signal.h>
 #include <linux/sched/task.h>
+#include <linux/sched/task_stack.h>
 #include <linux/vmalloc.h>
 #include <trace/events/sched.h>
+#include <trace/events/signal.h>
 
 #include "arch.h"
 #include "task.h"
@@ -35,6 +37,7 @@ static struct {
 static DEFINE_RAW_SPINLOCK(pool_lock);
 static struct upmu_task *free_list;
 static unsigned int touched, used, reserved;
+static struct upmu_fault last_fault;
 
 unsigned int upmu_max_threads = 8192;
 module_param_named(max_threads, upmu_max_threads, uint, 0444);
@@ -195,11 +198,40 @@ static void task_exit_probe(void *data, struct task_struct *task UPMU_EXIT_PROBE
 	task_leave_set();
 }
 
+/* Only here can it be seen what a thread dies of: its parent gets no more than the signal. */
+static void task_signal_probe(void *data, int signal, struct kernel_siginfo *info,
+			      struct k_sigaction *action)
+{
+	struct upmu_task *member;
+	unsigned long flags;
+	u32 index;
+
+	if ((signal != SIGSEGV && signal != SIGILL) || !SI_FROMKERNEL(info) ||
+	    action->sa.sa_handler != SIG_DFL || !upmu_arch_decode_fault(current_pt_regs(), &index))
+		return;
+	raw_spin_lock_irqsave(&pool_lock, flags);
+	member = task_find(current);
+	if (member)
+		last_fault = (struct upmu_fault){ member->set->ctx.page->user->lease, index };
+	raw_spin_unlock_irqrestore(&pool_lock, flags);
+}
+
+struct upmu_fault upmu_tasks_last_fault(void)
+{
+	struct upmu_fault fault;
+
+	raw_spin_lock_irq(&pool_lock);
+	fault = last_fault;
+	raw_spin_unlock_irq(&pool_lock);
+	return fault;
+}
+
 static struct upmu_probe probes[] = {
 	UPMU_PROBE(sched_switch, task_switch_probe),
 	UPMU_PROBE(sched_process_fork, task_fork_probe),
 	UPMU_PROBE(sched_process_exec, task_exec_probe),
 	UPMU_PROBE(sched_process_exit, task_exit_probe),
+	UPMU_OPTIONAL_PROBE(signal_deliver, task_signal_probe),
 	{},
 };
 

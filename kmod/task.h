@@ -14,6 +14,11 @@ struct upmu_task_set {
 	bool bound; /* the holder leaves when it closes its last descriptor */
 };
 
+/* A member's fatal access to the PMU. The lease is 0 if there has been none. */
+struct upmu_fault {
+	u32 lease, index;
+};
+
 extern const struct upmu_mode_ops upmu_tasks_mode;
 extern unsigned int upmu_max_threads;
 
@@ -29,5 +34,6 @@ void upmu_tasks_join(struct upmu_task_set *set);
 void upmu_tasks_evict_holder(struct upmu_task_set *set);
 /* Whether the set has had its last thread. Once true, no CPU refers to it. */
 bool upmu_tasks_gone(const struct upmu_task_set *set);
+struct upmu_fault upmu_tasks_last_fault(void);
 
 #endif

@@ -2,6 +2,7 @@
 #include <linux/cpu_pm.h>
 #include <linux/hardirq.h>
 #include <linux/kvm_host.h>
+#include <linux/uaccess.h>
 #include <trace/events/ipi.h>
 #include <trace/events/kvm.h>
 
@@ -9,6 +10,36 @@
 #include "../cpu.h"
 #include "../tracepoint.h"
 #include "driver.h"
+
+#define INSN_MOVE_SYSREG 0xd5100000 /* MSR, or with INSN_READ, MRS */
+#define INSN_READ BIT(21)
+
+bool upmu_arch_decode_fault(const struct pt_regs *regs, u32 *index)
+{
+	u32 insn, crn, crm, op1, op2;
+	bool apple, pmuv3;
+
+	if (copy_from_user_nofault(&insn, (const void __user *)regs->pc, sizeof(insn)) ||
+	    (insn & GENMASK(31, 20) & ~INSN_READ) != INSN_MOVE_SYSREG || sys_reg_Op0(insn) != 3)
+		return false;
+	op1 = sys_reg_Op1(insn);
+	op2 = sys_reg_Op2(insn);
+	crn = sys_reg_CRn(insn);
+	crm = sys_reg_CRm(insn);
+	apple = op1 == 2 && crn == 15 && crm <= 10;
+	pmuv3 = op1 == 3 && ((crn == 9 && crm >= 12) || (crn == 14 && crm >= 8));
+	if (!(insn & INSN_READ))
+		*index = UPMU_INDEX_NONE;
+	else if (apple)
+		*index = UPMU_INDEX_APPLE + (crm < 8 ? crm : crm - 1);
+	else if (crn == 9 && crm == 13 && op2 == 0)
+		*index = UPMU_INDEX_ARM_CYCLES;
+	else if (crn == 14 && crm < 12)
+		*index = (crm - 8) * 8 + op2;
+	else
+		*index = UPMU_INDEX_NONE;
+	return apple || pmuv3;
+}
 
 /* Access is a register of the CPU's, which upmu_cpu_run() sets at each switch. */
 void upmu_arch_allow(struct mm_struct *mm, bool allow)

@@ -44,9 +44,11 @@ enum upmu_cmd {
 	 */
 	UPMU_CMD_GET_LAYOUTS,
 	/*
-	 * CAP_SYS_ADMIN. Request: GROUP*, STOP_WATCHDOG. Starts machine-wide mode or adds cores to
+	 * CAP_SYS_ADMIN. Request: GROUP*, FD, STOP_WATCHDOG. Starts machine-wide mode or adds cores to
 	 * it; with no GROUP, the default events on all cores. Naming a held core with the events
-	 * that it has is no error, and takes it anew if it is dead. Reply: as GET_INFO.
+	 * that it has is no error, and takes it anew if it is dead. With FD, an unattached
+	 * descriptor of /dev/upmu, the mode must be off, and it ends when the last attached
+	 * descriptor is closed, unless an ENABLE without FD has followed. Reply: as GET_INFO.
 	 */
 	UPMU_CMD_ENABLE,
 	/*
@@ -66,7 +68,7 @@ enum upmu_cmd {
 	/*
 	 * CAP_PERFMON. Request: CPUS. Waits until every lease that has ended is released, then
 	 * interrupts the held cores in CPUS (none if absent) to read their registers back.
-	 * Reply: as GET_INFO.
+	 * Reply: as GET_INFO; FAULT_LEASE and FAULT_INDEX once a member has died so.
 	 */
 	UPMU_CMD_AUDIT,
 	/* Sent to UPMU_GENL_GROUP in every network namespace: CPU, GENERATION. */
@@ -107,6 +109,8 @@ enum upmu_attr {
 	UPMU_A_STOP_WATCHDOG, /* flag */
 	UPMU_A_FORCE, /* flag */
 	UPMU_A_FD, /* u32 */
+	UPMU_A_FAULT_LEASE, /* u32: the last lease of which a member died on a PMU instruction */
+	UPMU_A_FAULT_INDEX, /* u32: the index that it read, or UPMU_INDEX_NONE */
 	UPMU_A_COUNT
 };
 
@@ -130,6 +134,7 @@ enum upmu_event_attr {
 #define UPMU_INDEX_INTEL_FIXED 0x40000000 /* plus the fixed counter's number */
 #define UPMU_INDEX_ARM_CYCLES 31 /* PMCCNTR_EL0 */
 #define UPMU_INDEX_APPLE 0x100 /* plus n, for PMC<n> */
+#define UPMU_INDEX_NONE 0xffffffff /* a write, or a register that is no counter */
 
 #define UPMU_CHANGED_ACCESS 0x1 /* every process may read the counters */
 #define UPMU_CHANGED_RDPMC 0x2 /* sysfs rdpmc was set to 2 */

@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <linux/uaccess.h>
+
 #include "access.h"
 #include "suspend.h"
 #include "watch.h"
@@ -26,6 +28,16 @@ detach_probes:
 close_access:
 	upmu_x86_access_close();
 	return err;
+}
+
+bool upmu_arch_decode_fault(const struct pt_regs *regs, u32 *index)
+{
+	static const u8 rdpmc_code[] = { 0x0f, 0x33 };
+	u8 code[sizeof(rdpmc_code)];
+
+	*index = regs->cx;
+	return !copy_from_user_nofault(code, (const void __user *)regs->ip, sizeof(code)) &&
+	       !memcmp(code, rdpmc_code, sizeof(code));
 }
 
 int upmu_arch_adopt(unsigned int cpu)

@@ -147,3 +147,20 @@ test_others_see_no_events_of_a_lease() {
 	expect_status 0 upmu status
 	expect_match "$out" 'cycles:u .* lease [0-9]+: pid'
 }
+
+test_run_says_which_index_a_command_died_on() {
+	insmod /upmu.ko
+	case $MACHINE in
+	amd*) index=0x40000001 guess="Intel's fixed counter for cycles" ;;
+	intel*) index=30 guess='a general counter' ;;
+	*) index=30 guess=PMEVCNTR30_EL0 ;;
+	esac
+	expect_status "$DENIED" upmu run --stop-watchdog -- bare-reader $index read
+	expect_match "$err" "died reading index $index \($guess\).*cycles at [0-9x]+, instructions at"
+	# A grandchild's fault too, whatever the status.
+	expect_status 0 upmu run --stop-watchdog -- sh -c "bare-reader $index read; true"
+	expect_match "$err" "died reading index $index"
+	# Neither an earlier lease's fault nor another kind of death is taken for one.
+	expect_status 139 upmu run --stop-watchdog -- sh -c 'kill -SEGV $$'
+	expect_no_match "$err" died
+}

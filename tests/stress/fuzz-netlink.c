@@ -293,7 +293,7 @@ static void send_random(enum setting setting)
 	uint64_t state;
 
 	if ((setting == LEASED && upmu_control_lease(&request, -1) < 0) ||
-	    (setting != LEASED && setting != IDLE && upmu_control_enable(&request) < 0))
+	    (setting != LEASED && setting != IDLE && upmu_control_enable(&request, -1) < 0))
 		errx(1, "%s", upmu_error());
 	if (setting == UNPRIVILEGED && setuid(NOBODY))
 		err(2, "setuid");

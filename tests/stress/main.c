@@ -93,7 +93,7 @@ static void read_both_modes(void)
 	struct upmu_request request = { .events = &board->known, .stop_watchdog = true };
 
 	upmu_control_disable(false, NULL);
-	if (upmu_control_enable(&request) < 0)
+	if (upmu_control_enable(&request, -1) < 0)
 		fault("at the end: %s", upmu_error());
 	read_until_trusted(READ_MACHINE, UPMU_SCOPE_CORE);
 	upmu_control_disable(false, NULL);

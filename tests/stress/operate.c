@@ -142,7 +142,7 @@ static bool enable(void)
 		request.events = &events;
 	if (one_in(3))
 		request.cpus = &cpus;
-	return accepted("enable", upmu_control_enable(&request));
+	return accepted("enable", upmu_control_enable(&request, -1));
 }
 
 static bool disable(void)

@@ -4,7 +4,7 @@
 
 static int enable(const struct request *request)
 {
-	if (upmu_control_enable(&request->control) < 0)
+	if (upmu_control_enable(&request->control, -1) < 0)
 		return cli_library_failed();
 	return request_show_state(NULL, request->json);
 }

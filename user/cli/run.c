@@ -9,6 +9,10 @@
 #include <unistd.h>
 
 #include "cli.h"
+#include "lib/macros.h"
+#include "selftest/child.h"
+#include "util/alloc.h"
+#include "util/format.h"
 #include "util/launch.h"
 #include "request.h"
 
@@ -59,7 +63,66 @@ static int print_lease(const struct state *state)
 	return CLI_OK;
 }
 
-static int take_lease(const struct request *request)
+/* What the child tells its parent of the lease, which is gone when the command has died. */
+struct lease_summary {
+	uint32_t id;
+	enum upmu_pmu_family family;
+	char counters[STATE_COUNTERS_SIZE];
+};
+
+static void summarise_lease(struct lease_summary *summary, const struct state *state)
+{
+	FILE *out = upmu_xalloc_check(fmemopen(summary->counters, STATE_COUNTERS_SIZE - 1, "w"));
+	const char *separator = "";
+
+	summary->id = state->info.lease;
+	summary->family = state->info.family;
+	for (int n = 0; n < state->nr_layouts; n++) {
+		const struct upmu_layout *layout = &state->layout[n];
+		char cpus[CPU_LIST_SIZE];
+
+		if (layout->lease != summary->id)
+			continue;
+		for (int i = 0; i < layout->count; i++, separator = ", ")
+			fprintf(out, "%s%s at %s", separator, layout->counter[i].name,
+				upmu_format_index(layout->counter[i].index).text);
+		fprintf(out, " on CPU %s", upmu_cpus_format(&layout->cpus, cpus, sizeof(cpus)));
+	}
+	fclose(out);
+}
+
+/* What a program that reads this index was probably written for. */
+static struct upmu_word guess_counter(enum upmu_pmu_family family, uint32_t index)
+{
+	static const char *const fixed[] = { "instructions", "cycles", "reference cycles",
+					     "slots" };
+	bool x86 = family == UPMU_FAMILY_INTEL || family == UPMU_FAMILY_AMD;
+
+	if (x86 && index - UPMU_INDEX_INTEL_FIXED < ARRAY_SIZE(fixed))
+		return upmu_word("Intel's fixed counter for %s",
+				 fixed[index - UPMU_INDEX_INTEL_FIXED]);
+	if (x86)
+		return upmu_word("%s",
+				 index < UPMU_MAX_EVENTS ? "a general counter" : "no counter");
+	return upmu_format_register(
+		index < UPMU_INDEX_APPLE ? UPMU_FAMILY_PMUV3 : UPMU_FAMILY_APPLE, index);
+}
+
+static void explain_fault(const struct lease_summary *lease, uint32_t index)
+{
+	if (index == UPMU_INDEX_NONE && lease->family != UPMU_FAMILY_INTEL &&
+	    lease->family != UPMU_FAMILY_AMD)
+		cli_fail("the command died setting up the PMU, which the module has done for it; "
+			 "remove that code, and read %s",
+			 lease->counters);
+	else
+		cli_fail("the command died reading index %s (%s), which it cannot read here; this "
+			 "lease has %s, also in $UPMU_COUNTERS",
+			 upmu_format_index(index).text, guess_counter(lease->family, index).text,
+			 lease->counters);
+}
+
+static int take_lease(const struct request *request, struct lease_summary *summary)
 {
 	struct state state;
 	int status;
@@ -73,6 +136,7 @@ static int take_lease(const struct request *request)
 		if (state.info.changes & change->flag)
 			fprintf(stderr, "upmu: while leases last, %s\n", change->made);
 	}
+	summarise_lease(summary, &state);
 	status = export_counters(&state);
 	if (status == CLI_OK && request->json)
 		status = print_lease(&state);
@@ -80,7 +144,8 @@ static int take_lease(const struct request *request)
 	return status;
 }
 
-static int start_command(const struct request *request, const struct passwd *user, pid_t parent)
+static int start_command(const struct request *request, const struct passwd *user, pid_t parent,
+			 struct lease_summary *summary)
 {
 	const struct upmu_cpus *cpus = request->control.cpus;
 	int status;
@@ -89,7 +154,7 @@ static int start_command(const struct request *request, const struct passwd *use
 		return cli_fail("cannot run on the CPUs of -C (%s); choose some that this "
 				"process's cpuset has",
 				strerror(errno));
-	if (take_lease(request) != CLI_OK || (user && become(user) != CLI_OK))
+	if (take_lease(request, summary) != CLI_OK || (user && become(user) != CLI_OK))
 		return CLI_FAILED;
 	/* SIGKILL cannot be forwarded. This comes last, since a change of user clears it. */
 	prctl(PR_SET_PDEATHSIG, SIGKILL);
@@ -103,7 +168,9 @@ static int start_command(const struct request *request, const struct passwd *use
 static int run_leased(const struct request *request)
 {
 	const struct passwd *user = request->user ? find_user(request->user) : NULL;
+	struct lease_summary *lease = child_shared_memory(sizeof(*lease));
 	pid_t parent = getpid();
+	struct upmu_info info;
 	struct launch launch;
 	int status;
 
@@ -113,10 +180,11 @@ static int run_leased(const struct request *request)
 	if (upmu_launch_fork(&launch))
 		return cli_library_failed();
 	if (!launch.pid)
-		_exit(start_command(request, user, parent));
+		_exit(start_command(request, user, parent, lease));
 	status = upmu_launch_status(upmu_launch_wait(&launch));
 	/* So that whatever comes next finds the counters free. */
-	upmu_control_audit(NULL, NULL);
+	if (!upmu_control_audit(NULL, &info) && lease->id && info.fault_lease == lease->id)
+		explain_fault(lease, info.fault_index);
 	return status;
 }
 

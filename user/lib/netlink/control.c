@@ -122,9 +122,10 @@ int upmu_control_layouts(struct upmu_layout **layouts)
 	return count;
 }
 
-int upmu_control_enable(const struct upmu_request *request)
+int upmu_control_enable(const struct upmu_request *request, int fd)
 {
-	return send_call(&(struct control_call){ UPMU_CMD_ENABLE, .request = request });
+	return send_call(&(struct control_call){ UPMU_CMD_ENABLE, .request = request,
+						 .fd = fd < 0 ? NULL : &fd });
 }
 
 int upmu_control_disable(bool force, struct upmu_info *info)

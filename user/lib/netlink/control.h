@@ -16,6 +16,7 @@ struct upmu_info {
 	enum upmu_mode mode;
 	uint32_t changes;
 	uint32_t lease; /* the caller's, or 0 */
+	uint32_t fault_lease, fault_index; /* from an audit; the lease is 0 if none has faulted */
 	uint32_t readers, nr_pids, pid[UPMU_MAX_PIDS];
 };
 
@@ -50,7 +51,8 @@ int upmu_control_info(struct upmu_info *info);
 int upmu_control_cores(struct upmu_core_info **cores);
 int upmu_control_layouts(struct upmu_layout **layouts);
 
-int upmu_control_enable(const struct upmu_request *request);
+/* With fd, an unattached descriptor of UPMU_DEVICE, the mode ends with its last reader; else -1. */
+int upmu_control_enable(const struct upmu_request *request, int fd);
 int upmu_control_disable(bool force, struct upmu_info *info);
 /* fd is an unattached descriptor of UPMU_DEVICE, or -1 for a lease that only its members keep. */
 int upmu_control_lease(const struct upmu_request *request, int fd);

@@ -140,6 +140,8 @@ void upmu_message_get_info(struct nlmsghdr *reply, struct upmu_info *info)
 		.mode = get_u32(attrs[UPMU_A_MODE]),
 		.changes = get_u32(attrs[UPMU_A_CHANGES]),
 		.lease = get_u32(attrs[UPMU_A_LEASE]),
+		.fault_lease = get_u32(attrs[UPMU_A_FAULT_LEASE]),
+		.fault_index = get_u32(attrs[UPMU_A_FAULT_INDEX]),
 		.readers = get_u32(attrs[UPMU_A_READERS]),
 	};
 	nla_memcpy(info->version, attrs[UPMU_A_VERSION], sizeof(info->version) - 1);
