@@ -24,7 +24,7 @@ without_module() {
 }
 
 @test "each command's help and man page have the same options" {
-	for command in enable disable status doctor run; do
+	for command in enable disable status doctor selftest run; do
 		run -0 --separate-stderr upmu "$command" --help
 		[[ ${lines[0]} == "Usage: upmu $command "*--json* ]]
 		[ "$stderr" = '' ]
@@ -46,7 +46,7 @@ without_module() {
 }
 
 @test "bad CPU lists" {
-	for command in enable status doctor run; do
+	for command in enable status doctor selftest run; do
 		refused 2 'not a list of CPUs' "$command" -C one
 		refused 2 'not a list of CPUs' "$command" -C ''
 		refused 1 'there is no CPU 8191; choose from [0-9]' "$command" -C 8191
@@ -82,6 +82,16 @@ without_module() {
 	run -1 --separate-stderr upmu doctor --json
 	jq_true '.problems == ([.findings[] | select(.level == "problem")] | length)
 		and (.findings | any(.check == "module" and .level == "problem"))' <<<"$output"
+}
+
+@test "selftest describes the machine and not the host, and fails if it could count nothing" {
+	run --separate-stderr upmu selftest --json
+	jq_true --arg kernel "$(uname -r)" --argjson status "$status" '
+		keys == ["checks", "core_types", "costs", "hypervisor", "kernel", "module", "upmu", "version"]
+		and .kernel == $kernel and (.core_types[0].model | length > 0)
+		and (($status == 0) == (.checks | any(.result == "right") and all(.result != "wrong")))
+		' <<<"$output"
+	[[ $status == 0 || $stderr == 'upmu: '*"'upmu doctor'"* ]]
 }
 
 @test "a refusal passes no control character to the terminal" {

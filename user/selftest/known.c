@@ -12,11 +12,7 @@ const char *const known_event_names[KNOWN_EVENTS] = { "cycles", "instructions", 
 
 void known_loop(uint64_t rounds)
 {
-#ifdef __x86_64__
-	__asm__ __volatile__("1: dec %0; jnz 1b" : "+r"(rounds) : : "cc");
-#else
-	__asm__ __volatile__("1: subs %0, %0, #1; b.ne 1b" : "+r"(rounds) : : "cc");
-#endif
+	__asm__ __volatile__("1: " KNOWN_LOOP_END : "+r"(rounds) : : "cc");
 }
 
 int known_event_of(const char *name)

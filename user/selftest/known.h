@@ -7,6 +7,12 @@
 
 #define KNOWN_ROUNDS 100000 /* each is two instructions, one of them a branch */
 
+#ifdef __x86_64__
+#define KNOWN_LOOP_END "dec %0; jnz 1b"
+#else
+#define KNOWN_LOOP_END "subs %0, %0, #1; b.ne 1b"
+#endif
+
 /* The events whose count over the loop is known. */
 enum known_event {
 	KNOWN_CYCLES,
