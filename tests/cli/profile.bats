@@ -161,8 +161,8 @@ serve() {
 @test "--list shows what can be chosen" {
 	run -0 upmu profile --list calls
 	[[ $output =~ repeat.*calls.c:[0-9]+ && $output != *_start* ]]
-	is '["leaf"]' eval 'upmu profile --list --json --only "sce*.h" calls |
-		jq -c "[.functions[].function]"'
+	is '[1,"leaf"]' eval 'upmu profile --list --json --only "sce*.h" calls |
+		jq -c "[.version, .functions[].function]"'
 	for flags in -fno-plt '-no-pie -fno-pie' -O0 -static; do
 		# shellcheck disable=SC2086
 		gcc -O2 -finstrument-functions $flags "$BATS_TEST_DIRNAME/../../user/examples/sorts.c"
@@ -238,6 +238,41 @@ serve() {
 	[ -n "$(sanitizers)" ] || ulimit -v 200000
 	record -- calls nested 10
 	holds 'f("leaf").calls == 11 and .notes == []'
+}
+
+@test "a full file's note names the limit that would help" {
+	(ulimit -f 2048 && record --max-size 3000 -- calls recurse 30000)
+	holds '.notes[0] | test("ulimit -f") and (test("max-size") | not)'
+	if [ -z "$(sanitizers)" ]; then
+		(ulimit -s 65536 -v 200000 && record -- calls recurse 450000)
+		holds '.notes | any(test("eighth of .ulimit -v")) and all(test("max-size") | not)'
+	fi
+	run -1 bash -c 'ulimit -f 1; upmu profile -- true "$(seq 300)" 2>&1 | cat; exit "${PIPESTATUS[0]}"'
+	[[ $output == *"no room"*"'ulimit -f'"* ]]
+}
+
+@test "the command gets its descriptors, limits, signals and environment as they were" {
+	cat >show <<-'END'
+		ls /proc/self/fd
+		grep -v 'core file' /proc/self/limits # AddressSanitizer lowers that one
+		grep -E '^(Sig(Blk|Ign)|Cpus_allowed|Umask)' /proc/self/status
+		env | grep -vE '^(_|UPMU_PROFILE|LD_PRELOAD|ASAN_OPTIONS)=' | sort
+	END
+	start() {
+		(ulimit -Sn 50 && DEBUGINFOD_URLS=' ' exec env --ignore-signal=CHLD,PIPE \
+			--block-signal=USR1 "$@" bash -c 'calls nested 1; . ./show' 8</dev/null)
+	}
+	start >alone
+	start upmu profile -q -e page-faults --skip main -- >profiled
+	diff alone profiled
+	grep -q '^SigIgn' profiled
+	is 2 calls leaf
+}
+
+@test "a warning does not land in the profile when standard error is closed" {
+	strip -g -o bare "$BATS_FILE_TMPDIR/calls"
+	record --skip other.c -- ./bare nested 4 2>&-
+	holds '.command == "./bare nested 4" and f("leaf").calls == 5'
 }
 
 @test "a program that may not write the profile says so" {

@@ -51,6 +51,37 @@ field() {
 	holds '.notes[0] | test("another command: calls recurse")' small deep
 }
 
+@test "no note is dropped, however many commands are averaged" {
+	for count in $(seq 70); do
+		record -o "run$count" -- calls nested "$count"
+	done
+	record -o skipped --skip leaf -- calls nested 1
+	holds '([.notes[] | select(test("another command"))] | length == 69) and
+		(.notes[-1] | test("--skip"))' run1 run[2-9] run?? skipped
+}
+
+@test "the callers of all functions are those of each, and add up to its calls" {
+	upmu report --json "$V1" >flat.json
+	upmu report --json --callers '*' "$V1" >all.json
+	jq_true -n --slurpfile flat flat.json --slurpfile all all.json '
+		($flat[0].functions | map({ (.function): .calls }) | add) ==
+		($all[0].functions | map({ (.function): (.callers | map(.calls) | add) }) | add)'
+	is "$(jq -c '.functions[] | select(.function == "quicksort")' all.json)" \
+		eval 'upmu report --json --callers quicksort "$V1" | jq -c .functions[]'
+	holds 'f("smallest").callees == []' --callees '*' "$V1"
+}
+
+@test "JSON takes no more memory than CSV" {
+	record -- calls recurse 40000
+	for form in csv json; do
+		# Otherwise AddressSanitizer would hold on to what has been freed.
+		ASAN_OPTIONS=${ASAN_OPTIONS-}:quarantine_size_mb=0 command time -f %M -o $form.peak \
+			upmu report --tree --$form >$form
+	done
+	jq_true '.tree | length == 40001 and .[-1].depth == 40001' json
+	(($(<json.peak) < 2 * $(<csv.peak)))
+}
+
 @test "a diff pairs functions by name" {
 	cd "$BATS_FILE_TMPDIR"
 	is leaf,101,302,201 field 1,8-10 --diff --sort calls -n 1 small large

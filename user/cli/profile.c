@@ -15,7 +15,6 @@
 #include "cli.h"
 
 #define DEFAULT_SIZE 512
-#define LARGEST_SIZE 3072 /* offsets have 32 bits, and the names come after */
 #define TOP_ROWS 15
 
 static int take_events(const struct upmu_option *option, const char *text)
@@ -88,7 +87,7 @@ static int run_profile(int argc, char **argv)
 		OPT_FLAG(0, "--json", &json),
 		OPT_FLAG(0, "--clock-only", &request.clock_only),
 		OPT_FLAG(0, "--stop-watchdog", &request.stop_watchdog),
-		OPT_WHOLE(0, "--max-size", &request.max_size, 1, LARGEST_SIZE),
+		OPT_WHOLE(0, "--max-size", &request.max_size, 1, PROF_MAX_MIB),
 		OPT_END,
 	};
 	int status = cli_parse(options, argc, argv, OPTIONS_FIRST);

@@ -14,6 +14,7 @@
 #define PROF_ENVIRONMENT "UPMU_PROFILE"
 
 #define PROF_ALIGN 64
+#define PROF_MAX_MIB 3072 /* offsets have 32 bits, and the names come after */
 #define PROF_MAX_EVENTS 32
 #define PROF_MAX_DEPTH 500000
 #define PROF_OWN_TREES 256 /* threads of one process that get a tree to themselves */
@@ -26,6 +27,11 @@
 /* Flags of the header. */
 #define PROF_FILTERED 0x1 /* --only or --skip was given */
 #define PROF_FULL 0x2 /* a block was refused */
+#define PROF_DISK_FULL 0x80 /* and not for the file's capacity */
+#define PROF_CAP_MASK 0x60 /* what set the capacity, if --max-size cannot raise it: */
+#define PROF_CAP_ADDRESS_SPACE 0x20
+#define PROF_CAP_FILE_SIZE 0x40
+#define PROF_CAP_FORMAT 0x60
 #define PROF_NO_SERVER 0x4 /* a question went unanswered, since the tool had gone */
 #define PROF_UNSTEADY 0x8 /* the tick rate may vary */
 #define PROF_UNRECORDED 0x10 /* a thread could not be given a tree */

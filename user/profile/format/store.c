@@ -34,7 +34,8 @@ void *upmu_prof_allocate(struct prof_header *file, size_t size)
 	do {
 		block = prof_at(file, used);
 		if (size > file->capacity - used || !reserve_disk((char *)block, size)) {
-			prof_raise(file, PROF_FULL);
+			prof_raise(file, size > file->capacity - used ? PROF_FULL :
+									PROF_FULL | PROF_DISK_FULL);
 			return NULL;
 		}
 	} while (!__atomic_compare_exchange_n(&file->used, &used, used + size, false,

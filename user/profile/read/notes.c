@@ -9,16 +9,13 @@
 
 #define QUOTE(number) #number
 #define DIGITS(macro) QUOTE(macro)
+#define FEWER "record fewer functions with --only or --skip"
 
 /* Each applies if the header has all of its flags. */
 static const struct {
 	uint32_t flags;
 	const char *text;
 } flag_notes[] = {
-	{ PROF_FULL, "the file or its disk filled up; raise --max-size, or record fewer functions "
-		     "with --only or --skip" },
-	{ PROF_UNRECORDED, "some threads were lost, for lack of room in the file or of memory; "
-			   "raise --max-size or 'ulimit -v'" },
 	{ PROF_NO_SERVER | PROF_FILTERED,
 	  "--only and --skip did not apply to code that first ran after 'upmu profile' had ended" },
 	{ PROF_FILTERED, "functions that --only and --skip left out count as their callers" },
@@ -55,8 +52,30 @@ static void note_ending(struct profile *profile, const struct prof_header *heade
 			     header->counters ? ", and counted up to the last call or return" : "");
 }
 
+const char *lack_of_room(uint32_t flags)
+{
+	if (flags & PROF_DISK_FULL)
+		return "the disk filled up; free some, choose another with -o, or " FEWER;
+	switch (flags & PROF_CAP_MASK) {
+	case PROF_CAP_ADDRESS_SPACE:
+		return "the file filled up, at an eighth of 'ulimit -v'; raise that limit, or " FEWER;
+	case PROF_CAP_FILE_SIZE:
+		return "the file filled up, at half of 'ulimit -f'; raise that limit, or " FEWER;
+	case PROF_CAP_FORMAT:
+		return "the file filled up, at the largest size that it can have; " FEWER;
+	default:
+		return "the file or its disk filled up; raise --max-size, or " FEWER;
+	}
+}
+
 static void note_flags(struct profile *profile, uint32_t flags)
 {
+	if (flags & PROF_FULL)
+		profile_note(profile, "%s", lack_of_room(flags));
+	if (flags & PROF_UNRECORDED)
+		profile_note(profile, "some threads were lost, for lack of %s",
+			     flags & PROF_FULL ? "room in the file, or of memory" :
+						 "memory; raise 'ulimit -v'");
 	for (size_t i = 0; i < ARRAY_SIZE(flag_notes); i++) {
 		if ((flags & flag_notes[i].flags) == flag_notes[i].flags)
 			profile_note(profile, "%s", flag_notes[i].text);

@@ -5,6 +5,8 @@
 
 #include "blocks.h"
 
+/* Why a file with these flags has no more room, and what would help. */
+const char *lack_of_room(uint32_t flags);
 /* cut_short counts the processes that ended unseen with calls in progress. */
 void note_losses(struct profile *profile, const struct profile_file *file, size_t cut_short);
 

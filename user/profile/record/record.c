@@ -3,7 +3,6 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <stdlib.h>
-#include <sys/resource.h>
 #include <unistd.h>
 
 #include "lib/error.h"
@@ -88,20 +87,6 @@ static int open_counters(const struct record_request *request, struct upmu **u, 
 	return 0;
 }
 
-static uint32_t file_capacity(uint64_t mebibytes)
-{
-	uint64_t size = mebibytes << 20;
-	struct rlimit limit;
-
-	/* Half of the limit leaves room for the names. */
-	if (!getrlimit(RLIMIT_FSIZE, &limit) && limit.rlim_cur / 2 < size)
-		size = prof_round(limit.rlim_cur / 2 + sizeof(struct prof_header));
-	/* The whole of it is mapped, and the address space is the command's first. */
-	if (!getrlimit(RLIMIT_AS, &limit) && limit.rlim_cur / 8 < size)
-		size = prof_round(limit.rlim_cur / 8);
-	return size;
-}
-
 /* If the exec fails, the child sends its sentence through a pipe, which an exec closes. */
 static int start_command(struct launch *launch, struct session *session, char **command,
 			 const char *runtime)
@@ -148,9 +133,8 @@ static int supervise_command(struct session *session, char **command, const char
 
 int record_command(const struct record_request *request, int *ending)
 {
-	struct session session = { .server = { .filter = request->filter,
-					       .warn = request->warn,
-					       .capacity = file_capacity(request->max_size) } };
+	struct session session = { .max_size = request->max_size,
+				   .server = { .filter = request->filter, .warn = request->warn } };
 	uint32_t flags = UPMU_ALLOW_MISSING | (request->events ? 0 : UPMU_NO_SYSCALLS);
 	char *runtime = find_runtime();
 	struct upmu *counters = NULL;

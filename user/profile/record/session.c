@@ -6,12 +6,14 @@
 #include <string.h>
 #include <sys/file.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "lib/error.h"
 #include "util/outfile.h"
 #include "profile/read/decode.h"
+#include "profile/read/notes.h"
 #include "profile/format/store.h"
 #include "session.h"
 
@@ -77,10 +79,43 @@ static int cannot_write(const char *path)
 			 strerror(errno));
 }
 
+/* Returns the PROF_CAP_* that stands in the way of a larger one, or 0. */
+static uint32_t choose_capacity(uint64_t mebibytes, uint32_t *capacity)
+{
+	uint32_t cap = mebibytes == PROF_MAX_MIB ? PROF_CAP_FORMAT : 0;
+	struct rlimit limit;
+
+	*capacity = mebibytes << 20;
+	/* Half of the limit leaves room for the names. */
+	if (!getrlimit(RLIMIT_FSIZE, &limit) && limit.rlim_cur / 2 <= *capacity) {
+		*capacity = prof_round(limit.rlim_cur / 2 + sizeof(struct prof_header));
+		cap = PROF_CAP_FILE_SIZE;
+	}
+	/* It is mapped, and the address space is the command's first. */
+	if (!getrlimit(RLIMIT_AS, &limit) && limit.rlim_cur / 8 <= *capacity) {
+		*capacity = prof_round(limit.rlim_cur / 8);
+		cap = PROF_CAP_ADDRESS_SPACE;
+	}
+	return cap;
+}
+
+/* Not as descriptor 2, where a warning would be written into the profile. */
+static int create_draft(const char *path)
+{
+	int fd = open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666), higher;
+
+	if (fd != STDERR_FILENO)
+		return fd;
+	higher = fcntl(fd, F_DUPFD_CLOEXEC, fd + 1);
+	close(fd);
+	return higher;
+}
+
 /* The file has its full size from the start, and takes room on the disk only as it is used. */
 static int create_file(struct session *s, const char *path)
 {
 	const struct profile_filter *filter = &s->server.filter;
+	uint32_t cap = choose_capacity(s->max_size, &s->server.capacity);
 	struct prof_header header = {
 		.version = PROF_VERSION,
 		.state = PROF_LIVE,
@@ -88,7 +123,7 @@ static int create_file(struct session *s, const char *path)
 		.capacity = s->server.capacity,
 		.tick_rate = upmu_tick_rate(),
 		.session = upmu_ticks() ^ (uint64_t)getpid() << 40,
-		.flags = (filter->only.count || filter->skip.count ? PROF_FILTERED : 0) |
+		.flags = cap | (filter->only.count || filter->skip.count ? PROF_FILTERED : 0) |
 			 (upmu_ticks_invariant() ? 0 : PROF_UNSTEADY),
 	};
 	struct stat old;
@@ -96,7 +131,7 @@ static int create_file(struct session *s, const char *path)
 
 	memcpy(header.magic, PROF_MAGIC, sizeof(header.magic));
 	s->draft = upmu_xasprintf("%s.%" PRIx64, s->path, header.session);
-	s->fd = open(s->draft, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+	s->fd = create_draft(s->draft);
 	if (s->fd < 0 || write(s->fd, &header, sizeof(header)) != sizeof(header) ||
 	    ftruncate(s->fd, s->server.capacity))
 		return cannot_write(path);
@@ -160,9 +195,8 @@ int session_create(struct session *s, const char *path, char *const *command,
 		add_events(s->server.file, counters);
 	s->server.file->open_flags = flags;
 	if (s->server.file->flags & PROF_FULL)
-		return upmu_fail(ENOSPC,
-				 "there is no room in '%s'; free some disk, or raise --max-size",
-				 path);
+		return upmu_fail(ENOSPC, "there is no room in '%s', since %s", path,
+				 lack_of_room(s->server.file->flags));
 	return 0;
 }
 

@@ -9,6 +9,7 @@
 
 struct session {
 	struct symbol_server server; /* has the mapped file */
+	uint64_t max_size; /* in MiB */
 	char *path; /* absolute */
 	char *draft; /* where the file lies until the command has started */
 	int fd;

@@ -6,11 +6,14 @@
 #include "lib/error.h"
 #include "profile/read/decode.h"
 #include "profile/read/merge.h"
+#include "profile/read/notes.h"
 #include "binaries.h"
 #include "load.h"
 
 static const char *why_no_calls(const struct profile *profile, uint32_t flags)
 {
+	if (flags & PROF_FULL)
+		return lack_of_room(flags);
 	if (flags & PROF_UNRECORDED)
 		return "the program could not map it; lower --max-size, or raise 'ulimit -v'";
 	if ((flags & PROF_FILTERED) && profile->nr_threads)
