@@ -142,6 +142,8 @@ serve() {
 	record -- ./many
 	upmu report --csv >all.csv
 	is 100000 awk -F, '$1 ~ /^f[0-9]+$/ && $5 == 1 { n++ } END { print n }' all.csv
+	upmu report --csv --tree upmu.profile upmu.profile >both.csv
+	is 100000 awk -F, '$1 ~ /^f[0-9]+$/ && $5 == 1 { n++ } END { print n }' both.csv
 }
 
 @test "--only and --skip choose by name or source file" {

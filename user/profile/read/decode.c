@@ -34,7 +34,8 @@ struct decoder {
 	const struct profile_file *file;
 	struct decoded_tree *trees;
 	struct decoded_node *nodes;
-	struct offsets places; /* of the nodes */
+	uint32_t nr_nodes;
+	uint32_t *node_at; /* by offset in units of PROF_ALIGN: the node's number plus one */
 	struct upmu_map functions, modules;
 	struct upmu_map cut_short; /* the processes whose calls in progress have no known end */
 	double ns; /* in a unit of the file's times */
@@ -128,6 +129,7 @@ static bool find_nodes(struct decoder *d)
 {
 	uint32_t size = prof_node_size(d->file->header->counters);
 
+	d->node_at = upmu_xcalloc(d->file->header->used / PROF_ALIGN, sizeof(*d->node_at));
 	for (uint32_t i = 0; i < d->file->of[PROF_NODES].count; i++) {
 		const struct prof_nodes *block = block_at(d->file, PROF_NODES, i);
 		uint32_t tree = offsets_find(&d->file->of[PROF_TREE], block->tree);
@@ -140,9 +142,8 @@ static bool find_nodes(struct decoder *d)
 			const struct prof_node *raw =
 				(const void *)((const char *)d->file->header + at);
 
-			d->nodes = upmu_xgrow(d->nodes, d->places.count, sizeof(*d->nodes));
-			d->nodes[d->places.count] = (struct decoded_node){ raw, tree, 0 };
-			*APPEND(d->places.at, d->places.count) = at;
+			*APPEND(d->nodes, d->nr_nodes) = (struct decoded_node){ raw, tree, 0 };
+			d->node_at[at / PROF_ALIGN] = d->nr_nodes;
 			if (raw->start)
 				d->trees[tree].end = later(d->trees[tree].end, raw->start);
 			if (raw->start && raw->calls && d->trees[tree].end_unseen)
@@ -228,12 +229,14 @@ static bool read_node(struct decoder *d, uint32_t index)
 {
 	struct profile *profile = d->profile;
 	struct decoded_node *node = &d->nodes[index];
-	uint32_t above = offsets_find(&d->places, node->raw->parent);
+	uint32_t at = node->raw->parent, above = NONE;
 	double total[PROF_MAX_EVENTS + 1] = { 0 };
 	const struct decoded_node *parent;
 
-	if (!node->raw->parent)
+	if (!at)
 		return true;
+	if (at < d->file->header->used && at % PROF_ALIGN == 0)
+		above = d->node_at[at / PROF_ALIGN] - 1;
 	if (above >= index || d->nodes[above].tree != node->tree)
 		return false;
 	parent = &d->nodes[above];
@@ -317,7 +320,7 @@ int profile_decode(struct profile *profile, struct profile_file *file)
 	*profile = (struct profile){ .runs = 1, .nr_metrics = file->header->counters + 1 };
 	profile_add_path(profile, 0, NONE);
 	sound = profile_file_scan(file) && read_texts(&d) && read_trees(&d) && find_nodes(&d);
-	for (uint32_t i = 0; sound && i < d.places.count; i++)
+	for (uint32_t i = 0; sound && i < d.nr_nodes; i++)
 		sound = read_node(&d, i);
 	if (sound) {
 		settle_costs(profile);
@@ -330,7 +333,7 @@ int profile_decode(struct profile *profile, struct profile_file *file)
 	upmu_map_free(&d.functions);
 	upmu_map_free(&d.modules);
 	upmu_map_free(&d.cut_short);
-	free(d.places.at);
+	free(d.node_at);
 	free(d.nodes);
 	free(d.trees);
 	return sound ? 0 : upmu_fail(EBADMSG, "'%s' " PROFILE_CORRUPT, file->path);

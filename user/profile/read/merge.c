@@ -5,9 +5,18 @@
 
 #include "merge.h"
 
+/* A path's first few children are in a list. In a map, each path would cost a cache miss. */
+#define LISTED_CHILDREN 16
+
+struct path_links {
+	uint32_t child, sibling; /* or NONE */
+};
+
 struct merger {
 	struct profile *merged;
-	struct upmu_map labels, paths;
+	struct path_links *links; /* by merged path */
+	struct upmu_map labels;
+	struct upmu_map paths; /* those that are in no list, by parent and function */
 };
 
 static bool same_place(const struct function *a, const struct function *b)
@@ -84,6 +93,26 @@ static uint32_t merge_function(struct merger *m, const struct function *f)
 	return index;
 }
 
+static uint32_t add_merged_path(struct merger *m, uint32_t parent, uint32_t function)
+{
+	m->links = upmu_xgrow(m->links, m->merged->nr_paths, sizeof(*m->links));
+	m->links[m->merged->nr_paths] = (struct path_links){ NONE, NONE };
+	return profile_add_path(m->merged, parent, function);
+}
+
+static uint32_t merge_path(struct merger *m, uint32_t parent, uint32_t function)
+{
+	uint32_t *slot = &m->links[parent].child, count = m->merged->nr_paths;
+
+	for (int seen = 1; *slot != NONE && m->merged->paths[*slot].function != function; seen++) {
+		if (seen == LISTED_CHILDREN)
+			slot = upmu_map_at_number(&m->paths, (uint64_t)parent << 32 | function);
+		else
+			slot = &m->links[*slot].sibling;
+	}
+	return first_number(slot, count) < count ? *slot : add_merged_path(m, parent, function);
+}
+
 static void add_costs(struct profile *merged, uint32_t to, const struct profile *run, uint32_t from,
 		      const uint32_t *counter)
 {
@@ -112,16 +141,12 @@ static void merge_run(struct merger *m, const struct profile *run, uint32_t thre
 		counter[c] = profile_find_counter(run, m->merged->counters[c].name);
 	while (i && i < run->nr_paths) {
 		struct path *path = &run->paths[i];
-		uint32_t parent = run->paths[path->parent].merged, *slot;
 		uint32_t *function = upmu_map_at_number(&functions, path->function);
 
 		if (*function == NONE)
 			*function = merge_function(m, &run->functions[path->function]);
-		slot = upmu_map_at_number(&m->paths, (uint64_t)parent << 32 | *function);
-		if (*slot == NONE)
-			*slot = profile_add_path(m->merged, parent, *function);
-		path->merged = *slot;
-		add_costs(m->merged, *slot, run, i, counter);
+		path->merged = merge_path(m, run->paths[path->parent].merged, *function);
+		add_costs(m->merged, path->merged, run, i, counter);
 		i = thread == NONE ? i + 1 : path->next;
 	}
 	upmu_map_free(&functions);
@@ -153,7 +178,7 @@ void profile_merge(struct profile *merged, const struct profile *runs, uint32_t 
 
 	*merged = (struct profile){ .command = runs->command, .runs = count, .nr_metrics = 1 };
 	keep_common_counters(merged, runs);
-	profile_add_path(merged, 0, NONE);
+	add_merged_path(&m, 0, NONE);
 	for (const struct profile *run = runs; run < runs + count; run++) {
 		merge_run(&m, run, thread);
 		if (run != runs && strcmp(run->command, runs->command) != 0)
@@ -172,4 +197,5 @@ void profile_merge(struct profile *merged, const struct profile *runs, uint32_t 
 	}
 	upmu_map_free(&m.labels);
 	upmu_map_free(&m.paths);
+	free(m.links);
 }

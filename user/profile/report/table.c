@@ -10,37 +10,44 @@
 
 static const struct function no_caller = { .label = "(top level)", .source = "", .module = "" };
 
-static int by_parent_and_total(const void *left, const void *right, void *data)
+static int by_falling_total(const void *left, const void *right, void *view)
 {
-	const struct report_view *view = data;
 	uint32_t a = *(const uint32_t *)left, b = *(const uint32_t *)right;
-	int order = compare_numbers(view->profile.paths[a].parent, view->profile.paths[b].parent);
 
-	if (!order)
-		order = compare_numbers(*path_total(view, b), *path_total(view, a));
-	return order ?: compare_numbers(a, b);
+	return compare_numbers(*path_total(view, b), *path_total(view, a)) ?: compare_numbers(a, b);
 }
 
 /* A parent has the lower number, so it gets its place before its children do. */
 static void order_paths(struct report_view *view)
 {
+	const struct path *paths = view->profile.paths;
 	uint32_t count = view->profile.nr_paths;
-	uint32_t *sorted = upmu_xcalloc(count, sizeof(*sorted));
-	uint32_t *last = upmu_xcalloc(count, sizeof(*last)); /* by path: its subtree's last place */
+	uint32_t *place = upmu_xcalloc(count, sizeof(*place));
+	uint32_t *child = upmu_xcalloc(count, sizeof(*child)); /* by path: its last, or 0 */
+	uint32_t *sibling = upmu_xcalloc(count, sizeof(*sibling)); /* the one before, or 0 */
+	uint32_t *family = upmu_xcalloc(count, sizeof(*family));
 
-	for (uint32_t i = 1; i < count; i++)
-		sorted[i] = i;
-	qsort_r(sorted + 1, count - 1, sizeof(*sorted), by_parent_and_total, view);
 	for (uint32_t i = 1; i < count; i++) {
-		uint32_t path = sorted[i], parent = view->profile.paths[path].parent;
-
-		last[path] = last[parent] + 1;
-		last[parent] = last[path] + view->descendants[path];
-		view->order[last[path]] = path;
-		view->depth[path] = view->depth[parent] + 1;
+		sibling[i] = child[paths[i].parent];
+		child[paths[i].parent] = i;
 	}
-	free(last);
-	free(sorted);
+	for (uint32_t parent = 0; parent < count; parent++) {
+		uint32_t size = 0, next = place[parent] + 1;
+
+		for (uint32_t path = child[parent]; path; path = sibling[path])
+			family[size++] = path;
+		qsort_r(family, size, sizeof(*family), by_falling_total, view);
+		for (uint32_t *path = family; path < family + size; path++) {
+			place[*path] = next;
+			view->order[next] = *path;
+			view->depth[*path] = view->depth[parent] + 1;
+			next += view->descendants[*path] + 1;
+		}
+	}
+	free(family);
+	free(sibling);
+	free(child);
+	free(place);
 }
 
 void view_build(struct report_view *view, const struct profile *runs, uint32_t count,
