@@ -17,3 +17,11 @@ test_doctor_finds_events_that_always_read_0() {
 	upmu enable --stop-watchdog
 	expect_dead_events as_nobody upmu doctor
 }
+
+test_selftest_names_a_counter_that_reads_0() {
+	insmod /upmu.ko
+	expect_status 1 upmu selftest
+	expect_match "$out" ' lease +counters +wrong +.*PERF_CTR0'
+	expect_match "$out" ' perf-mmap +counters +wrong +counter 1 of the group'
+	expect_no_match "$out" ' right '
+}

@@ -153,7 +153,8 @@ test_run_says_which_index_a_command_died_on() {
 	case $MACHINE in
 	amd*) index=0x40000001 guess="Intel's fixed counter for cycles" ;;
 	intel*) index=30 guess='a general counter' ;;
-	*) index=30 guess=PMEVCNTR30_EL0 ;;
+	apple*) index=31 guess=PMCCNTR_EL0 ;;
+	*) index=0x101 guess="Apple's PMC1" ;;
 	esac
 	expect_status "$DENIED" upmu run --stop-watchdog -- bare-reader $index read
 	expect_match "$err" "died reading index $index \($guess\).*cycles at [0-9x]+, instructions at"

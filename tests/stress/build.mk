@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: MIT
-# Guest programs that also call what the library keeps hidden. docs/internals/stress.md describes the first two.
+# Guest programs that also call what the library keeps hidden. docs/internals/testing.md describes the first two.
 STRESS_PROGRAMS := $(addprefix $(B)/tests/guest/,stress fuzz-netlink fill-leases)
 stress_objects = $(patsubst %,$(B)/obj/tests/stress/%.o,$1) $(B)/lib/libupmu.a
 

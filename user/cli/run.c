@@ -104,8 +104,9 @@ static struct upmu_word guess_counter(enum upmu_pmu_family family, uint32_t inde
 	if (x86)
 		return upmu_word("%s",
 				 index < UPMU_MAX_EVENTS ? "a general counter" : "no counter");
-	return upmu_format_register(
-		index < UPMU_INDEX_APPLE ? UPMU_FAMILY_PMUV3 : UPMU_FAMILY_APPLE, index);
+	if (index < UPMU_INDEX_APPLE)
+		return upmu_format_register(UPMU_FAMILY_PMUV3, index);
+	return upmu_word("Apple's %s", upmu_format_register(UPMU_FAMILY_APPLE, index).text);
 }
 
 static void explain_fault(const struct lease_summary *lease, uint32_t index)
