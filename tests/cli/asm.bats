@@ -116,6 +116,18 @@ refused() {
 	refused 1 "megabytes" --timeout 60 '.fill 1 << 28, 4, 1'
 }
 
+@test "text that would assemble to something else is refused" {
+	refused 1 "$(for_cpu "'qword ptr [rdi]'" movk)" "$(for_cpu 'add eax, dword [rsi]' 'ldr x2, =5')"
+	refused 1 "the init code has a ';' in a comment" --init "nop $(for_cpu '#' //) one; nop" nop
+	refused 1 "end it with '.balign 32'" 'nop; .balign 32; nop'
+}
+
+@test "every copy is aligned as the snippet asks" {
+	holds '.bytes == 512' --unroll 3 "$(for_cpu \
+		'1: lea rax, [rip + 1b]; test eax, 511; jz 2f; ud2; .balign 512; 2:' \
+		'1: adr x2, 1b; tst x2, 511; b.eq 2f; udf 0; .balign 512; 2:')"
+}
+
 @test "no shell sees the text, and no file is left" {
 	mkdir empty
 	cd empty

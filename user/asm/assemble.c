@@ -38,28 +38,6 @@ struct asm_job {
 	int fd[FILES];
 };
 
-enum asm_syntax asm_guess_syntax(const char *text)
-{
-	for (const char *c = text; *c; c++) {
-		unsigned char next = c[1];
-
-		if (*c == '#')
-			c += strcspn(c, "\n") - 1;
-		else if ((*c == '%' && isalpha(next)) || (*c == '$' && isdigit(next)))
-			return ASM_SYNTAX_ATT;
-	}
-	return ASM_SYNTAX_INTEL;
-}
-
-static const char *syntax_directive(const char *text, enum asm_syntax syntax)
-{
-	if (strcmp(ASM_ARCHITECTURE, "x86-64") != 0)
-		return "";
-	if (syntax == ASM_SYNTAX_AUTO)
-		syntax = asm_guess_syntax(text);
-	return syntax == ASM_SYNTAX_INTEL ? ".intel_syntax noprefix" : "";
-}
-
 static int run_assembler(void *data)
 {
 	const struct asm_job *job = data;
@@ -129,19 +107,32 @@ static int explain_ending(const struct asm_job *job, const struct asm_ending *en
 			ENOENT,
 			"cannot run the assembler '%s' (%s); install binutils, or give machine code with --code",
 			job->assembler->program, message);
-	return upmu_fail(EINVAL, "%s does not assemble: %s", what, message);
+	return upmu_fail(
+		EINVAL,
+		"%s does not assemble: %s; write it for GNU as, where ';' starts the next instruction",
+		what, message);
+}
+
+static enum asm_syntax syntax_of(const char *text, const struct asm_assembler *assembler)
+{
+	if (strcmp(ASM_ARCHITECTURE, "x86-64") != 0)
+		return ASM_SYNTAX_ARM64;
+	return assembler->syntax ? assembler->syntax : asm_guess_syntax(text);
 }
 
 static int assemble_job(struct asm_code *code, const char *text, const char *what,
 			struct asm_job *job)
 {
 	const struct asm_child child = { run_assembler, job, job->assembler->timeout, NULL };
+	enum asm_syntax syntax = syntax_of(text, job->assembler);
+	int err = asm_dialect_check(text, syntax, what);
 	struct asm_ending ending;
-	int err;
 
+	if (err)
+		return err;
 	/* The line marker makes messages read "line:2: ...", counted from the user's first line. */
 	if (dprintf(job->fd[SOURCE], "%s\n# 1 \"line\"\n\t%s\n",
-		    syntax_directive(text, job->assembler->syntax), text) < 0)
+		    syntax == ASM_SYNTAX_INTEL ? ".intel_syntax noprefix" : "", text) < 0)
 		return upmu_fail(errno, "cannot store %s (%s); free some memory", what,
 				 strerror(errno));
 	lseek(job->fd[SOURCE], 0, SEEK_SET);

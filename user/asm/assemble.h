@@ -4,12 +4,7 @@
 #define UPMU_ASM_ASSEMBLE_H
 
 #include "code.h"
-
-enum asm_syntax {
-	ASM_SYNTAX_AUTO,
-	ASM_SYNTAX_INTEL,
-	ASM_SYNTAX_ATT
-};
+#include "dialect.h"
 
 struct asm_assembler {
 	const char *program; /* GNU as */
@@ -20,7 +15,4 @@ struct asm_assembler {
 /* Fails with -EINVAL for the text, -ENOENT with no assembler, and -E2BIG or -ETIMEDOUT. */
 int asm_code_assemble(struct asm_code *code, const char *text, const char *what,
 		      const struct asm_assembler *assembler);
-/* AT&T if a register or a constant has its prefix, or else Intel. */
-enum asm_syntax asm_guess_syntax(const char *text);
-
 #endif

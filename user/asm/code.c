@@ -89,6 +89,7 @@ static int take_section(struct asm_code *code, Elf *elf, Elf_Scn *section, const
 	if (!err && data && data->d_buf && data->d_size == header.sh_size) {
 		memcpy(code->bytes, data->d_buf, data->d_size);
 		code->size = data->d_size;
+		code->alignment = header.sh_addralign;
 	}
 	return err;
 }

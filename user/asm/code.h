@@ -22,6 +22,7 @@ int __builtin_cpu_supports(const char *feature);
 struct asm_code {
 	size_t size;
 	uint8_t bytes[ASM_MAX_CODE];
+	size_t alignment; /* that its directives count on, or 0 */
 };
 
 /* Both fail with -EINVAL, -ENOEXEC or -E2BIG. @what names the code in that: "the snippet". */

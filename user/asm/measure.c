@@ -126,6 +126,12 @@ int asm_measure(const struct asm_request *request, struct asm_result *result)
 
 	if (!request->snippet.size)
 		return upmu_fail(EINVAL, "the snippet has no instructions; give at least one");
+	if (request->snippet.alignment && request->snippet.size % request->snippet.alignment)
+		return upmu_fail(
+			EINVAL,
+			"the snippet aligns to %zu bytes, which holds only in its first copy since it has %zu; end it with '.balign %zu', or align nothing",
+			request->snippet.alignment, request->snippet.size,
+			request->snippet.alignment);
 	if (2 * request->unroll * request->snippet.size > ASM_MAX_BODY)
 		return upmu_fail(E2BIG, "the copies would take more than %lu MiB; lower --unroll",
 				 ASM_MAX_BODY >> 20);

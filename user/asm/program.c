@@ -2,6 +2,7 @@
 #include <errno.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 #include "lib/error.h"
@@ -87,7 +88,8 @@ int asm_program_build(struct asm_program *program, const struct asm_code *init,
 {
 	size_t page = sysconf(_SC_PAGESIZE), stub = stub_offset(asm_stub_end);
 	size_t init_size = init ? init->size : 0;
-	size_t body = round_up(stub + init_size + sizeof(barrier) + JUMP_SIZE, LINE);
+	size_t alignment = MIN(MAX(snippet->alignment, LINE), page);
+	size_t body = round_up(stub + init_size + sizeof(barrier) + JUMP_SIZE, alignment);
 	size_t text = round_up(body + copies * snippet->size + JUMP_SIZE, page);
 	uint8_t *map;
 

@@ -28,9 +28,9 @@
 /* Of two registers: some cores add constants while they rename, in no time. */
 static const struct asm_code add_code =
 #ifdef __x86_64__
-	{ 3, { 0x48, 0x01, 0xf8 } }; /* add rax, rdi */
+	{ .size = 3, .bytes = { 0x48, 0x01, 0xf8 } }; /* add rax, rdi */
 #else
-	{ 4, { 0x42, 0x00, 0x00, 0x8b } }; /* add x2, x2, x0 */
+	{ .size = 4, .bytes = { 0x42, 0x00, 0x00, 0x8b } }; /* add x2, x2, x0 */
 #endif
 
 struct asm_loop {
