@@ -63,6 +63,30 @@ program() {
 	chmod +x "$1"
 }
 
+# google FILE ENTRIES: a run of Google Benchmark. ENTRIES is a jq filter, in which entry(NAME; NS)
+# makes one, and repeated(N) makes N repetitions of one.
+google() {
+	jq -n 'def entry($name; $ns): {$name, iterations: 1000, real_time: $ns, cpu_time: $ns, time_unit: "ns"};
+		def repeated($n): . + {run_name: .name, run_type: "iteration", repetitions: $n, repetition_index: range($n)};
+		{context: {}, benchmarks: ['"$2"']}' >"$1"
+}
+
+# marked CODE METRIC...: the jq filter that gives the first benchmark a mark, as the harness does.
+marked() {
+	echo ".warnings += [{code: \"$1\", benchmark: \"nops_7\", message: \"of $1\"}] | .benchmarks[0] |=
+		(.marks = [\"$1\"] | .metrics |= with_entries(.key as \$key |
+		.value.marks = [select(\"${*:2}\" | contains(\$key)) | \"$1\"]))"
+}
+
+# interrupted FILE BATCH NS COUNT EXTRA...: an x86 run, in whose samples interrupts added EXTRA.
+interrupted() {
+	jq --argjson batch "$2" --argjson ns "$3" --argjson count "$4" '.context.architecture = "x86_64" |
+		[$ARGS.positional[] | $count + . / $batch] as $s | .benchmarks[0] |= (.batch = $batch |
+		.real_time = $ns | .cpu_time = $ns | .metrics["instructions:u"] += {samples: $s, exact: false,
+		min: ($s | min), median: ($s | sort[length / 2 | floor]), mean: ($s | add / length)})' \
+		version1.json --jsonargs "${@:5}" >"$1"
+}
+
 @test "a version 1 file is read, and exact counts compare exactly" {
 	edit '.metrics["instructions:u"].median += 1'
 	holds 0 'row("instructions:u") | .old == 7 and .new == 8 and .exact and .verdict == "more" and
@@ -110,6 +134,136 @@ program() {
 		.rows[-1].verdict == "missing"' google.json slower.json
 	sed 's/NaN/0/' google.json | jq '.benchmarks |= map(select(.run_type == "aggregate"))' >aggregates.json
 	holds 0 'row("real_time").change | near(0)' google.json aggregates.json
+}
+
+@test "benchmarks that share a name stay apart, in every release's files" {
+	local modern='(entry("a"; $ns) + {family_index: $i, per_family_instance_index: 0} | repeated(2))'
+	local indexed='(entry("a"; $ns) | repeated(2))' plain='entry("a"; $ns)' form
+	local ancient='entry("a", "a", "a_mean", "a_median"; $ns), entry("a_stddev"; 0)'
+	for form in "$modern" "$indexed" "$plain" "$ancient"; do
+		google old.json "([0, 20], [1, 30]) as [\$i, \$ns] | $form"
+		google new.json "([0, 20], [1, 60]) as [\$i, \$ns] | $form"
+		holds 3 '[.rows[] | select(.metric == "real_time") | [.benchmark, .new]] == [["a #1", 20], ["a #2", 60]] and
+			any(.warnings[]; contains("several benchmarks"))' -f '^a' --fail-above time=50% old.json new.json
+	done
+	# Random interleaving reports them in any order.
+	google old.json "([0, 20], [1, 30]) as [\$i, \$ns] | $modern"
+	google new.json "([1, 30], [0, 20]) as [\$i, \$ns] | $modern"
+	holds 0 '(.rows | length) == 4 and all(.rows[]; .change == 0)' old.json new.json
+	google new.json 'entry("a"; 20)'
+	gate_fails 'a #2: real_time is missing' --fail-above time=50% old.json new.json
+}
+
+@test "counters that differ in case stay apart" {
+	google old.json 'entry("a"; 5) + {kB: 8, KB: 1}'
+	google new.json 'entry("a"; 5) + {kB: 8, KB: 2}'
+	holds 0 'row("kB").change == 0 and row("KB").change == 1' --fail-above kB=1% old.json new.json
+	gate_fails 'a: KB changed' --fail-above kb=1% old.json new.json
+	google old.json 'entry("a"; 5) + {kB: 8}'
+	google new.json 'entry("a"; 5) + {KB: 8}'
+	holds 0 'row("kB").reason == "in NEW" and row("KB").reason == "in OLD"' old.json new.json
+}
+
+@test "a unit mask is no filter" {
+	edit '.metrics["UOPS:ANY:u"] = .metrics["cycles:u"]'
+	mv new.json any.json
+	edit '.metrics["UOPS:STALL:u"] = .metrics["cycles:u"] | .metrics["UOPS:STALL:ANY:u"] = .metrics["cycles:u"]'
+	holds 0 'all(row("UOPS:ANY:u", "UOPS:STALL:u", "UOPS:STALL:ANY:u"); .verdict == "missing") and
+		row("UOPS:STALL:u").new == 7' any.json new.json
+	jq '.benchmarks[0].metrics["UOPS:STALL:ANY:u"].median = 9' new.json >more.json
+	holds 0 'row("UOPS:STALL:ANY:u").verdict == "more"' -f nops --fail-above UOPS:STALL=1% new.json more.json
+	edit '.metrics |= (.["cycles:k"] = .["cycles:u"] | .["cycles:uk"] = .["cycles:u"] | del(.["cycles:u"]))'
+	holds 0 'row("cycles:u").verdict == "incomparable" and row("cycles:uk").verdict == "missing"' old.json new.json
+}
+
+@test "a counter is exact only if it cannot be a total of other iterations" {
+	google old.json 'entry("a"; 5) + {n: 5000, size: 64, grown: 100, doubled: 100} | repeated(2)'
+	google new.json 'entry("a"; 5) + {iterations: 1200, n: 6000, size: 64, grown: 110, doubled: 200} | repeated(2)'
+	holds 0 '(row("n") | .old == 5 and .verdict == "same" and .reason == "per iteration") and
+		(row("size") | .exact and .verdict == "same") and
+		(row("grown") | (.exact | not) and .verdict == "inconclusive" and .reason == "may be a total") and
+		(row("doubled") | (.exact | not) and .verdict == "more")' old.json new.json
+	# Several runs show which kind each is.
+	for n in 1000 1100 1300; do
+		google /dev/stdout "entry(\"a\"; 5) + {iterations: $n, n: ($n * 6), size: 64}" | cat >>old3.json
+		google /dev/stdout "entry(\"a\"; 5) + {iterations: ($n / 2), n: ($n / 2 * 7), size: 65}" | cat >>new3.json
+	done
+	holds 0 '[row("n", "size") | [.old, .new, .exact, .verdict]] == [[6, 7, true, "more"], [64, 65, true, "more"]]' \
+		old3.json new3.json
+}
+
+@test "a repetition or a run that failed is named, and fails a gate" {
+	google old.json 'entry("a"; 5) | repeated(3)'
+	google new.json 'entry("a"; 5) | repeated(3) | if .repetition_index == 1 then . + {error_occurred: true, error_message: "no disk"} else . end'
+	gate_fails 'a: real_time is flagged (in NEW)' --fail-above time=9% old.json new.json
+	[[ $stderr == *'a: in new.json, 1 of 3 repetitions failed (no disk)'* ]]
+	google new.json 'entry("a_mean"; 5) + {run_name: "a", run_type: "aggregate", aggregate_name: "mean", repetitions: 3, iterations: 2}'
+	gate_fails 'flagged (in NEW)' --fail-above time=9% old.json new.json
+	jq '., (.context.pid = 1), (.incomplete = {reason: "SIGSEGV"} | del(.benchmarks[0]) |
+		.skipped = [{name: "nops_7", failed: true, reason: "it crashed"}])' version1.json >new.json
+	gate_fails 'nops_7: real_time is flagged (in NEW)' --fail-above time=9% version1.json new.json
+	[[ $stderr == *'1 of 3 runs of new.json, the run ended early (SIGSEGV)'*'it failed (it crashed)'* ]]
+}
+
+@test "all that Google Benchmark writes is read" {
+	printf '{"context": {"date": "a", "date": "b", "executable": "C:\\Users\\x", "mhz_per_cpu": 1}, "benchmarks": [
+		{"name": "a", "iterations": 10, "real_time": 5, "cpu_time": 5, "iterations": 3.0e+00, "real_time": 9.0e+00,
+		 "rms": 2.0e+00, "odd": -nan, "label": "\033[1m"},
+		{"name": "a_BigO", "cpu_coefficient": 6, "big_o": "N"}, {"name": "a_RMS", "rms": 0.1}]}' >new.json
+	holds 0 '[.rows[] | [.benchmark, .metric, .new]] == [["a", "real_time", 5], ["a", "cpu_time", 5],
+		["a", "iterations", 3], ["a", "real_time (counter)", 9], ["a", "rms", 2]]' new.json new.json
+	refused 1 'duplicate object key' <(sed '0,/"real_time": 9/s//"real_time": 1, &/' old.json) old.json
+	refused 1 'real_time of sum/4096/repeats:3 is not a number' <(sed 's/"real_time": 7/"real_time": -7/' google.json) old.json
+}
+
+@test "no gate passes on a figure that leaves out work done elsewhere" {
+	jq "$(marked elsewhere cpu_time cycles:u instructions:u)" old.json >new.json
+	holds 3 '[row("real_time", "cpu_time", "instructions:u").verdict] == ["inconclusive", "partial", "partial"] and
+		(.failures | length) == 1 and any(.warnings[]; . == "nops_7: in new.json, of elsewhere")' \
+		--fail-above time=5% --fail-above instructions=5% old.json new.json
+	holds 0 'all(.warnings[]; contains("elsewhere") | not)' -f paused --fail-above cpu=5% old.json new.json
+	# Before there were marks, threads got a warning, and a child process nothing.
+	jq '.warnings = [{code: "threads", message: "other threads ran"}]' old.json >new.json
+	gate_fails 'paused_5: cpu_time is partial (in NEW)' --fail-above cpu=5% old.json new.json
+	edit '.real_time *= 20'
+	gate_fails 'nops_7: cycles:u is partial (in NEW)' --fail-above cycles=5% old.json new.json
+}
+
+@test "in Google Benchmark's files, wall time far above CPU time makes that partial" {
+	local names='"a", "a/process_time", "a/manual_time", "a/threads:2"'
+	google old.json "entry($names; 90) + {INSTRUCTIONS: 50, rows: 4}"
+	google new.json "entry($names; 90) + {INSTRUCTIONS: 5, rows: 4, cpu_time: 9}"
+	holds 3 '[.rows[] | select(.verdict == "partial") | [.benchmark, .metric]] == [["a", "cpu_time"], ["a", "instructions"]] and
+		any(.warnings[]; contains("10.0 times its CPU time"))' --fail-above cpu=5% old.json new.json
+	google new.json 'entry("a"; 90) | repeated(3) | .real_time *= 1 + .repetition_index'
+	holds 0 'row("cpu_time").change == 0' -f '^a$' --fail-above cpu=5% old.json new.json
+}
+
+@test "a rare cost is compared by the mean" {
+	jq "$(marked rare-cost real_time) | .benchmarks[0].metrics.real_time.mean = 3 * .benchmarks[0].real_time" old.json >new.json
+	holds 3 '(row("real_time") | (.change | near(2)) and .verdict == "slower" and .reason == "by the mean") and
+		row("cpu_time").change == 0' --noise 5% --fail-above time=50% old.json new.json
+}
+
+@test "warnings are passed on, once each" {
+	jq '.warnings += [{code: "from-a-later-release", benchmark: "paused_5", message: "look out"}] |
+		., (.context.pid = 1)' old.json >new.json
+	holds 0 '[.warnings[] | select(contains("new.json"))] == ["in new.json, 1 of 2 wall times are uncertain by more than 5%; allow more with --max-time",
+		"paused_5: in new.json, look out"]' old.json new.json
+}
+
+@test "x86's count for each interrupt hides no change, and makes none" {
+	interrupted old.json 500 800 3000 0 1 1 0 1 2 1 1 0 1
+	interrupted same.json 500 800 3000 1 1 0 1 1 1 2 1 1 0
+	interrupted more.json 500 800 3001 0 0 1 0 1 0 0 1 0 1
+	holds 0 'row("instructions:u") | .exact and .verdict == "same"' --fail-above instructions=0% old.json same.json
+	holds 3 'row("instructions:u") | .exact and .verdict == "more" and .new == 3001' --fail-above instructions=0% old.json more.json
+	# Every sample of 20 ms holds ticks, so the last digits are not known.
+	interrupted old.json 1 2e7 5e7 20 21 20 20 21 20
+	interrupted same.json 1 2.4e7 5e7 24 25 24 24 24 25
+	holds 0 'row("instructions:u") | (.exact | not) and .verdict == "same"' --fail-above instructions=0% old.json same.json
+	interrupted varies.json 500 800 3000 0 0 0 0 0 0 0 0 0 900
+	holds 0 'row("instructions:u") | (.exact | not) and .new > 3000.1' more.json varies.json
 }
 
 @test "files as people save them give the same result" {
@@ -242,6 +396,39 @@ program() {
 	chmod +x hungrier
 	holds 3 'row("page-faults") | (.old | round) == 3 and (.new | round) == 4 and .verdict == "more"' --run --max-pairs 30 \
 		-f faults -e page-faults --fail-above faults=10% "$build/tests/harness/sample" hungrier -- -n 2 --samples 2
+}
+
+@test "--run passes on standard error, once for each kind of line" {
+	program a 1000
+	program b 1000
+	echo 'echo "cache miss $n" >&2; echo "using the fallback" >&2' >>b
+	holds 0 '.warnings == ["in b, standard error has: cache miss 0", "in b, standard error has: using the fallback"]' --run a b
+}
+
+@test "--run starts again without pinning when a benchmark has threads" {
+	jq "$(marked elsewhere cpu_time)" old.json >threads.json
+	program a 0
+	cat >>a <<-'EOF'
+		case $UPMU_BENCH_OPTIONS in *'--cpu none'*) cp free.json "${out#*=}" ;; *) cp threads.json "${out#*=}" ;; esac
+	EOF
+	jq '.context.pinned_cpu = null | .benchmarks[0].real_time = 4' threads.json >free.json
+	holds 0 '.old.runs == 30 and row("real_time").old == 4 and row("cpu_time").verdict == "partial" and
+		all(.warnings[]; contains("uncertain") | not)' --run a a
+	[[ $(<a.count) == 62 ]]
+}
+
+@test "--run sees a Google Benchmark program's other processes, though its results do not show them" {
+	[[ -r /proc/self/schedstat ]] || skip 'the kernel keeps no schedstat'
+	google result.json 'entry("a"; 5)'
+	# The child spins for much longer than the shell itself needs, and the results show no waiting.
+	cat >a <<-'EOF'
+		#!/bin/sh
+		for out; do :; done
+		(i=0; while [ $i -lt 10000 ]; do i=$((i + 1)); done)
+		cat result.json >"${out#*=}"
+	EOF
+	chmod +x a
+	holds 3 'row("cpu_time").verdict == "partial" and row("real_time").verdict == "same"' --run --fail-above cpu=5% a a
 }
 
 @test "--run names a program that is absent, fails, dies or is no benchmark" {

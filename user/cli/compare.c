@@ -11,6 +11,7 @@
 #include "cli.h"
 #include "compare/gate.h"
 #include "compare/judge.h"
+#include "compare/load.h"
 #include "compare/read.h"
 #include "compare/run.h"
 #include "compare/show.h"
@@ -30,7 +31,7 @@ static const char help[] =
 	"  -r, --run                  run two programs in pairs, until the intervals decide\n"
 	"  -f, --filter REGEX         only the benchmarks whose name matches\n"
 	"      --fail-above METRIC=P% exit with 3 if the metric (time, cpu, instructions, ...)\n"
-	"                             rose by more, or cannot be compared; may be repeated\n"
+	"                             rose by more, or is missing or partial; may be repeated\n"
 	"      --threshold P%         the change that counts as none (2%)\n"
 	"      --json                 print JSON\n"
 	"  -h, --help                 print this\n"
@@ -91,8 +92,7 @@ static void print_sentences(const char *kind, const json_t *sentences)
 	const json_t *sentence;
 	size_t i;
 
-	json_array_foreach(sentences, i, sentence)
-	{
+	json_array_foreach(sentences, i, sentence) {
 		fprintf(stderr, "upmu: %s: ", kind);
 		upmu_put_terminal(stderr, json_string_value(sentence));
 		fputc('\n', stderr);
@@ -103,8 +103,8 @@ static int show(const struct comparison *c)
 {
 	int status = CLI_OK;
 
-	compare_warn(c);
 	compare_gates_check(c);
+	compare_warn(c);
 	if (c->options->json)
 		status = cli_print_json(compare_json(c));
 	else
@@ -120,6 +120,16 @@ static void show_progress(size_t pair, size_t pairs)
 	cli_progress(upmu_word("pair %zu of %zu", pair, pairs).text);
 }
 
+static int read_file(struct compare_side *side)
+{
+	json_t *documents = compare_load(side->name, side->name);
+	int err =
+		documents ? compare_read(side, documents, &(struct compare_process){ 0 }) : -EINVAL;
+
+	json_decref(documents);
+	return err;
+}
+
 static int collect(struct comparison *c)
 {
 	int error = 0;
@@ -131,7 +141,7 @@ static int collect(struct comparison *c)
 			fputs(c->last_words, stderr);
 	} else {
 		for (int s = OLD; s < SIDES && !error; s++)
-			error = compare_read(&c->side[s], c->side[s].name);
+			error = read_file(&c->side[s]);
 		if (!error)
 			compare_judge(c);
 	}
@@ -170,6 +180,8 @@ static int run(int argc, char **argv)
 		status = compare(&options, argv + optind);
 		regfree(&options.filter);
 	}
+	for (size_t i = 0; i < options.gates; i++)
+		free(options.gate[i].given);
 	free(options.gate);
 	return status;
 }

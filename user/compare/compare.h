@@ -11,6 +11,7 @@
 #include "util/alloc.h"
 #include "util/format.h"
 #include "util/stats.h"
+#include "side.h"
 
 enum {
 	OLD,
@@ -18,34 +19,9 @@ enum {
 	SIDES
 };
 
-/* What one process found. Times are in ns. */
-struct compare_value {
-	double value; /* NaN if there is none */
-	bool flagged, exact;
-};
-
-/* One metric of one benchmark. */
-struct compare_series {
-	struct compare_value *run;
-	size_t runs;
-	bool time;
-	double *repetition; /* of the process being read */
-	size_t repetitions;
-};
-
-/* One file, or all the runs of one program. */
-struct compare_side {
-	const char *name;
-	size_t runs;
-	json_t *index; /* benchmark -> metric, as "cycles:u" -> its place in series */
-	struct compare_series *series;
-	size_t count;
-	char *model, *caches, *reset; /* NULL if not known */
-	json_t *suspects; /* the benchmarks that may have been optimised away, as keys */
-};
-
 struct compare_gate {
-	struct upmu_word given, metric; /* as typed, and canonical; with no filter, it takes any */
+	char *given; /* the metric, as typed */
+	struct upmu_word metric; /* canonical, or empty; with no filter, it takes any */
 	double limit; /* a fraction */
 };
 
@@ -69,13 +45,17 @@ enum compare_verdict {
 	/* These have no figure to trust. */
 	VERDICT_MISSING,
 	VERDICT_FLAGGED,
+	VERDICT_PARTIAL,
 	VERDICT_INCOMPARABLE,
 };
 
 /* Its strings belong to the sides. */
 struct compare_row {
-	const char *benchmark, *metric;
-	const struct compare_series *series[SIDES]; /* NULL where the side lacks it */
+	const char *label, *metric; /* as shown */
+	const char *name; /* of the metric, as in the files */
+	/* NULL where the side lacks it. */
+	const struct compare_benchmark *benchmark[SIDES];
+	const struct compare_series *series[SIDES];
 	double value[SIDES];
 	struct upmu_interval change; /* a fraction of the old value */
 	bool time, exact;
@@ -90,6 +70,7 @@ struct comparison {
 	size_t rows;
 	int looks; /* how often the data may be judged */
 	bool other_cpu, other_reset; /* then nothing of the two sides can be compared */
+	bool unpinned; /* --run found threads, and let the programs use every CPU */
 	json_t *warnings, *failures; /* arrays of sentences */
 	char *last_words; /* what a program that failed wrote to standard error */
 };

@@ -2,6 +2,7 @@
 #include <math.h>
 #include <stdarg.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "util/alloc.h"
 #include "util/text.h"
@@ -32,4 +33,13 @@ struct upmu_word compare_percent(double fraction)
 	if (fabs(percent) < 0.01)
 		return upmu_word("%+.1g%%", percent);
 	return upmu_word("%+.*f%%", fabs(percent) < 10 ? 2 : 1, percent);
+}
+
+size_t compare_event_length(const char *metric)
+{
+	const char *colon = strrchr(metric, ':');
+
+	if (colon && (!strcmp(colon, ":u") || !strcmp(colon, ":k") || !strcmp(colon, ":uk")))
+		return colon - metric;
+	return strlen(metric);
 }

@@ -16,28 +16,27 @@
 /* So that 101 against 100 is not above 1% by a rounding. */
 #define ROUNDING 1e-12
 
-/* An event's canonical name, with a filter only if one was given; or else the name as it is. */
-static struct upmu_word canonical(const char *name)
+/* The name that results give a clock or an event, with a filter only if one was given; or "". */
+static struct upmu_word canonical_name(const char *name)
 {
 	static const char *const aliases[][2] = { { "time", "real_time" },
 						  { "wall", "real_time" },
 						  { "cpu", "cpu_time" },
 						  { "gpu", "gpu_time" } };
-	struct upmu_events *events = upmu_xcalloc(1, sizeof(*events));
-	struct upmu_word word = upmu_word("%s", name);
+	struct upmu_events events;
+	const struct upmu_event *event = events.event;
 
-	if (upmu_events_parse(events, name) >= 0 && events->count == 1) {
-		const struct upmu_event *event = &events->event[0];
-
-		word = upmu_word(event->filter && strchr(name, ':') ? "%s:%s" : "%s%.0s",
-				 event->name, upmu_filter_name(event->filter));
-	}
 	for (size_t i = 0; i < ARRAY_SIZE(aliases); i++) {
 		if (!strcasecmp(name, aliases[i][0]))
-			word = upmu_word("%s", aliases[i][1]);
+			return upmu_word("%s", aliases[i][1]);
 	}
-	free(events);
-	return word;
+	if (upmu_events_parse(&events, name) || events.count != 1)
+		return (struct upmu_word){ "" };
+	/* User mode is the default, so only the text shows whether it was asked for. */
+	if (event->filter &&
+	    (event->filter != UPMU_FILTER_USER || name[compare_event_length(name)]))
+		return upmu_word("%s:%s", event->name, upmu_filter_name(event->filter));
+	return upmu_word("%s", event->name);
 }
 
 int compare_gate_parse(struct compare_gate *gate, const char *text)
@@ -49,21 +48,27 @@ int compare_gate_parse(struct compare_gate *gate, const char *text)
 			EINVAL,
 			"--fail-above takes METRIC=LIMIT, such as instructions=1%%, not '%s'",
 			text);
-	gate->given = upmu_word("%.*s", (int)(equals - text), text);
-	gate->metric = canonical(gate->given.text);
+	gate->given = upmu_xasprintf("%.*s", (int)(equals - text), text);
+	gate->metric = canonical_name(gate->given);
 	return upmu_parse_percent("the limit of --fail-above", equals + 1, &gate->limit);
 }
 
-static bool names(const char *name, const char *metric)
+/* A name with no filter takes the event under any. */
+static bool names_metric(const char *name, const char *metric)
 {
 	size_t length = strlen(name);
 
-	return !strncasecmp(name, metric, length) && (!metric[length] || metric[length] == ':');
+	return length && !strncasecmp(name, metric, length) &&
+	       (!metric[length] || length == compare_event_length(metric));
 }
 
+/* Case does not matter, unless it tells two of the benchmark's counters apart. */
 static bool covers(const struct compare_gate *gate, const struct compare_row *row)
 {
-	return names(gate->metric.text, row->metric) || names(gate->given.text, row->metric);
+	if (!strcasecmp(gate->given, row->name) && strcmp(gate->given, row->name) != 0)
+		return !compare_series_find(row->benchmark[OLD], gate->given) &&
+		       !compare_series_find(row->benchmark[NEW], gate->given);
+	return names_metric(gate->metric.text, row->name) || names_metric(gate->given, row->name);
 }
 
 static bool above(double change, const struct compare_gate *gate)
@@ -94,22 +99,26 @@ static void check_row(const struct compare_gate *gate, const struct compare_row 
 {
 	const struct upmu_interval *change = &row->change;
 
-	if (row->verdict >= VERDICT_MISSING)
+	if (row->verdict == VERDICT_PARTIAL)
+		compare_say(
+			failures,
+			"%s: %s is partial (%s), since other threads or processes may do some of the work; gate a figure that holds it all, or leave the benchmark out with --filter",
+			row->label, row->metric, row->reason.text);
+	else if (row->verdict >= VERDICT_MISSING)
 		compare_say(
 			failures,
 			"%s: %s is %s (%s); measure it alike on both sides, or leave the benchmark out with --filter",
-			row->benchmark, row->metric, compare_verdict_name(row), row->reason.text);
+			row->label, row->metric, compare_verdict_name(row), row->reason.text);
 	else if (isnan(change->center))
 		compare_say(failures, "%s: %s has no clean pair; run on a quieter machine",
-			    row->benchmark, row->metric);
+			    row->label, row->metric);
 	else if (above(change->center, gate))
-		compare_say(failures, "%s: %s changed by %s, above the limit of %g%%%s",
-			    row->benchmark, row->metric, compare_percent(change->center).text,
-			    100 * gate->limit,
+		compare_say(failures, "%s: %s changed by %s, above the limit of %g%%%s", row->label,
+			    row->metric, compare_percent(change->center).text, 100 * gate->limit,
 			    above(change->low, gate) ? "" : ", though noise may be the cause");
 	else if (isnan(change->high) || above(change->high, gate))
 		compare_say(warnings, "%s: %s passes at %s, but noise could hide more than %g%%",
-			    row->benchmark, row->metric, compare_percent(change->center).text,
+			    row->label, row->metric, compare_percent(change->center).text,
 			    100 * gate->limit);
 }
 
@@ -126,13 +135,14 @@ void compare_gates_check(const struct comparison *c)
 				check_row(gate, row, c->failures, c->warnings);
 				found = true;
 			}
-			if (i + 1 < c->rows && !strcmp(row[1].benchmark, row->benchmark))
+			if (i + 1 < c->rows && row[1].label == row->label)
 				continue;
 			if (!found)
 				compare_say(
 					c->failures,
 					"%s: %s is missing (in both); count it with -e, on a machine that can",
-					row->benchmark, gate->metric.text);
+					row->label,
+					*gate->metric.text ? gate->metric.text : gate->given);
 			found = false;
 		}
 	}

@@ -5,7 +5,7 @@
 
 #include "compare.h"
 
-/* Fails with -EINVAL. */
+/* Fails with -EINVAL. The caller frees gate->given in either case. */
 int compare_gate_parse(struct compare_gate *gate, const char *text);
 /* Whether more pairs could still change a verdict or a gate. */
 bool compare_undecided(const struct comparison *c);

@@ -7,23 +7,17 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "change.h"
+#include "format.h"
 #include "judge.h"
+#include "lib/macros.h"
 
 #define ALPHA 0.05
 
-static const char *const side_names[] = { "OLD", "NEW" };
-
-/* The values of a row that count as evidence; those of a pair have the same index. */
-struct evidence {
-	double *value[SIDES];
-	size_t count[SIDES];
-	bool exact, positive;
-};
-
 const char *compare_verdict_name(const struct compare_row *row)
 {
-	static const char *const names[] = { "same",	"fewer",   "more",	  "inconclusive",
-					     "missing", "flagged", "incomparable" };
+	static const char *const names[] = { "same",	"fewer",   "more",    "inconclusive",
+					     "missing", "flagged", "partial", "incomparable" };
 
 	if (row->time && row->verdict == VERDICT_LOWER)
 		return "faster";
@@ -35,202 +29,156 @@ static bool differ(const char *a, const char *b)
 	return a && b && strcmp(a, b) != 0;
 }
 
-static const struct compare_series *series_at(const struct compare_side *side,
-					      const char *benchmark, const char *metric)
-{
-	const json_t *place = json_object_get(json_object_get(side->index, benchmark), metric);
-
-	return place ? &side->series[json_integer_value(place)] : NULL;
-}
-
-/* The same event under a filter that this side has and the other lacks, or NULL. */
-static const char *other_filter(const struct comparison *c, int side, const char *benchmark,
-				const char *metric)
-{
-	size_t length = strcspn(metric, ":");
-	const char *key;
-	json_t *place;
-
-	json_object_foreach(json_object_get(c->side[side].index, benchmark), key, place) {
-		if (strcspn(key, ":") == length && !strncmp(key, metric, length) &&
-		    !series_at(&c->side[!side], benchmark, key))
-			return key;
-	}
-	return NULL;
-}
-
-static void rule(struct compare_row *row, enum compare_verdict verdict, struct upmu_word reason)
+static void set_verdict(struct compare_row *row, enum compare_verdict verdict,
+			struct upmu_word reason)
 {
 	row->verdict = verdict;
 	row->reason = reason;
 }
 
-static struct compare_row *add_row(struct comparison *c, const char *benchmark, const char *metric)
+/* The same event under a filter that side @s has and the other lacks, or NULL. */
+static const struct compare_series *other_filter(const struct compare_row *row, int s,
+						 const char *metric)
+{
+	static const char *const filters[] = { ":u", ":k", ":uk", "" };
+	const struct compare_series *twin = NULL;
+
+	for (size_t i = 0; !twin && i < ARRAY_SIZE(filters); i++) {
+		char *name = upmu_xasprintf("%.*s%s", (int)compare_event_length(metric), metric,
+					    filters[i]);
+
+		if (!compare_series_find(row->benchmark[!s], name))
+			twin = compare_series_find(row->benchmark[s], name);
+		free(name);
+	}
+	return twin;
+}
+
+/* A counter is shown in lower case, unless that would make two look alike. */
+static struct compare_row *add_row(struct comparison *c, const struct compare_row *blank,
+				   const struct compare_series *series)
 {
 	struct compare_row *row = APPEND(c->row, c->rows);
+	bool lower = series->counter;
 
-	*row = (struct compare_row){ .benchmark = benchmark,
-				     .metric = metric,
-				     .value = { NAN, NAN },
-				     .change = { NAN, NAN, NAN } };
+	*row = *blank;
 	for (int s = OLD; s < SIDES; s++) {
-		row->series[s] = series_at(&c->side[s], benchmark, metric);
-		row->time |= row->series[s] && row->series[s]->time;
+		row->series[s] = compare_series_find(row->benchmark[s], series->name);
+		lower &= !compare_has_namesake(row->benchmark[s], series);
 	}
+	row->name = series->name;
+	row->metric = lower ? series->lower : series->name;
+	row->time = series->time;
 	return row;
 }
 
-static void add_rows(struct comparison *c, const char *benchmark)
+static void add_rows(struct comparison *c, const struct compare_benchmark *old,
+		     const struct compare_benchmark *new)
 {
+	const struct compare_row blank = { .label = old ? old->label : new->label,
+					   .metric = "real_time",
+					   .name = "real_time",
+					   .benchmark = { old, new },
+					   .value = { NAN, NAN },
+					   .change = { NAN, NAN, NAN },
+					   .time = true };
 	size_t before = c->rows;
-	const char *metric, *twin;
-	json_t *place;
 
-	json_object_foreach(json_object_get(c->side[OLD].index, benchmark), metric, place) {
-		struct compare_row *row = add_row(c, benchmark, metric);
+	for (size_t i = 0; old && i < old->count; i++) {
+		struct compare_row *row = add_row(c, &blank, &old->series[i]);
 
-		twin = row->series[NEW] ? NULL : other_filter(c, NEW, benchmark, metric);
-		if (twin) {
-			row->series[NEW] = series_at(&c->side[NEW], benchmark, twin);
-			rule(row, VERDICT_INCOMPARABLE, upmu_word("another filter: %s", twin));
-		}
+		if (row->series[NEW])
+			continue;
+		row->series[NEW] = other_filter(row, NEW, row->name);
+		if (row->series[NEW])
+			set_verdict(row, VERDICT_INCOMPARABLE,
+				    upmu_word("another filter: %s", row->series[NEW]->name));
 	}
-	json_object_foreach(json_object_get(c->side[NEW].index, benchmark), metric, place) {
-		if (!series_at(&c->side[OLD], benchmark, metric) &&
-		    !other_filter(c, OLD, benchmark, metric))
-			add_row(c, benchmark, metric);
+	for (size_t i = 0; new &&i < new->count; i++) {
+		const struct compare_series *series = &new->series[i];
+		bool shown = other_filter(&blank, OLD, series->name) &&
+			     other_filter(&blank, NEW, series->name) == series;
+
+		if (!shown && !compare_series_find(old, series->name))
+			add_row(c, &blank, series);
 	}
 	if (c->rows == before)
-		add_row(c, benchmark, "real_time")->time = true;
+		*APPEND(c->row, c->rows) = blank;
 }
 
-static bool is_good(const struct compare_series *series, size_t run)
+/* The runs in which the series has any of these flaws. */
+static size_t count_flawed(const struct compare_series *series, unsigned int flaws)
 {
-	return series && !isnan(series->run[run].value) && !series->run[run].flagged;
+	size_t count = 0;
+
+	for (size_t i = 0; i < series->values; i++) {
+		if (series->value[i].flaws & flaws)
+			count++;
+	}
+	return count;
 }
 
-/* Sets the side's value, and the verdict if too little of it can be trusted. */
-static void weigh_side(struct compare_row *row, int s)
+/* Sets the side's value. Returns why it cannot be judged, or else VERDICT_SAME. */
+static enum compare_verdict weigh_side(struct compare_row *row, int s)
 {
 	const struct compare_series *series = row->series[s];
-	size_t runs = series ? series->runs : 0, good = 0, flagged = 0, count = 0;
-	double *values = upmu_xcalloc(runs, sizeof(*values));
+	size_t good = 0, all = 0;
+	double *clean, *any;
 	bool enough;
 
-	for (size_t i = 0; i < runs; i++) {
-		good += is_good(series, i);
-		flagged += series->run[i].flagged;
+	if (!series)
+		return VERDICT_MISSING;
+	clean = upmu_xcalloc(series->values, sizeof(*clean));
+	any = upmu_xcalloc(series->values, sizeof(*any));
+	for (const struct compare_value *v = series->value; v < series->value + series->values;
+	     v++) {
+		if (compare_value_is_good(v))
+			clean[good++] = v->value;
+		if (!isnan(v->value))
+			any[all++] = v->value;
 	}
-	enough = good && 2 * good >= runs;
-	for (size_t i = 0; i < runs; i++) {
-		if (enough ? is_good(series, i) : !isnan(series->run[i].value))
-			values[count++] = series->run[i].value;
-	}
-	row->value[s] = upmu_stats_median(values, count);
-	free(values);
-	if (!enough && row->verdict == (flagged ? VERDICT_FLAGGED : VERDICT_MISSING))
-		row->reason = upmu_word("in both");
-	else if (!enough)
-		rule(row, flagged ? VERDICT_FLAGGED : VERDICT_MISSING,
-		     upmu_word("in %s", side_names[s]));
+	enough = 2 * good >= row->benchmark[s]->runs;
+	row->value[s] = enough ? upmu_stats_median(clean, good) : upmu_stats_median(any, all);
+	free(clean);
+	free(any);
+
+	if (!enough)
+		return count_flawed(series, FLAW_FLAGGED) ? VERDICT_FLAGGED : VERDICT_MISSING;
+	/* The repetitions that did end well are not a fair sample. */
+	if (row->benchmark[s]->failed)
+		return VERDICT_FLAGGED;
+	/* Work elsewhere was seen, so once is enough. Waiting in a few runs is a busy machine. */
+	if (count_flawed(series, FLAW_ELSEWHERE) ||
+	    2 * count_flawed(series, FLAW_WAITED) > series->values)
+		return VERDICT_PARTIAL;
+	return VERDICT_SAME;
 }
 
-static struct evidence gather(const struct compare_row *row, bool paired)
+static void weigh_row(struct compare_row *row, const struct comparison *c)
 {
-	struct evidence e = { .exact = true, .positive = true };
+	enum compare_verdict old = weigh_side(row, OLD), new = weigh_side(row, NEW);
 
-	for (int s = OLD; s < SIDES; s++) {
-		const struct compare_series *series = row->series[s];
-
-		e.value[s] = upmu_xcalloc(series->runs, sizeof(double));
-		for (size_t i = 0; i < series->runs; i++) {
-			const struct compare_value *run = &series->run[i];
-
-			if (!is_good(series, i) || (paired && !is_good(row->series[!s], i)))
-				continue;
-			e.value[s][e.count[s]++] = run->value;
-			/* Processes that agree to the last digit show it as well as one says it. */
-			e.exact &= (run->exact || series->runs > 2) && run->value == row->value[s];
-			e.positive &= run->value > 0;
-		}
-	}
-	e.exact &= !row->time && e.count[OLD] && e.count[NEW];
-	return e;
+	if (new)
+		set_verdict(row, new, upmu_word(old == new ? "in both" : "in NEW"));
+	else if (old)
+		set_verdict(row, old, upmu_word("in OLD"));
+	else if (c->other_cpu || c->other_reset)
+		set_verdict(row, VERDICT_INCOMPARABLE,
+			    upmu_word("another %s", c->other_cpu ? "CPU model" : "--reset mode"));
+	else if (row->series[OLD]->time != row->series[NEW]->time)
+		set_verdict(row, VERDICT_INCOMPARABLE, upmu_word("another unit"));
+	row->change.center = compare_relative(row->value[NEW] - row->value[OLD], row->value[OLD]);
 }
 
-static double relative(double difference, double base)
+bool compare_chosen(const struct comparison *c, const char *benchmark)
 {
-	return difference == 0 ? 0 : difference / fabs(base);
-}
-
-/* Noise multiplies, so the work is done on logarithms wherever they exist. */
-static struct upmu_interval estimate(struct evidence *e, double base, bool paired, double alpha)
-{
-	struct upmu_interval d;
-
-	for (int s = OLD; s < SIDES && e->positive; s++) {
-		for (size_t i = 0; i < e->count[s]; i++)
-			e->value[s][i] = log(e->value[s][i]);
-	}
-	if (paired) {
-		for (size_t i = 0; i < e->count[NEW]; i++)
-			e->value[NEW][i] -= e->value[OLD][i];
-		d = upmu_stats_paired(e->value[NEW], e->count[NEW], alpha);
-	} else {
-		d = upmu_stats_unpaired(e->value[OLD], e->count[OLD], e->value[NEW], e->count[NEW],
-					alpha);
-	}
-	if (e->positive)
-		return (struct upmu_interval){ expm1(d.center), expm1(d.low), expm1(d.high) };
-	return (struct upmu_interval){ relative(d.center, base), relative(d.low, base),
-				       relative(d.high, base) };
-}
-
-static void decide(struct compare_row *row, const struct compare_options *o)
-{
-	const struct upmu_interval *change = &row->change;
-	double threshold = row->exact ? 0 : o->threshold;
-	bool real = change->low > 0 || change->high < 0;
-
-	if (isnan(change->low))
-		rule(row, VERDICT_INCONCLUSIVE,
-		     upmu_word(o->run ? "too few clean pairs" : "noise unknown"));
-	else if (real && fabs(change->center) > threshold)
-		row->verdict = change->low > 0 ? VERDICT_HIGHER : VERDICT_LOWER;
-	/* Files were not made side by side, so they can show a change, but never that there is none. */
-	else if (change->low >= -threshold && change->high <= threshold &&
-		 (o->run || real || row->exact))
-		row->verdict = VERDICT_SAME;
-	else
-		rule(row, VERDICT_INCONCLUSIVE,
-		     upmu_word(real ? "near the threshold" : "within noise"));
-}
-
-static void judge_row(struct compare_row *row, const struct compare_options *o, double alpha)
-{
-	struct evidence e = gather(row, o->run);
-	struct upmu_interval *change = &row->change;
-
-	row->exact = e.exact;
-	if (e.exact)
-		change->low = change->high = change->center;
-	else
-		*change = estimate(&e, row->value[OLD], o->run, alpha);
-	if (!e.exact && !isnan(o->noise)) {
-		change->low = fmin(change->low, change->center - o->noise);
-		change->high = fmax(change->high, change->center + o->noise);
-	}
-	decide(row, o);
-	free(e.value[OLD]);
-	free(e.value[NEW]);
+	return !regexec(&c->options->filter, benchmark, 0, NULL, 0);
 }
 
 void compare_judge(struct comparison *c)
 {
 	const struct compare_side *old = &c->side[OLD], *new = &c->side[NEW];
-	const char *benchmark;
 	size_t tests = 0;
-	json_t *metrics;
 
 	/* Google Benchmark names no model, but other caches give another one away. */
 	c->other_cpu = old->model && new->model ? differ(old->model, new->model) :
@@ -238,25 +186,21 @@ void compare_judge(struct comparison *c)
 	c->other_reset = differ(old->reset, new->reset);
 	c->rows = 0;
 	for (int s = OLD; s < SIDES; s++) {
-		json_object_foreach(c->side[s].index, benchmark, metrics) {
-			if (!regexec(&c->options->filter, benchmark, 0, NULL, 0) &&
-			    (s == OLD || !json_object_get(c->side[OLD].index, benchmark)))
-				add_rows(c, benchmark);
+		for (size_t i = 0; i < c->side[s].benchmarks; i++) {
+			const struct compare_benchmark *b = &c->side[s].benchmark[i];
+
+			if (compare_chosen(c, b->name) &&
+			    (s == OLD || !compare_benchmark_find(old, b)))
+				add_rows(c, s == OLD ? b : NULL, compare_benchmark_find(new, b));
 		}
 	}
 	for (size_t i = 0; i < c->rows; i++) {
-		struct compare_row *row = &c->row[i];
-
-		if (c->other_cpu || c->other_reset)
-			rule(row, VERDICT_INCOMPARABLE,
-			     upmu_word("another %s", c->other_cpu ? "CPU model" : "--reset mode"));
-		weigh_side(row, OLD);
-		weigh_side(row, NEW);
-		row->change.center = relative(row->value[NEW] - row->value[OLD], row->value[OLD]);
-		tests += row->verdict < VERDICT_MISSING;
+		weigh_row(&c->row[i], c);
+		if (c->row[i].verdict < VERDICT_MISSING)
+			tests++;
 	}
 	for (size_t i = 0; i < c->rows; i++) {
 		if (c->row[i].verdict < VERDICT_MISSING)
-			judge_row(&c->row[i], c->options, ALPHA / (double)tests / c->looks);
+			compare_change(&c->row[i], c->options, ALPHA / (double)tests / c->looks);
 	}
 }

@@ -7,6 +7,8 @@
 
 /* Makes c->row anew, for the caller to free. */
 void compare_judge(struct comparison *c);
+/* Whether --filter takes this name. */
+bool compare_chosen(const struct comparison *c, const char *benchmark);
 const char *compare_verdict_name(const struct compare_row *row);
 
 #endif

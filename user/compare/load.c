@@ -6,8 +6,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "bench/schema.h"
 #include "util/alloc.h"
 #include "util/infile.h"
+#include "util/map.h"
 #include "util/text.h"
 #include "load.h"
 #include "lib/error.h"
@@ -81,11 +83,12 @@ static int refuse_other_kinds(const struct upmu_infile *bytes, const char *name)
 static bool mend_word(const char **text, FILE *out)
 {
 	/* Google Benchmark prints these numbers, and each appended file may bring a mark. */
-	static const char *const words[][2] = { { "-Infinity", "null" },
-						{ "Infinity", "null" },
-						{ "-NaN", "null" },
-						{ "NaN", "null" },
-						{ BYTE_ORDER_MARK, " " } };
+	static const char *const words[][2] = {
+		{ "-Infinity", "null" },  { "Infinity", "null" },  { "-NaN", "null" },
+		{ "NaN", "null" },	  { "-nan(ind)", "null" }, { "-nan", "null" },
+		{ "nan", "null" },	  { "-inf", "null" },	   { "inf", "null" },
+		{ BYTE_ORDER_MARK, " " },
+	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(words); i++) {
 		if (**text == *words[i][0] && starts(*text, words[i][0])) {
@@ -97,22 +100,63 @@ static bool mend_word(const char **text, FILE *out)
 	return false;
 }
 
-static char *mend(const char *raw)
+/*
+ * Copies a string up to its closing quote, and returns that place. Google Benchmark leaves most
+ * control characters as they are, and before release 1.5 backslashes too.
+ */
+static const char *mend_string(const char *text, FILE *out)
+{
+	fputc(*text++, out);
+	for (; *text && *text != '"' && *text != '\n'; text++) {
+		if ((unsigned char)*text < ' ')
+			fprintf(out, "\\u%04x", *text);
+		else if (*text != '\\' || !text[1])
+			fputc(*text, out);
+		else if (strchr("\"\\/bfnrt", text[1]) ||
+			 (text[1] == 'u' && strspn(text + 2, "0123456789abcdefABCDEF") >= 4))
+			fprintf(out, "\\%c", *++text);
+		else
+			fputs("\\\\", out);
+	}
+	return text;
+}
+
+/* Whether the string from @start to its closing quote is a key that @keys has already. */
+static bool is_repeated_key(struct upmu_map *keys, const char *start, const char *quote)
+{
+	size_t before = keys->count;
+
+	if (quote[1 + strspn(quote + 1, BLANKS)] != ':')
+		return false;
+	upmu_map_at(keys, start, quote - start);
+	return keys->count == before;
+}
+
+static char *mend_text(const char *raw)
 {
 	char *valid = upmu_xalloc_check(upmu_text_utf8(raw)), *mended = NULL;
+	bool own = strstr(valid, "\"" RESULTS_FORMAT "\"");
+	struct upmu_map keys = { 0 }; /* since the last brace; counters are in a flat object */
 	size_t size;
 	FILE *out = upmu_xalloc_check(open_memstream(&mended, &size));
-	bool quoted = false;
 
 	for (const char *text = valid; *text;) {
-		if (!quoted && mend_word(&text, out))
+		const char *start = text;
+
+		if (*text == '{' || *text == '}')
+			upmu_map_free(&keys);
+		if (mend_word(&text, out))
 			continue;
-		quoted ^= *text == '"';
-		if (*text == '\\' && text[1])
+		if (*text == '"') {
+			text = mend_string(text, out);
+			if (!own && *text == '"' && is_repeated_key(&keys, start, text))
+				fputs(REPEATED_KEY, out);
+		}
+		if (*text)
 			fputc(*text++, out);
-		fputc(*text++, out);
 	}
 	fclose(out);
+	upmu_map_free(&keys);
 	free(valid);
 	return upmu_xalloc_check(mended);
 }
@@ -136,7 +180,7 @@ static int refuse_syntax(const char *text, const char *document, const json_erro
 }
 
 /* Runs may follow one another, as ">>" leaves them, or stand in an array. */
-static json_t *parse(const char *text, const char *name)
+static json_t *parse_documents(const char *text, const char *name)
 {
 	const size_t flags =
 		JSON_DISABLE_EOF_CHECK | JSON_DECODE_INT_AS_REAL | JSON_REJECT_DUPLICATES;
@@ -176,9 +220,9 @@ json_t *compare_load(const char *path, const char *name)
 			EINVAL, "%s is damaged: it has a zero at byte %zu; run the benchmark again",
 			name, strlen(bytes.data));
 	if (!error) {
-		char *text = mend(bytes.data);
+		char *text = mend_text(bytes.data);
 
-		documents = parse(text, name);
+		documents = parse_documents(text, name);
 		free(text);
 	}
 	free(bytes.data);

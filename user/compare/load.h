@@ -5,6 +5,9 @@
 
 #include <jansson.h>
 
+/* Google Benchmark repeats a key if a counter has its name. The second gets this after it. */
+#define REPEATED_KEY " (counter)"
+
 /* A new array of the documents in a file ("-" is standard input), or NULL with a sentence. */
 json_t *compare_load(const char *path, const char *name);
 

@@ -3,10 +3,10 @@
 #ifndef UPMU_COMPARE_READ_H
 #define UPMU_COMPARE_READ_H
 
-#include "compare.h"
+#include "entry.h"
 
-/* Adds the runs in a file to a side, which starts zeroed but for its name. Fails with -EINVAL. */
-int compare_read(struct compare_side *side, const char *path);
-void compare_side_free(struct compare_side *side);
+/* Adds the runs that compare_load() gave to a side. Fails with -EINVAL. */
+int compare_read(struct compare_side *side, const json_t *documents,
+		 const struct compare_process *process);
 
 #endif

@@ -3,14 +3,16 @@
  * Memory layout and the machine's mood are drawn anew for each process, so only many short
  * processes can tell them from a change. The two of a pair run back to back, in random order.
  */
+#include <ctype.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <limits.h>
 #include <signal.h>
 #include <spawn.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -19,8 +21,10 @@
 #include "bench/schema.h"
 #include "util/cpuinfo.h"
 #include "util/infile.h"
+#include "util/text.h"
 #include "gate.h"
 #include "judge.h"
+#include "load.h"
 #include "read.h"
 #include "run.h"
 #include "lib/error.h"
@@ -28,10 +32,15 @@
 /* Enough for a median that one disturbance does not move; more pairs buy more than longer runs. */
 #define BRIEF "--warmup 1ms --sample-time 125us --max-time 2ms --min-turns 1"
 
+/* Of a program's standard error. */
+#define MOST_SAID 65536
+#define MOST_LINES 20
+
 struct pair_runner {
 	struct comparison *c;
 	char *users_options;
 	unsigned short random[3];
+	struct upmu_map lines[SIDES]; /* the kinds that have been passed on */
 };
 
 /* Both options are Google Benchmark's, and the harness knows them too. */
@@ -53,8 +62,31 @@ static char **command_line(const struct compare_options *o, const char *program,
 	return argv;
 }
 
-/* Returns 0 and the wait status, or an errno value. */
-static int execute(char **argv, int messages, int *status)
+static double timeval_ns(struct timeval time)
+{
+	return 1e9 * (double)time.tv_sec + 1e3 * (double)time.tv_usec;
+}
+
+/* Waits for the end, and leaves a zombie: only that still has its first thread's times apart. */
+static void observe_process(pid_t pid, struct compare_process *process)
+{
+	struct upmu_infile schedstat;
+	struct rusage usage;
+	siginfo_t info;
+	char *rest;
+
+	/* The C library's waitid() lacks the last argument. */
+	if (syscall(SYS_waitid, P_PID, pid, &info, WEXITED | WNOWAIT, &usage) ||
+	    upmu_infile_read(&schedstat, upmu_word("/proc/%d/schedstat", pid).text, 4096, ""))
+		return;
+	process->main = strtod(schedstat.data, &rest);
+	process->queued = strtod(rest, NULL);
+	process->others = timeval_ns(usage.ru_utime) + timeval_ns(usage.ru_stime) - process->main;
+	free(schedstat.data);
+}
+
+/* Returns 0 and the wait status, or a negative errno value. */
+static int execute_program(char **argv, int messages, int *status, struct compare_process *process)
 {
 	posix_spawn_file_actions_t actions;
 	pid_t pid;
@@ -66,21 +98,79 @@ static int execute(char **argv, int messages, int *status)
 	posix_spawn_file_actions_adddup2(&actions, messages, STDERR_FILENO);
 	code = posix_spawnp(&pid, argv[0], &actions, NULL, argv, environ);
 	posix_spawn_file_actions_destroy(&actions);
+	if (!code)
+		observe_process(pid, process);
 	if (!code && waitpid(pid, status, 0) < 0)
 		code = errno;
 	for (char **arg = argv; *arg; arg++)
 		free(*arg);
 	free(argv);
-	return code;
+	return -code;
 }
 
-static int explain_failure(const struct pair_runner *r, const char *program, int status,
-			   int messages)
+/* The last of it, which is where a program says why it failed. The caller frees it. */
+static char *read_said(int messages)
 {
-	struct upmu_infile said;
+	char *said = upmu_xcalloc(MOST_SAID + 1, 1);
+	off_t size = lseek(messages, 0, SEEK_END);
 
-	upmu_infile_read(&said, upmu_word("/proc/self/fd/%d", messages).text, INT_MAX, "");
-	r->c->last_words = said.data;
+	if (pread(messages, said, MOST_SAID, size > MOST_SAID ? size - MOST_SAID : 0) < 0)
+		*said = '\0';
+	return said;
+}
+
+/* Whether the line ends in a warning that the results hold too, after the names that go before. */
+static bool is_in_results(const char *line, const struct upmu_map *warnings)
+{
+	while ((line = strstr(line, ": "))) {
+		line += 2;
+		if (upmu_map_get(warnings, line, strlen(line)) != UPMU_MAP_NONE)
+			return true;
+	}
+	return false;
+}
+
+/* Every process says much the same, so lines that differ only in their digits are one note. */
+static void note_line(struct compare_side *side, struct upmu_map *kinds, const char *line)
+{
+	char *kind = upmu_xasprintf("stderr %s", line), *end = kind;
+
+	for (const char *c = kind; *c; c++) {
+		if (!isdigit((unsigned char)*c))
+			*end++ = *c;
+	}
+	*end = '\0';
+	if (kinds->count < MOST_LINES)
+		*upmu_map_at_text(kinds, kind) = 0;
+	if (upmu_map_get(kinds, kind, strlen(kind)) == UPMU_MAP_NONE)
+		compare_note_add(side, "stderr", NULL,
+				 upmu_xstrdup("standard error has more; run it alone to see all"));
+	else
+		compare_note_add(side, kind, NULL, upmu_xasprintf("standard error has: %s", line));
+	free(kind);
+}
+
+static void note_said(struct pair_runner *r, int s, char *said, const json_t *root)
+{
+	struct upmu_map warnings = { 0 };
+	const json_t *warning;
+	char *rest;
+	size_t i;
+
+	json_array_foreach(json_object_get(root, "warnings"), i, warning) {
+		if (upmu_json_string(warning, "message"))
+			*upmu_map_at_text(&warnings, upmu_json_string(warning, "message")) = 0;
+	}
+	for (char *line = strtok_r(said, "\r\n", &rest); line;
+	     line = strtok_r(NULL, "\r\n", &rest)) {
+		if (!is_in_results(line, &warnings))
+			note_line(&r->c->side[s], &r->lines[s], line);
+	}
+	upmu_map_free(&warnings);
+}
+
+static int explain_failure(const char *program, int status)
+{
 	if (WIFSIGNALED(status))
 		return upmu_fail(ECHILD, "%s was killed by signal %d (%s); run it alone to see why",
 				 program, WTERMSIG(status), strsignal(WTERMSIG(status)));
@@ -93,45 +183,75 @@ static int explain_failure(const struct pair_runner *r, const char *program, int
 		program);
 }
 
-static int run_once(const struct pair_runner *r, struct compare_side *side)
+static int take_results(struct pair_runner *r, int s, int results, char *said,
+			const struct compare_process *process)
+{
+	struct compare_side *side = &r->c->side[s];
+	json_t *documents = compare_load(upmu_word("/proc/self/fd/%d", results).text, side->name);
+	int err = -EINVAL;
+
+	if (documents) {
+		note_said(r, s, said, json_array_get(documents, 0));
+		err = compare_read(side, documents, process);
+	}
+	json_decref(documents);
+	return err;
+}
+
+static int run_once(struct pair_runner *r, int s)
 {
 	int results = memfd_create("results", 0), messages = memfd_create("messages", MFD_CLOEXEC);
-	int status = 0, error, code = results < 0 || messages < 0 ? errno : 0;
+	int status = 0, err = results < 0 || messages < 0 ? -errno : 0;
+	const char *program = r->c->side[s].name;
+	struct compare_process process = { 0 };
+	char *said;
 
-	if (!code)
-		code = execute(command_line(r->c->options, side->name, results), messages, &status);
-	if (code)
-		error = upmu_fail(code, "cannot run %s (%s); --run takes two benchmark programs",
-				  side->name, strerror(code));
-	else if (status || lseek(results, 0, SEEK_END) <= 0)
-		error = explain_failure(r, side->name, status, messages);
-	else
-		error = compare_read(side, upmu_word("/proc/self/fd/%d", results).text);
+	if (!err)
+		err = execute_program(command_line(r->c->options, program, results), messages,
+				      &status, &process);
+	said = read_said(messages);
+	if (err) {
+		upmu_fail(-err, "cannot run %s (%s); --run takes two benchmark programs", program,
+			  strerror(-err));
+	} else if (status || lseek(results, 0, SEEK_END) <= 0) {
+		r->c->last_words = upmu_xstrdup(said);
+		err = explain_failure(program, status);
+	} else {
+		err = take_results(r, s, results, said, &process);
+	}
+	free(said);
 	close(results);
 	close(messages);
-	return error;
+	return err;
 }
 
 static int run_pair(struct pair_runner *r)
 {
 	struct compare_side *side = r->c->side;
 	int first = (int)(nrand48(r->random) >> 16 & 1), error;
+	struct upmu_word cpu = upmu_word("none");
 	cpu_set_t allowed = { 0 };
 	char *options;
 
 	sched_getaffinity(0, sizeof(allowed), &allowed);
-	options = upmu_xasprintf(BRIEF " --cpu %d %s",
-				 upmu_cpuinfo_best_cpu("", &allowed, sched_getcpu()),
-				 r->users_options);
+	if (!r->c->unpinned)
+		cpu = upmu_word("%d", upmu_cpuinfo_best_cpu("", &allowed, sched_getcpu()));
+	options = upmu_xasprintf(BRIEF " --cpu %s %s", cpu.text, r->users_options);
 	setenv(OPTIONS_VARIABLE, options, 1);
 	free(options);
-	error = run_once(r, &side[first]);
+	error = run_once(r, first);
 	if (!error)
-		error = run_once(r, &side[!first]);
+		error = run_once(r, !first);
 	if (!error && side[OLD].runs != side[NEW].runs)
 		return upmu_fail(
 			EINVAL,
 			"one of the programs wrote several runs at once; make it write one");
+	/* On one CPU, threads would take turns, and the wall time would not be the program's. */
+	if (!error && !r->c->unpinned && (side[OLD].threads_pinned || side[NEW].threads_pinned)) {
+		r->c->unpinned = true;
+		compare_side_free(&side[OLD]);
+		compare_side_free(&side[NEW]);
+	}
 	return error;
 }
 
@@ -145,15 +265,17 @@ int compare_run(struct comparison *c, void (*progress)(size_t pair, size_t pairs
 	const struct compare_options *o = c->options;
 	const char *users = getenv(OPTIONS_VARIABLE);
 	uint64_t seed = upmu_monotonic_ns();
-	struct pair_runner r = { c,
-				 upmu_xstrdup(users ? users : ""),
-				 { seed, seed >> 16, seed >> 32 } };
+	struct pair_runner r = { .c = c,
+				 .users_options = upmu_xstrdup(users ? users : ""),
+				 .random = { seed, seed >> 16, seed >> 32 } };
 	int error = 0;
 
 	/* With SIGCHLD ignored, as a parent may leave it, no exit status could be had. */
 	signal(SIGCHLD, SIG_DFL);
 	/* Google Benchmark's counterpart of BRIEF. Its own default would take minutes. */
 	setenv("BENCHMARK_MIN_TIME", "0.005", 0);
+	/* Its table for people starts with lines on standard error that the results hold too. */
+	setenv("BENCHMARK_FORMAT", "json", 0);
 	c->looks = 1;
 	for (size_t pairs = o->min_pairs; pairs < o->max_pairs; pairs = next_look(pairs, o))
 		c->looks++;
@@ -167,6 +289,10 @@ int compare_run(struct comparison *c, void (*progress)(size_t pair, size_t pairs
 		if (error || pairs == o->max_pairs || !compare_undecided(c))
 			break;
 	}
+	/* The user's own --cpu has the last word. */
+	c->unpinned &= !c->side[OLD].threads_pinned && !c->side[NEW].threads_pinned;
+	upmu_map_free(&r.lines[OLD]);
+	upmu_map_free(&r.lines[NEW]);
 	free(r.users_options);
 	return error;
 }

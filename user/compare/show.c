@@ -2,10 +2,13 @@
 #include <math.h>
 #include <string.h>
 
+#include "bench/schema.h"
 #include "util/table.h"
 #include "util/text.h"
+#include "entry.h"
 #include "format.h"
 #include "judge.h"
+#include "lib/macros.h"
 #include "show.h"
 
 #define FORMAT_VERSION 1
@@ -15,12 +18,51 @@ static const char *machine_of(const struct compare_side *side, const struct comp
 	return side->model && other->model ? side->model : side->caches;
 }
 
+/* All notes are passed on but for these cases. */
+static bool bears_on_verdict(const struct comparison *c, const struct compare_side *side,
+			     const struct compare_note *note)
+{
+	static const char *const noise[] = { "noisy", "unstable", "speed-changed",
+					     "frequency-scaling" };
+	const struct compare_options *o = c->options;
+
+	if (note->benchmark && !compare_chosen(c, note->benchmark))
+		return false;
+	/* Pairs measure the noise themselves, and their processes are brief on purpose. */
+	for (size_t i = 0; i < ARRAY_SIZE(noise); i++) {
+		if (!strcmp(note->code, noise[i]))
+			return !o->run;
+	}
+	/* In a few pairs these are a busy machine's doing, and change no verdict. */
+	if (!strcmp(note->code, MARK_FLAGGED) || !strcmp(note->code, NOTE_WAITED))
+		return !o->run || 2 * note->runs >= side->runs;
+	/* It says why a metric has no row, which matters to those who asked for one. */
+	if (!strcmp(note->code, "unsupported"))
+		return o->events || json_array_size(c->failures);
+	return true;
+}
+
+static void pass_on_notes(const struct comparison *c, const struct compare_side *side)
+{
+	for (size_t i = 0; i < side->notes; i++) {
+		const struct compare_note *note = &side->note[i];
+		struct upmu_word runs = { "" };
+
+		if (note->runs < side->runs)
+			runs = upmu_word("%zu of %zu runs of ", note->runs, side->runs);
+		if (bears_on_verdict(c, side, note))
+			compare_say(c->warnings, "%s%sin %s%s, %s",
+				    note->benchmark ? note->benchmark : "",
+				    note->benchmark ? ": " : "", runs.text, side->name,
+				    note->message);
+	}
+}
+
 void compare_warn(const struct comparison *c)
 {
 	const struct compare_side *old = &c->side[OLD], *new = &c->side[NEW];
-	const char *name;
 	bool unknown = false;
-	json_t *warnings = c->warnings, *mark;
+	json_t *warnings = c->warnings;
 
 	if (c->other_cpu)
 		compare_say(warnings,
@@ -40,23 +82,16 @@ void compare_warn(const struct comparison *c)
 		compare_say(
 			warnings,
 			"one run a side cannot tell a change from run-to-run noise; use --run, append more runs to the files, or give --noise");
-	for (int s = OLD; s < SIDES; s++) {
-		json_object_foreach(c->side[s].suspects, name, mark) {
-			if (!regexec(&c->options->filter, name, 0, NULL, 0))
-				compare_say(warnings,
-					    "%s: its work may have been optimised away in %s", name,
-					    c->side[s].name);
-		}
-	}
+	pass_on_notes(c, old);
+	pass_on_notes(c, new);
 }
 
 static void add_row(struct upmu_table *table, const struct compare_row *row, bool first)
 {
-	static const char *const colours[] = { [VERDICT_LOWER] = "32",
-					       [VERDICT_HIGHER] = "31",
-					       [VERDICT_MISSING] = "33",
-					       [VERDICT_FLAGGED] = "33",
-					       [VERDICT_INCOMPARABLE] = "33" };
+	static const char *const colours[] = {
+		[VERDICT_LOWER] = "32",	  [VERDICT_HIGHER] = "31",  [VERDICT_MISSING] = "33",
+		[VERDICT_FLAGGED] = "33", [VERDICT_PARTIAL] = "33", [VERDICT_INCOMPARABLE] = "33"
+	};
 	struct upmu_word interval = upmu_word(row->exact ? "exact" : "-");
 	int unit = upmu_format_unit(fmin(row->value[OLD], row->value[NEW]));
 	struct upmu_cell *cell;
@@ -64,7 +99,7 @@ static void add_row(struct upmu_table *table, const struct compare_row *row, boo
 	if (!row->exact && !isnan(row->change.low))
 		interval = upmu_word("%s to %s", compare_percent(row->change.low).text,
 				     compare_percent(row->change.high).text);
-	upmu_table_row(table, row->benchmark)->colour = first ? NULL : "2";
+	upmu_table_row(table, row->label)->colour = first ? NULL : "2";
 	upmu_table_add(table, row->metric)->left = true;
 	for (int s = OLD; s < SIDES; s++)
 		upmu_table_add(table, (row->time ? upmu_format_time(row->value[s], unit) :
@@ -91,13 +126,14 @@ void compare_print(FILE *out, const struct comparison *c)
 	upmu_table_add(&table, "interval");
 	upmu_table_add(&table, "verdict")->left = true;
 	for (size_t i = 0; i < c->rows; i++)
-		add_row(&table, &c->row[i],
-			!i || strcmp(c->row[i].benchmark, c->row[i - 1].benchmark) != 0);
+		add_row(&table, &c->row[i], !i || c->row[i].label != c->row[i - 1].label);
 	upmu_table_print(out, &table);
 	upmu_table_free(&table);
 	if (c->options->run)
-		fprintf(out, "\nFrom %zu pairs of processes; \"same\" is within %g%%.",
-			c->side[OLD].runs, 100 * c->options->threshold);
+		fprintf(out, "\nFrom %zu pairs of processes%s; \"same\" is within %g%%.",
+			c->side[OLD].runs,
+			c->unpinned ? ", not pinned since they have threads" : "",
+			100 * c->options->threshold);
 	else
 		fprintf(out, "\nFrom %zu old and %zu new %s.", c->side[OLD].runs, c->side[NEW].runs,
 			c->side[NEW].runs > 1 ? "runs" : "run");
@@ -108,7 +144,7 @@ static json_t *row_json(const struct compare_row *row)
 {
 	/* json_real() gives no value for NaN or an infinity, which become null. */
 	return json_pack("{s:s, s:s, s:s, s:o?, s:o?, s:o?, s:o?, s:o?, s:b, s:s, s:o*}",
-			 "benchmark", row->benchmark, "metric", row->metric, "unit",
+			 "benchmark", row->label, "metric", row->metric, "unit",
 			 row->time ? "ns" : "count", "old", json_real(row->value[OLD]), "new",
 			 json_real(row->value[NEW]), "change", json_real(row->change.center), "low",
 			 json_real(row->change.low), "high", json_real(row->change.high), "exact",

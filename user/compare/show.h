@@ -5,7 +5,7 @@
 
 #include "compare.h"
 
-/* Adds to c->warnings what a reader should know of the two sides. */
+/* Adds to c->warnings what a reader should know of the two sides. Check the gates first. */
 void compare_warn(const struct comparison *c);
 void compare_print(FILE *out, const struct comparison *c);
 /* A new object, or NULL if memory ran out. */

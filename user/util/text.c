@@ -80,6 +80,13 @@ const char *upmu_json_string(const json_t *object, const char *key)
 	return json_string_value(json_object_get(object, key));
 }
 
+bool upmu_json_says(const json_t *object, const char *key, const char *word)
+{
+	const char *text = upmu_json_string(object, key);
+
+	return text && !strcmp(text, word);
+}
+
 void upmu_json_append(json_t *array, json_t *value)
 {
 	if (json_array_append_new(array, value))

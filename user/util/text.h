@@ -4,6 +4,7 @@
 #define UPMU_UTIL_TEXT_H
 
 #include <jansson.h>
+#include <stdbool.h>
 #include <stdio.h>
 
 /* A valid copy for the caller to free, or NULL if memory ran out. */
@@ -14,6 +15,8 @@ json_t *upmu_json_text(const char *text);
 json_t *upmu_json_real(double value);
 /* NULL unless the key is there and holds a string. */
 const char *upmu_json_string(const json_t *object, const char *key);
+/* Whether the key holds this string. */
+bool upmu_json_says(const json_t *object, const char *key, const char *word);
 /* Takes over value. Exits if memory ran out, here or in making either argument. */
 void upmu_json_append(json_t *array, json_t *value);
 /* The same for an object. The key may be any bytes. */
