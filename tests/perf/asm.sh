@@ -40,11 +40,13 @@ check_table() {
 check_imul() {
 	for _ in {1..20}; do
 		"$upmu" asm --json 'imul rax, rax'
-	done | jq -rs '"\(map(.cycles) | "\(min) \(max)") \(length) \(.[0].source)"' | awk '{
-		printf "imul rax, rax: %.3f to %.3f cycles in %d runs (%s); target 2.85 to 3.15\n",
-			$1, $2, $3, $4
-		exit !($3 == 20 && $1 >= 2.85 && $2 <= 3.15)
-	}'
+	done | jq -rs '"\(map(.cycles) | "\(min) \(max)") \(length) \(.[0].source)"' | awk '
+		{ least = $1 + 0; most = $2 + 0; runs = $3; source = $4 }
+		END {
+			printf "imul rax, rax: %.3f to %.3f cycles in %d runs (%s); target 2.85 to 3.15\n",
+				least, most, runs, source
+			exit !(runs == 20 && least >= 2.85 && most <= 3.15)
+		}'
 }
 
 status=0
