@@ -271,12 +271,6 @@ serve() {
 	is 2 calls leaf
 }
 
-@test "a warning does not land in the profile when standard error is closed" {
-	strip -g -o bare "$BATS_FILE_TMPDIR/calls"
-	record --skip other.c -- ./bare nested 4 2>&-
-	holds '.command == "./bare nested 4" and f("leaf").calls == 5'
-}
-
 @test "a program that may not write the profile says so" {
 	[ "$EUID" != 0 ] || powerless='setpriv --bounding-set=-dac_override --inh-caps=-dac_override'
 	# The tool renames the file meanwhile.

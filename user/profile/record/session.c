@@ -99,18 +99,6 @@ static uint32_t choose_capacity(uint64_t mebibytes, uint32_t *capacity)
 	return cap;
 }
 
-/* Not as descriptor 2, where a warning would be written into the profile. */
-static int create_draft(const char *path)
-{
-	int fd = open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666), higher;
-
-	if (fd != STDERR_FILENO)
-		return fd;
-	higher = fcntl(fd, F_DUPFD_CLOEXEC, fd + 1);
-	close(fd);
-	return higher;
-}
-
 /* The file has its full size from the start, and takes room on the disk only as it is used. */
 static int create_file(struct session *s, const char *path)
 {
@@ -131,7 +119,7 @@ static int create_file(struct session *s, const char *path)
 
 	memcpy(header.magic, PROF_MAGIC, sizeof(header.magic));
 	s->draft = upmu_xasprintf("%s.%" PRIx64, s->path, header.session);
-	s->fd = create_draft(s->draft);
+	s->fd = open(s->draft, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
 	if (s->fd < 0 || write(s->fd, &header, sizeof(header)) != sizeof(header) ||
 	    ftruncate(s->fd, s->server.capacity))
 		return cannot_write(path);
