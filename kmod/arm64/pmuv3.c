@@ -141,6 +141,15 @@ static void pmuv3_release(struct upmu_hw *hw)
 	write_sysreg(hw->saved_control[SAVED_ENABLED], pmcntenset_el0);
 }
 
+/*
+ * KVM flags a guest's wrap when a host event, made at the last write, reaches the end of its period.
+ * For a count of 0 that period is 0, which never ends.
+ */
+static void pmuv3_write_narrow(unsigned int nr, u32 count)
+{
+	pmuv3_write_count(nr, max(count, 1U));
+}
+
 static void pmuv3_load(struct upmu_hw *hw, const struct upmu_hw_config *config, const u64 *value)
 {
 	for (unsigned int i = 0; i < config->count; i++) {
@@ -149,7 +158,10 @@ static void pmuv3_load(struct upmu_hw *hw, const struct upmu_hw_config *config, 
 		if (counter->nr == hw->guard.nr)
 			continue;
 		pmuv3_write_select(counter->nr, counter->select);
-		pmuv3_write_count(counter->nr, value[i] & upmu_width_mask(counter->width));
+		if (counter->width == 32)
+			pmuv3_write_narrow(counter->nr, value[i]);
+		else
+			pmuv3_write_count(counter->nr, value[i]);
 	}
 	write_sysreg(config->direct, pmovsclr_el0);
 	write_sysreg(config->narrow, pmintenset_el1);
@@ -201,8 +213,16 @@ static void pmuv3_read(struct upmu_hw *hw, const struct upmu_hw_config *config, 
 
 	if (!wrapped)
 		return;
+	/*
+	 * Left alone, KVM would raise the next flag a lap after the last write, and not at the next
+	 * wrap. That can be at once, so the flags are cleared afterwards.
+	 */
+	upmu_for_each_counter(nr, wrapped)
+		pmuv3_write_narrow(nr, pmuv3_read_count(nr));
 	write_sysreg(wrapped, pmovsclr_el0);
 	isb();
+	/* They are on already; but a VHE host's new events count user mode only after this. */
+	write_sysreg(wrapped, pmcntenset_el0);
 	write_sysreg(wrapped, pmintenset_el1);
 }
 

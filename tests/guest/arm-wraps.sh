@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: MIT
 # shellcheck shell=dash disable=SC2154
 # machines: arm64* apple
-# except: *-nopmu *-guest
+# except: *-nopmu
 # Counters that wrap often. Most Arm CPUs' have 32 bits, and KVM flags their wraps in its own way.
 
 test_laps_machine_wide() {
