@@ -299,7 +299,8 @@ static void pmuv3_set_access(struct upmu_hw *hw, bool open)
 
 const struct upmu_pmu_ops upmu_pmuv3 = {
 	.family = UPMU_FAMILY_PMUV3,
-	.idle_select = PMUV3_EVENT_CYCLES | PMUV3_EXCLUDE_EL0 | PMUV3_EXCLUDE_EL1,
+	/* KVM spends one of the host's counters on any other event. */
+	.idle_select = PMUV3_EVENT_SW_INCR | PMUV3_EXCLUDE_EL0 | PMUV3_EXCLUDE_EL1,
 	.describe = pmuv3_describe,
 	.encode = pmuv3_encode,
 	.index = pmuv3_index,
