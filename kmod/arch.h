@@ -45,6 +45,18 @@ void upmu_arch_close(void);
 int upmu_arch_adopt(unsigned int cpu);
 /* Whether the user's next instruction is for the PMU; its index or UPMU_INDEX_NONE. Atomic. */
 bool upmu_arch_decode_fault(const struct pt_regs *regs, u32 *index);
+/*
+ * Whether the CPU has counters of 32 bits and no interrupt for their wraps, whatever the firmware
+ * lists. It has a guard and is not yet held. May sleep.
+ */
+#ifdef CONFIG_ARM64
+bool upmu_arch_wraps_unseen(unsigned int cpu);
+#else
+static inline bool upmu_arch_wraps_unseen(unsigned int cpu)
+{
+	return false;
+}
+#endif
 /* Before unloading. */
 void upmu_arch_exit(void);
 /* Before each reservation: lets everyone read, or sees that allowing an address space would work. */

@@ -16,7 +16,6 @@ struct upmu_hw_layout {
 	struct upmu_pmu_caps pmu;
 	struct upmu_counter guard;
 	struct upmu_hw_config config;
-	bool no_interrupt; /* so the wraps of a 32-bit counter can go unseen */
 	struct cpumask cpus; /* with those never seen online, which may prove to be of this type */
 	struct upmu_event_spec event[UPMU_MAX_EVENTS];
 	u64 code[UPMU_MAX_EVENTS];

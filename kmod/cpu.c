@@ -338,6 +338,17 @@ void upmu_cpu_describe(void *unused)
 	cpuc->described = true;
 }
 
+bool upmu_cpus_see_wraps(const struct upmu_hw_layout *layout)
+{
+	unsigned int cpu;
+
+	for_each_cpu(cpu, &layout->cpus) {
+		if (upmu_cpu(cpu)->wraps_unseen)
+			return false;
+	}
+	return true;
+}
+
 const char *upmu_cpus_unusable(void)
 {
 	const char *reason = no_pmu;

@@ -24,6 +24,7 @@ struct upmu_cpu {
 	bool asleep;
 	bool rebase_due;
 	bool described;
+	bool wraps_unseen; /* as found when it last got a guard */
 	const char *unusable;
 	struct perf_event *guard;
 	int guard_idx;
@@ -70,6 +71,8 @@ void upmu_cpus_exit(void);
 void upmu_cpus_find_driver(void);
 /* Why this machine has no usable PMU, or NULL. */
 const char *upmu_cpus_unusable(void);
+/* Whether the status page has every wrap of a 32-bit counter, on all CPUs of the layout. */
+bool upmu_cpus_see_wraps(const struct upmu_hw_layout *layout);
 /* The work that each change queues. Once a call with NULL returns, nothing more is queued. */
 void upmu_cpus_set_listener(struct work_struct *work);
 /* Tells the listener of a change. Callable wherever queue_work() is. */

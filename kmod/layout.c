@@ -60,7 +60,6 @@ static int layout_add_events(struct upmu_hw_layout *layout, const struct upmu_re
 
 	if (IS_ERR(driver))
 		return upmu_refuse_no_driver(extack, cpu, PTR_ERR(driver));
-	layout->no_interrupt = driver->capabilities & PERF_PMU_CAP_NO_INTERRUPT;
 	if (!count) {
 		events = default_events;
 		count = upmu_pmu_ops->family == UPMU_FAMILY_INTEL ? 3 : 2;

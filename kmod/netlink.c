@@ -295,7 +295,7 @@ static int netlink_put_event(struct sk_buff *skb, const struct upmu_hw_layout *l
 	const struct upmu_event_spec *event = &layout->event[i];
 	struct nlattr *nest = nla_nest_start(skb, UPMU_A_EVENT);
 	/* Only a width of 32 promises that the status page has the wraps. */
-	u32 width = counter->width == 32 && layout->no_interrupt ? 31 : counter->width;
+	u32 width = counter->width == 32 && !upmu_cpus_see_wraps(layout) ? 31 : counter->width;
 
 	if (!nest || nla_put_string(skb, UPMU_E_NAME, event->name) ||
 	    nla_put_u32(skb, UPMU_E_TYPE, event->type) ||

@@ -31,6 +31,8 @@ static enum upmu_cause reserve_post_guard(unsigned int cpu, const struct upmu_hw
 	reserve_drop_guard(cpuc);
 	cpuc->guard = upmu_guard_create(cpu, &layout->guard, &cause);
 	cpuc->hw.guard = layout->guard;
+	if (cpuc->guard)
+		cpuc->wraps_unseen = upmu_arch_wraps_unseen(cpu);
 	return cause;
 }
 
@@ -86,8 +88,14 @@ static int reserve_cpu_online(unsigned int cpu)
 		cause = UPMU_CAUSE_FAILED;
 	smp_call_function_single(cpu, reserve_follow_syswide, NULL, 1);
 	layout = reserve_wanted_layout(cpu);
-	if (layout && !cause)
+	if (layout && !cause) {
+		bool promised = upmu_cpus_see_wraps(layout);
+
 		cause = reserve_post_guard(cpu, layout);
+		/* Readers have been told a width that this CPU cannot keep. */
+		if (promised && !upmu_cpus_see_wraps(layout))
+			cause = UPMU_CAUSE_FAILED;
+	}
 
 	if (!layout)
 		upmu_cpu_set_state(cpu, UPMU_STATE_FREE, UPMU_CAUSE_NONE);

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <linux/delay.h>
 #include <linux/hardirq.h>
 #include <linux/perf/arm_pmu.h>
 #include <linux/smp.h>
@@ -10,6 +11,13 @@
 #include "pmuv3.h"
 
 #define MAX_DRIVERS 8
+#define INTERRUPT_TRIES 10
+
+enum driver_interrupt {
+	INTERRUPT_UNSEEN,
+	INTERRUPT_AWAITED, /* the guard's overflow flag was raised by hand */
+	INTERRUPT_SEEN,
+};
 
 struct driver_original {
 	struct arm_pmu *driver;
@@ -20,6 +28,7 @@ struct driver_original {
 
 /* An entry is complete before its driver can reach a wrapper, and never changes. */
 static struct driver_original originals[MAX_DRIVERS];
+static DEFINE_PER_CPU(enum driver_interrupt, driver_interrupt);
 
 static struct driver_original *driver_original_of(const struct arm_pmu *driver)
 {
@@ -64,6 +73,11 @@ static irqreturn_t driver_wrapped_handle_irq(struct arm_pmu *driver)
 	struct upmu_cpu *cpuc = upmu_this_cpu();
 	irqreturn_t result;
 
+	if (this_cpu_read(driver_interrupt) == INTERRUPT_AWAITED) {
+		upmu_pmuv3_set_overflow(cpuc->hw.guard.nr, false);
+		this_cpu_write(driver_interrupt, INTERRUPT_SEEN);
+		return IRQ_HANDLED;
+	}
 	if (cpuc->state == UPMU_STATE_HELD) {
 		u64 flags = upmu_pmuv3_overflows();
 		u64 ours = flags & upmu_hw_counters(&cpuc->hw);
@@ -132,6 +146,42 @@ int upmu_arch_adopt(unsigned int cpu)
 		WRITE_ONCE(driver->handle_irq, driver_wrapped_handle_irq);
 	}
 	return 0;
+}
+
+/* A pseudo-NMI can come at any point of these two, so the state changes atomically. */
+static void driver_force_overflow(void *unused)
+{
+	if (this_cpu_cmpxchg(driver_interrupt, INTERRUPT_UNSEEN, INTERRUPT_AWAITED) !=
+	    INTERRUPT_SEEN)
+		upmu_pmuv3_set_overflow(upmu_this_cpu()->hw.guard.nr, true);
+}
+
+static void driver_end_overflow(void *unused)
+{
+	upmu_pmuv3_set_overflow(upmu_this_cpu()->hw.guard.nr, false);
+	this_cpu_cmpxchg(driver_interrupt, INTERRUPT_AWAITED, INTERRUPT_UNSEEN);
+}
+
+static bool driver_saw_interrupt(unsigned int cpu)
+{
+	return READ_ONCE(per_cpu(driver_interrupt, cpu)) == INTERRUPT_SEEN;
+}
+
+/*
+ * Each try waits for the CPU to run, so a virtual CPU that is kept waiting loses none; and raises
+ * the flag again, which deep idle may have cleared.
+ */
+bool upmu_arch_wraps_unseen(unsigned int cpu)
+{
+	upmu_assert_cpus_locked();
+	if (upmu_cpu(cpu)->hw.pmu.general_width != 32 || driver_saw_interrupt(cpu))
+		return false;
+	for (unsigned int i = 0; i < INTERRUPT_TRIES && !driver_saw_interrupt(cpu); i++) {
+		smp_call_function_single(cpu, driver_force_overflow, NULL, 1);
+		usleep_range(50, 100);
+	}
+	smp_call_function_single(cpu, driver_end_overflow, NULL, 1);
+	return !driver_saw_interrupt(cpu);
 }
 
 void upmu_arm_drivers_unwrap(void)

@@ -174,6 +174,15 @@ u64 upmu_pmuv3_overflows(void)
 	return read_sysreg(pmovsclr_el0);
 }
 
+void upmu_pmuv3_set_overflow(unsigned int counter, bool set)
+{
+	if (set)
+		write_sysreg(upmu_bit(counter), pmovsset_el0);
+	else
+		write_sysreg(upmu_bit(counter), pmovsclr_el0);
+	isb();
+}
+
 void upmu_pmuv3_mask_overflows(u64 counters)
 {
 	write_sysreg(counters, pmintenclr_el1);

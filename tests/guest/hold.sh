@@ -97,15 +97,6 @@ test_a_core_that_slept_through_a_release() { # machines: arm64
 	expect_eq "$(region-flags on-1 sleeps | xargs)" 'ok preempted'
 }
 
-test_a_pmu_with_no_interrupt_has_31_bits() { # machines: arm64
-	insmod "$FILES/rival.ko"
-	echo Y >/sys/module/rival/parameters/no_interrupt
-	enable_counters
-	echo N >/sys/module/rival/parameters/no_interrupt
-	expect_match "$(upmu status)" 'instructions:u +0 +31 '
-	region-count -s module exact
-}
-
 test_perf_has_the_other_cores() {
 	enable_counters -C 1
 	expect_eq "$(perf_counts 0)" 1000000

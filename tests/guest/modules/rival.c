@@ -8,11 +8,8 @@
  *   divide   arm64: count one cycle in 64
  *   zero     write 0 to the first general counter
  *   sneak    x86: the same, but past the kernel's tracing of such writes
- *
- * Setting "no_interrupt" makes perf's driver say that the firmware gave it none.
  */
 #include <linux/module.h>
-#include <linux/perf_event.h>
 #include <linux/smp.h>
 
 #ifdef CONFIG_X86_64
@@ -90,20 +87,6 @@ static int get_registers(char *text, const struct kernel_param *param)
 	return smp_call_function_single(1, describe, text, 1) ?: strlen(text);
 }
 
-static int set_no_interrupt(const char *word, const struct kernel_param *param)
-{
-	struct perf_event_attr attr = { .size = sizeof(attr), .disabled = 1 };
-	struct perf_event *event = perf_event_create_kernel_counter(&attr, 0, NULL, NULL, NULL);
-
-	if (IS_ERR(event))
-		return PTR_ERR(event);
-	event->pmu->capabilities &= ~PERF_PMU_CAP_NO_INTERRUPT;
-	if (*word == 'Y')
-		event->pmu->capabilities |= PERF_PMU_CAP_NO_INTERRUPT;
-	return perf_event_release_kernel(event);
-}
-
-module_param_call(no_interrupt, set_no_interrupt, NULL, NULL, 0200);
 module_param_call(act, set_act, NULL, NULL, 0200);
 module_param_call(registers, NULL, get_registers, NULL, 0400);
 MODULE_LICENSE("GPL");
