@@ -87,22 +87,23 @@ static const char *first_message(int fd, char *text, size_t size)
 	return *message ? message : "the assembler gave no reason";
 }
 
-static int explain_ending(const struct asm_job *job, const struct asm_ending *ending,
-			  const char *what)
+static int explain_ending(const struct asm_job *job, int status, const char *what)
 {
 	char text[512];
 	const char *message = first_message(job->fd[MESSAGES], text, sizeof(text));
 
-	if (ending->hung)
+	if (status == ASM_HUNG)
 		return upmu_fail(ETIMEDOUT,
 				 "the assembler spent %g s on %s; shorten it, or raise --timeout",
 				 job->assembler->timeout, what);
-	if (ending->signal == SIGXFSZ)
+	if (status < 0)
+		return status;
+	if (WTERMSIG(status) == SIGXFSZ)
 		return upmu_fail(E2BIG, "%s makes megabytes of output; shorten it", what);
-	if (ending->signal)
+	if (WIFSIGNALED(status))
 		return upmu_fail(EIO, "the assembler died on %s (%s); simplify it", what,
-				 strsignal(ending->signal));
-	if (ending->status == NOT_RUN)
+				 strsignal(WTERMSIG(status)));
+	if (WEXITSTATUS(status) == NOT_RUN)
 		return upmu_fail(
 			ENOENT,
 			"cannot run the assembler '%s' (%s); install binutils, or give machine code with --code",
@@ -126,7 +127,7 @@ static int assemble_job(struct asm_code *code, const char *text, const char *wha
 	const struct asm_child child = { run_assembler, job, job->assembler->timeout, NULL };
 	enum asm_syntax syntax = syntax_of(text, job->assembler);
 	int err = asm_dialect_check(text, syntax, what);
-	struct asm_ending ending;
+	int status;
 
 	if (err)
 		return err;
@@ -136,11 +137,9 @@ static int assemble_job(struct asm_code *code, const char *text, const char *wha
 		return upmu_fail(errno, "cannot store %s (%s); free some memory", what,
 				 strerror(errno));
 	lseek(job->fd[SOURCE], 0, SEEK_SET);
-	err = asm_child_run(&child, &ending);
-	if (err)
-		return err;
-	if (ending.hung || ending.signal || ending.status)
-		return explain_ending(job, &ending, what);
+	status = asm_child_run(&child);
+	if (status)
+		return explain_ending(job, status, what);
 	return asm_code_from_object(code, job->fd[OBJECT], what);
 }
 

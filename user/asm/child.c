@@ -1,11 +1,10 @@
 // SPDX-License-Identifier: MIT
-#include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
+#include <stdbool.h>
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include "child.h"
@@ -56,11 +55,12 @@ static bool wait_or_time_out(const struct asm_child *child, pid_t pid, const sig
 	return false;
 }
 
-int asm_child_run(const struct asm_child *child, struct asm_ending *ending)
+int asm_child_run(const struct asm_child *child)
 {
 	pid_t parent = getpid(), pid;
 	sigset_t wake, before;
 	int status = 0;
+	bool hung;
 
 	/* Were SIGCHLD ignored, as a parent can leave it, there would be no status to wait for. */
 	signal(SIGCHLD, SIG_DFL);
@@ -74,12 +74,10 @@ int asm_child_run(const struct asm_child *child, struct asm_ending *ending)
 	sigemptyset(&wake);
 	sigaddset(&wake, SIGCHLD);
 	sigprocmask(SIG_BLOCK, &wake, &before);
-	ending->hung = wait_or_time_out(child, pid, &wake);
+	hung = wait_or_time_out(child, pid, &wake);
 	kill(-pid, SIGKILL);
 	kill(pid, SIGKILL);
 	waitpid(pid, &status, 0);
 	sigprocmask(SIG_SETMASK, &before, NULL);
-	ending->signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
-	ending->status = WIFEXITED(status) ? WEXITSTATUS(status) : 0;
-	return 0;
+	return hung ? ASM_HUNG : status;
 }

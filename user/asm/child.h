@@ -3,7 +3,8 @@
 #ifndef UPMU_ASM_CHILD_H
 #define UPMU_ASM_CHILD_H
 
-#include <stdbool.h>
+#include <errno.h>
+#include <sys/wait.h>
 
 struct asm_child {
 	int (*run)(void *data); /* returns the exit status; its standard files are /dev/null */
@@ -12,13 +13,12 @@ struct asm_child {
 	const volatile unsigned long *progress; /* in shared memory, or NULL */
 };
 
-struct asm_ending {
-	bool hung;
-	int signal; /* that killed it, or 0 */
-	int status;
-};
+#define ASM_HUNG (-ETIMEDOUT)
 
-/* Nothing of the child or its descendants is left afterwards. Fails only if it cannot start. */
-int asm_child_run(const struct asm_child *child, struct asm_ending *ending);
+/*
+ * Returns the wait status; or ASM_HUNG; or fork()'s error, with a sentence. Nothing of the child or
+ * its descendants is left afterwards.
+ */
+int asm_child_run(const struct asm_child *child);
 
 #endif

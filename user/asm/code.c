@@ -31,29 +31,25 @@ static int check_size(size_t size, const char *what)
 	return 0;
 }
 
-/* The symbol of a section's first relocation, or NULL if that has no name. */
-static const char *wanted_symbol(Elf *elf, Elf_Scn *section, const GElf_Shdr *header)
+/* Names the symbol of the section's first relocation, if it has one. */
+static int refuse_relocation(Elf *elf, Elf_Scn *section, const GElf_Shdr *header, const char *what)
 {
 	Elf_Scn *symbols = elf_getscn(elf, header->sh_link);
 	GElf_Shdr symbols_header;
 	GElf_Rela relocation;
 	GElf_Sym symbol;
+	const char *name = NULL;
 
-	if (!gelf_getrela(elf_getdata(section, NULL), 0, &relocation) ||
-	    !gelf_getshdr(symbols, &symbols_header) ||
-	    !gelf_getsym(elf_getdata(symbols, NULL), GELF_R_SYM(relocation.r_info), &symbol) ||
-	    symbol.st_shndx != SHN_UNDEF || !symbol.st_name)
-		return NULL;
-	return elf_strptr(elf, symbols_header.sh_link, symbol.st_name);
-}
-
-static int refuse_relocation(const char *symbol, const char *what)
-{
-	if (symbol)
+	if (gelf_getrela(elf_getdata(section, NULL), 0, &relocation) &&
+	    gelf_getshdr(symbols, &symbols_header) &&
+	    gelf_getsym(elf_getdata(symbols, NULL), GELF_R_SYM(relocation.r_info), &symbol) &&
+	    symbol.st_shndx == SHN_UNDEF && symbol.st_name)
+		name = elf_strptr(elf, symbols_header.sh_link, symbol.st_name);
+	if (name)
 		return upmu_fail(
 			EINVAL,
 			"%s uses '%s', which is no register and none of its labels; correct the name, since nothing is linked",
-			what, symbol);
+			what, name);
 	return upmu_fail(
 		EINVAL,
 		"%s needs an address that only a linker could fill in; use the scratch buffer, or a local label relative to the program counter",
@@ -73,7 +69,7 @@ static int take_section(struct asm_code *code, Elf *elf, Elf_Scn *section, const
 	if (!name || !header.sh_size)
 		return 0;
 	if (!strcmp(name, ".rela.text"))
-		return refuse_relocation(wanted_symbol(elf, section, &header), what);
+		return refuse_relocation(elf, section, &header, what);
 	/* Assemblers add symbols, notes and unwind tables of their own accord. */
 	if ((!(header.sh_flags & SHF_ALLOC) && header.sh_type != SHT_PROGBITS) ||
 	    header.sh_type == SHT_NOTE || !strcmp(name, ".eh_frame") || !strcmp(name, ".comment") ||

@@ -7,20 +7,17 @@ uint64_t asm_execute(struct asm_runner *runner, const struct asm_program *progra
 		     struct upmu *u, struct upmu_sample *sample)
 {
 	uint64_t ticks;
-	intptr_t moved;
 
 	runner->running = *program;
 	if (u)
 		upmu_start(u, sample);
 	ticks = upmu_ticks_ordered();
-	moved = asm_program_run(program, &runner->memory, passes);
+	runner->stack_moved = asm_program_run(program, &runner->memory, passes);
 	ticks = upmu_ticks_ordered() - ticks;
 	if (u)
 		upmu_stop(u, sample);
-	if (moved) {
-		runner->stack_moved = moved;
+	if (runner->stack_moved)
 		_exit(1);
-	}
 	runner->running.entry = NULL;
 	runner->progress++;
 	return ticks;

@@ -19,8 +19,7 @@ struct asm_runner {
 	struct asm_program running; /* its entry is NULL between runs */
 	volatile unsigned long progress;
 	struct asm_fault fault;
-	intptr_t stack_moved;
-	bool finished;
+	bool stack_moved, finished;
 	int err;
 	char error[UPMU_ERROR_SIZE];
 	struct asm_result result;

@@ -69,8 +69,9 @@ static int explain_fault(const struct asm_runner *runner)
 {
 	const struct asm_program *program = &runner->running;
 	const struct asm_fault *fault = &runner->fault;
-	/* An x86 trap is reported after its instruction. */
-	uintptr_t pc = fault->pc - (fault->signal == SIGTRAP && fault->code == SI_KERNEL);
+	bool after =
+		fault->signal == SIGTRAP && fault->code == SI_KERNEL; /* as x86 reports a trap */
+	uintptr_t pc = after ? fault->pc - 1 : fault->pc;
 	char where[64];
 
 	if (!program->entry)
@@ -97,7 +98,7 @@ static int explain_fault(const struct asm_runner *runner)
 	return explain_signal(runner, where);
 }
 
-static int explain_ending(const struct asm_runner *runner, const struct asm_ending *ending)
+static int explain_ending(const struct asm_runner *runner, int status)
 {
 	if (runner->finished)
 		return runner->err ? upmu_fail(-runner->err, "%s", runner->error) : 0;
@@ -105,23 +106,24 @@ static int explain_ending(const struct asm_runner *runner, const struct asm_endi
 		return stack_clobbered(runner);
 	if (runner->fault.signal)
 		return explain_fault(runner);
-	if (ending->hung)
+	if (status == ASM_HUNG)
 		return upmu_fail(
 			ETIMEDOUT,
 			"%s hangs: one run did not end in %g s; look for an endless loop, or raise --timeout",
 			runner->what, runner->request->timeout);
-	if (ending->signal)
+	if (status < 0)
+		return status;
+	if (WIFSIGNALED(status))
 		return upmu_fail(EINTR, "%s was killed (%s); check what sends that signal",
-				 runner->what, strsignal(ending->signal));
+				 runner->what, strsignal(WTERMSIG(status)));
 	return upmu_fail(EINVAL, "%s ended its process, with status %d; it must run to its end",
-			 runner->what, ending->status);
+			 runner->what, WEXITSTATUS(status));
 }
 
 int asm_measure(const struct asm_request *request, struct asm_result *result)
 {
 	struct asm_child child = { .run = asm_runner_main, .timeout = request->timeout };
 	struct asm_runner *runner;
-	struct asm_ending ending;
 	int err;
 
 	if (!request->snippet.size)
@@ -145,9 +147,7 @@ int asm_measure(const struct asm_request *request, struct asm_result *result)
 	child.progress = &runner->progress;
 	/* Found here once, for every child. */
 	upmu_tick_rate();
-	err = asm_child_run(&child, &ending);
-	if (!err)
-		err = explain_ending(runner, &ending);
+	err = explain_ending(runner, asm_child_run(&child));
 	*result = runner->result;
 	munmap(runner, sizeof(*runner));
 	return err;

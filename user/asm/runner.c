@@ -78,25 +78,19 @@ static int try_once(struct asm_runner *runner, size_t copies, const char *what)
 	return 0;
 }
 
-static int try_and_sample(struct asm_runner *runner)
+int asm_runner_main(void *data)
 {
+	struct asm_runner *runner = data;
 	int err = pin_to_cpu(runner->request->cpu);
 
+	catch_faults(&runner->fault);
 	if (!err)
 		err = asm_memory_map(&runner->memory);
 	if (!err)
 		err = try_once(runner, 0, "the init code");
 	if (!err)
 		err = try_once(runner, 1, "the snippet");
-	return err ? err : asm_sample(runner);
-}
-
-int asm_runner_main(void *data)
-{
-	struct asm_runner *runner = data;
-
-	catch_faults(&runner->fault);
-	runner->err = try_and_sample(runner);
+	runner->err = err ? err : asm_sample(runner);
 	snprintf(runner->error, sizeof(runner->error), "%s", upmu_error());
 	runner->finished = true;
 	return 0;

@@ -43,6 +43,7 @@ struct asm_loop {
 /* The events that are counted together. */
 struct asm_group {
 	struct upmu *u;
+	char list[UPMU_MAX_EVENTS * (UPMU_MAX_NAME + 4)]; /* for upmu_open() */
 	int count;
 	int event[UPMU_MAX_EVENTS]; /* indexes into the request */
 	struct asm_minima minima[UPMU_MAX_EVENTS];
@@ -68,12 +69,13 @@ static double quickest_run(struct asm_runner *runner, const struct asm_loop *loo
 
 static int build_loop(struct asm_loop *loop, unsigned long unroll)
 {
-	int err = asm_program_build(&loop->program[ASM_SHORT], loop->init, loop->code, unroll);
+	int err = 0;
 
 	loop->unroll = unroll;
-	return err ? err :
-		     asm_program_build(&loop->program[ASM_LONG], loop->init, loop->code,
-				       2 * unroll);
+	for (int length = 0; !err && length < ASM_LENGTHS; length++)
+		err = asm_program_build(&loop->program[length], loop->init, loop->code,
+					unroll << length);
+	return err;
 }
 
 /* Grows the loop, copies first, until it outlasts the clock's step and the init code. */
@@ -114,7 +116,8 @@ static void take_sample(struct asm_runner *runner, struct asm_loop *loop, struct
 		if (!(sample.invalid >> i & 1))
 			asm_minima_add(&group->minima[i], length, sample.value[i]);
 	group->flags |= sample.flags;
-	runner->result.dropped += !!(sample.flags & ~UPMU_F_MISSING);
+	if (sample.flags & ~UPMU_F_MISSING)
+		runner->result.dropped++;
 }
 
 /* Of the cycles: counted if there is no chain. Other groups have only the time to go by. */
@@ -152,17 +155,17 @@ static bool take_rounds(struct asm_runner *runner, struct asm_loop *loop, struct
 	}
 }
 
-static void list_events(char *list, const struct upmu_events *events, const int *pass, int wanted,
+static void list_events(const struct upmu_events *events, const int *pass, int wanted,
 			struct asm_group *group)
 {
-	char *end = list;
+	char *end = group->list;
 
 	for (int i = 0; i < events->count; i++) {
 		const struct upmu_event *event = &events->event[i];
 
 		if (pass[i] != wanted)
 			continue;
-		end += sprintf(end, "%s%s%s%s", end == list ? "" : ",", event->name,
+		end += sprintf(end, "%s%s%s%s", group->count ? "," : "", event->name,
 			       event->filter ? ":" : "", upmu_filter_name(event->filter));
 		group->event[group->count++] = i;
 	}
@@ -195,15 +198,14 @@ static int count_group(struct asm_runner *runner, struct asm_loop *loop, const i
 		       int wanted)
 {
 	struct asm_result *result = &runner->result;
-	char list[UPMU_MAX_EVENTS * (UPMU_MAX_NAME + 4)];
 	struct asm_group group = { 0 };
 	bool steady = false, any = false;
 	int err;
 
-	list_events(list, &runner->request->events, pass, wanted, &group);
+	list_events(&runner->request->events, pass, wanted, &group);
 	if (!group.count)
 		return 0;
-	err = upmu_open(&group.u, list, &options);
+	err = upmu_open(&group.u, group.list, &options);
 	if (err)
 		return err;
 	for (int i = 0; i < group.count; i++)
@@ -223,12 +225,11 @@ static int count_group(struct asm_runner *runner, struct asm_loop *loop, const i
 
 static int count_events(struct asm_runner *runner, struct asm_loop *loop)
 {
-	char list[UPMU_MAX_EVENTS * (UPMU_MAX_NAME + 4)];
 	int pass[UPMU_MAX_EVENTS] = { 0 }, passes, err = 0;
 	struct asm_group all = { 0 };
 
-	list_events(list, &runner->request->events, pass, 0, &all);
-	passes = upmu_plan_passes(list, &options, pass);
+	list_events(&runner->request->events, pass, 0, &all);
+	passes = upmu_plan_passes(all.list, &options, pass);
 	if (passes < 0)
 		return passes;
 	/* What needs no counter goes apart, so that its system calls disturb no other event. */

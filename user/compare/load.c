@@ -168,7 +168,8 @@ static int refuse_syntax(const char *text, const char *document, const json_erro
 	int line = error->line;
 
 	for (; text < document; text++)
-		line += *text == '\n';
+		if (*text == '\n')
+			line++;
 	if (json_error_code(error) == json_error_premature_end_of_input ||
 	    (!*place && place[-1] != '}' && place[-1] != ']'))
 		return upmu_fail(

@@ -41,7 +41,9 @@ static long number(struct line line)
 	char *end;
 	long value = strtol(line.text, &end, 10);
 
-	return value * (*end == 'K' ? 1024 : *end == 'M' ? 1024 * 1024 : 1);
+	if (*end == 'M')
+		return value * 1024 * 1024;
+	return *end == 'K' ? value * 1024 : value;
 }
 
 /* Virtual machines often give every generation one name, so the numbers belong to the model. */

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include <errno.h>
 #include <fcntl.h>
+#include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -9,11 +10,6 @@
 #include "alloc.h"
 #include "infile.h"
 #include "lib/error.h"
-
-const char *upmu_infile_name(const char *path)
-{
-	return strcmp(path, "-") ? path : "standard input";
-}
 
 /* The size is only a hint: pipes and the files of /proc have none. */
 static int read_to_end(struct upmu_infile *file, int fd, size_t most)
@@ -44,7 +40,8 @@ static int read_to_end(struct upmu_infile *file, int fd, size_t most)
 
 int upmu_infile_read(struct upmu_infile *file, const char *path, size_t most, const char *cure)
 {
-	int fd = strcmp(path, "-") ? open(path, O_RDONLY | O_CLOEXEC) : dup(STDIN_FILENO);
+	bool standard = !strcmp(path, "-");
+	int fd = standard ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC);
 	int err = -errno;
 
 	*file = (struct upmu_infile){ 0 };
@@ -56,6 +53,6 @@ int upmu_infile_read(struct upmu_infile *file, const char *path, size_t most, co
 	}
 	free(file->data);
 	*file = (struct upmu_infile){ 0 };
-	return upmu_fail(-err, "cannot read %s (%s); %s", upmu_infile_name(path), strerror(-err),
-			 cure);
+	return upmu_fail(-err, "cannot read %s (%s); %s", standard ? "standard input" : path,
+			 strerror(-err), cure);
 }

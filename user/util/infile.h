@@ -10,9 +10,6 @@ struct upmu_infile {
 	size_t size;
 };
 
-/* What to call a path in a sentence: "-" is "standard input". */
-const char *upmu_infile_name(const char *path);
-
 /*
  * Reads a file or a pipe, or standard input for "-". The caller frees file->data, which is NULL
  * after a failure. Fails with -EFBIG above @most bytes, or as open() and read() do; the sentence is

@@ -32,33 +32,29 @@ static bool in_place(const char *path)
 	return !stat(path, &status) && !S_ISREG(status.st_mode);
 }
 
+static const char *last_name(const char *path)
+{
+	const char *slash = strrchr(path, '/');
+
+	return slash ? slash + 1 : path;
+}
+
 /* Follows links, also to a file that is not there yet, so that they survive the rename. */
 static void resolve(const char *path, char target[PATH_MAX])
 {
-	char folder[PATH_MAX], link[PATH_MAX], *name = upmu_xstrdup(path);
+	bool is_link = true;
 
-	for (int depth = 0; depth < MOST_LINKS; depth++) {
-		char *copy = upmu_xstrdup(name), *whole;
-		const char *slash = strrchr(name, '/');
-		ssize_t length = readlink(name, link, sizeof(link) - 1);
-		bool found = realpath(dirname(copy), folder);
+	snprintf(target, PATH_MAX, "%s", path);
+	for (int depth = 0; is_link && depth < MOST_LINKS; depth++) {
+		char copy[PATH_MAX], folder[PATH_MAX], link[PATH_MAX] = "", *whole;
 
-		free(copy);
-		if (!found)
-			break;
-		link[length < 0 ? 0 : length] = 0;
-		whole = *link == '/' ? upmu_xstrdup(link) :
-				       upmu_xasprintf("%s/%s", folder,
-						      *link ? link :
-						      slash ? slash + 1 :
-							      name);
-		free(name);
-		name = whole;
-		if (length < 0)
-			break;
+		is_link = readlink(target, link, sizeof(link) - 1) > 0;
+		if (!realpath(dirname(memcpy(copy, target, PATH_MAX)), folder))
+			return;
+		whole = upmu_xasprintf("%s/%s", folder, is_link ? link : last_name(target));
+		snprintf(target, PATH_MAX, "%s", *link == '/' ? link : whole);
+		free(whole);
 	}
-	snprintf(target, PATH_MAX, "%s", name);
-	free(name);
 }
 
 char *upmu_outfile_locate(const char *path)
@@ -107,14 +103,6 @@ static int fill(FILE *out, const char *path, upmu_writer *writer, const void *da
 	return error;
 }
 
-/* How much of the path to keep so that its last name has room for a suffix. */
-static int stem_length(const char *path)
-{
-	const char *slash = strrchr(path, '/'), *name = slash ? slash + 1 : path;
-
-	return (int)(name - path + strnlen(name, NAME_MAX / 2));
-}
-
 /* That of the file to be replaced, or else what fopen() would give a new one. */
 static mode_t mode_for(const char *target)
 {
@@ -139,7 +127,9 @@ int upmu_outfile_write(const char *path, upmu_writer *writer, const void *data)
 	if (in_place(path))
 		return fill(fopen(path, "ae"), path, writer, data);
 	resolve(path, target);
-	snprintf(temporary, sizeof(temporary), "%.*s.tmp.XXXXXX", stem_length(target), target);
+	/* A long name must leave room for the suffix. */
+	snprintf(temporary, sizeof(temporary), "%.*s.tmp.XXXXXX",
+		 (int)(last_name(target) - target) + NAME_MAX / 2, target);
 	fd = mkostemp(temporary, O_CLOEXEC);
 	if (fd < 0)
 		return refuse(path, errno);

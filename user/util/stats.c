@@ -98,7 +98,10 @@ double upmu_stats_student_bound(double alpha, unsigned int freedom)
 	for (int i = 0; i < 64; i++) {
 		double middle = (low + high) / 2;
 
-		*(two_tails(middle, freedom) > alpha ? &low : &high) = middle;
+		if (two_tails(middle, freedom) > alpha)
+			low = middle;
+		else
+			high = middle;
 	}
 	return high;
 }

@@ -28,7 +28,8 @@ static struct character take(const char **text)
 		return c;
 	if (p[0] < 0xc0 || p[0] >= 0xf8)
 		return invalid;
-	c.size = 2 + (p[0] >= 0xe0) + (p[0] >= 0xf0);
+	/* The leading ones count the bytes. */
+	c.size = __builtin_clz(~((uint32_t)p[0] << 24));
 	c.code &= 0x7fU >> c.size;
 	for (size_t i = 1; i < c.size; i++) {
 		if ((p[i] & 0xc0) != 0x80)
