@@ -201,3 +201,9 @@ refused() {
 		and (map(select(.latency and .throughput)) | length) >= 50
 		and all((.latency == null) == (.missing != null)))' --table
 }
+
+@test "the table's text has a line for each instruction" {
+	run -0 --separate-stderr "$upmu" asm --table --max-time 0.001
+	[[ ${lines[0]} =~ ^instruction\ +latency\ +throughput$ ]]
+	(($(grep -cE '[0-9]\.[0-9]{2}[ ?]+-?[0-9]+\.[0-9]{2}' <<<"$output") >= 50))
+}

@@ -4,7 +4,9 @@
 #include <string.h>
 
 #include "util/alloc.h"
+#include "util/format.h"
 #include "util/text.h"
+#include "lib/macros.h"
 #include "report.h"
 
 #define JSON_VERSION 1
@@ -125,18 +127,42 @@ json_t *asm_table_json(const struct asm_table *table, json_t *rows)
 	return root_json(table->request, table->source, json_pack("{sO}", "instructions", rows));
 }
 
-bool asm_row_print(const struct asm_row *row, bool first)
+static void add_figure(struct upmu_table *rows, const struct asm_figure *figure)
 {
-	if (first)
-		printf("%-34s %7s  %10s\n", "instruction", "latency", "throughput");
-	if (row->missing) {
-		printf("%-34s %s\n", row->name, row->missing);
-		return false;
-	}
-	printf("%-34s %7.2f%s %10.2f%s\n", row->name, row->latency.cycles,
-	       row->latency.steady ? " " : "?", row->throughput.cycles,
-	       row->throughput.steady ? "" : "?");
-	return !row->latency.steady || !row->throughput.steady;
+	bool known = !isnan(figure->cycles);
+
+	upmu_table_add(rows, known ? upmu_word("%.2f", figure->cycles).text : "-");
+	upmu_table_add(rows, known && !figure->steady ? "?" : "");
+}
+
+/* Rows are printed as they are measured, so the columns are sized by what is known before. */
+static void add_heading(struct upmu_table *rows)
+{
+	static const char *const heading[] = { "latency", "?", "throughput", "?" };
+
+	rows->plain = true;
+	for (size_t i = 0; i < asm_instruction_count; i++)
+		upmu_table_row(rows, asm_instructions[i].name);
+	for (size_t i = 0; i < ARRAY_SIZE(heading); i++)
+		upmu_table_add(rows, heading[i]);
+	upmu_table_clear(rows);
+	upmu_table_row(rows, "instruction");
+	for (size_t i = 0; i < ARRAY_SIZE(heading); i++)
+		upmu_table_add(rows, i % 2 ? "" : heading[i]);
+}
+
+bool asm_row_print(struct upmu_table *rows, const struct asm_row *row)
+{
+	if (!rows->columns)
+		add_heading(rows);
+	upmu_table_row(rows, row->name);
+	add_figure(rows, &row->latency);
+	add_figure(rows, &row->throughput);
+	if (row->missing)
+		upmu_table_add(rows, row->missing);
+	upmu_table_print(stdout, rows);
+	upmu_table_clear(rows);
+	return !row->missing && !(row->latency.steady && row->throughput.steady);
 }
 
 void asm_table_print_legend(const struct asm_table *table, bool marked)

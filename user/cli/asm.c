@@ -136,6 +136,7 @@ static int run_table(struct asm_settings *settings)
 {
 	struct asm_table table = { .request = &settings->request,
 				   .assembler = &settings->assembler };
+	struct upmu_table text = { 0 };
 	json_t *rows = json_array();
 	bool marked = false;
 	int status = CLI_OK;
@@ -153,13 +154,14 @@ static int run_table(struct asm_settings *settings)
 		else if (settings->json)
 			upmu_json_append(rows, asm_row_json(&row));
 		else
-			marked |= asm_row_print(&row, !i);
+			marked |= asm_row_print(&text, &row);
 		asm_row_free(&row);
 	}
 	if (!status && settings->json)
 		status = cli_print_json(asm_table_json(&table, rows));
 	else if (!status)
 		asm_table_print_legend(&table, marked);
+	upmu_table_free(&text);
 	json_decref(rows);
 	return status;
 }
