@@ -4,7 +4,7 @@ upmu_PACKAGES := libnl-genl-3.0
 upmu_LIBS := -lpfm -lpthread
 $(eval $(call library,upmu,user/lib))
 
-# Threads run its destructor when they exit, so dlclose() must leave it mapped.
+# A thread may be running its destructor at any time, so dlclose() leaves it mapped.
 $(B)/lib/libupmu.so.$(SOVERSION): private EXTRA_LIBS := -Wl,-z,nodelete
 
 # Whatever CFLAGS say, a region is calibrated as an optimised caller runs it, and its start functions

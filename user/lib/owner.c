@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
-#include <linux/rseq.h>
 #include <pthread.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
@@ -9,10 +9,13 @@
 #include "error.h"
 #include "owner.h"
 
-/* Never compared with anything: the library has no restartable sequence. */
-#define RSEQ_SIGNATURE 0x756d7075
 /* The size that every kernel with rseq takes. */
 #define RSEQ_SIZE 32
+#ifdef __x86_64__
+#define MAX_PAGE_SIZE 4096
+#else
+#define MAX_PAGE_SIZE 65536
+#endif
 
 /* glibc 2.35 and later register rseq for each thread, and say where. */
 extern const ptrdiff_t libc_rseq_offset __asm__("__rseq_offset") __attribute__((weak));
@@ -21,6 +24,7 @@ extern const unsigned int libc_rseq_size __asm__("__rseq_size") __attribute__((w
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static LIST_HEAD(, upmu_owner) owners;
 static pthread_key_t exit_key;
+static bool have_key;
 static int setup_error;
 /* Its addresses count the rounds of an exiting thread's destructors. */
 static const char rounds[3];
@@ -29,8 +33,9 @@ static const char rounds[3];
 static uint32_t *process;
 static uint32_t last_process;
 
-static _Thread_local struct rseq own_rseq;
-static _Thread_local bool own_rseq_registered;
+static _Thread_local unsigned int open_handles;
+/* On the heap: the kernel may go on writing to it after dlclose() has freed thread-local data. */
+static _Thread_local struct rseq *own_rseq;
 
 void upmu_owner_lock(void)
 {
@@ -47,7 +52,26 @@ static void disown_all(void)
 	for (struct upmu_owner *owner = LIST_FIRST(&owners); owner; owner = LIST_NEXT(owner, link))
 		owner->thread = 0;
 	*process = 0;
+	open_handles = 0;
 	upmu_owner_unlock();
+}
+
+static int call_at_thread_exit(const char *round)
+{
+	return __atomic_load_n(&have_key, __ATOMIC_RELAXED) ? pthread_setspecific(exit_key, round) :
+							      0;
+}
+
+/* A thread with no handle is left as it was before the first. */
+static void forget_thread(void)
+{
+	open_handles = 0;
+	call_at_thread_exit(NULL);
+	if (own_rseq &&
+	    !syscall(SYS_rseq, own_rseq, RSEQ_SIZE, RSEQ_FLAG_UNREGISTER, UPMU_RSEQ_SIGNATURE)) {
+		free(own_rseq);
+		own_rseq = NULL;
+	}
 }
 
 static void thread_exits(void *value)
@@ -55,28 +79,25 @@ static void thread_exits(void *value)
 	const char *round = value;
 
 	/* The program's own destructors may still use a handle, so go after them. */
-	if (round + 1 < rounds + sizeof(rounds) && !pthread_setspecific(exit_key, round + 1))
+	if (round + 1 < rounds + sizeof(rounds) && !call_at_thread_exit(round + 1))
 		return;
 	upmu_owner_lock();
 	for (struct upmu_owner *owner = LIST_FIRST(&owners); owner; owner = LIST_NEXT(owner, link))
 		if (upmu_owner_is_caller(owner))
 			__atomic_store_n(&owner->thread, 0, __ATOMIC_RELAXED);
-	if (own_rseq_registered)
-		syscall(SYS_rseq, &own_rseq, RSEQ_SIZE, RSEQ_FLAG_UNREGISTER, RSEQ_SIGNATURE);
-	own_rseq_registered = false;
 	upmu_owner_unlock();
+	forget_thread();
 }
 
 /* _Fork() and clone() run no fork handler, so have the kernel clear the word where it can. */
 static uint32_t *word_that_children_lose(void)
 {
-	static uint32_t plain;
-	void *page = mmap(NULL, sizeof(plain), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS,
-			  -1, 0);
+	/* Unlike a mapping of its own, this goes away with the library. */
+	static char room[2 * MAX_PAGE_SIZE];
+	size_t size = getpagesize();
+	void *page = room + size - (uintptr_t)room % size;
 
-	if (page == MAP_FAILED)
-		return &plain;
-	madvise(page, sizeof(plain), MADV_WIPEONFORK);
+	madvise(page, size, MADV_WIPEONFORK);
 	return page;
 }
 
@@ -84,26 +105,46 @@ static void set_up(void)
 {
 	process = word_that_children_lose();
 	setup_error = pthread_key_create(&exit_key, thread_exits);
+	have_key = !setup_error;
 	if (!setup_error)
 		setup_error = pthread_atfork(upmu_owner_lock, upmu_owner_unlock, disown_all);
 }
 
-static void find_cpu(struct upmu_owner *owner)
+/*
+ * A plug-in that links libupmu.a may be unloaded before its threads end. glibc removes its fork
+ * handlers, but would still call the key's destructor. This runs at exit too, beside other threads
+ * and perhaps in a signal handler, so it takes no lock and frees nothing.
+ */
+static __attribute__((destructor)) void delete_exit_key(void)
+{
+	if (__atomic_exchange_n(&have_key, false, __ATOMIC_RELAXED))
+		pthread_key_delete(exit_key);
+}
+
+static struct rseq *register_rseq(void)
+{
+	struct rseq *area = aligned_alloc(RSEQ_SIZE, RSEQ_SIZE);
+
+	if (area &&
+	    !syscall(SYS_rseq, memset(area, 0, RSEQ_SIZE), RSEQ_SIZE, 0, UPMU_RSEQ_SIGNATURE))
+		return area;
+	free(area);
+	return NULL;
+}
+
+static void find_rseq(struct upmu_owner *owner)
 {
 	if (&libc_rseq_size && libc_rseq_size) {
 		// NOLINTNEXTLINE(performance-no-int-to-ptr): the thread pointer is a register
-		const volatile struct rseq *area = (void *)(owner->thread + libc_rseq_offset);
-
-		if ((int32_t)area->cpu_id >= 0) {
-			owner->cpu = &area->cpu_id_start;
+		owner->rseq = (void *)(owner->thread + libc_rseq_offset);
+		if ((int32_t)owner->rseq->cpu_id >= 0) {
 			owner->cpu_offset = libc_rseq_offset + offsetof(struct rseq, cpu_id_start);
 			return;
 		}
 	}
-	if (!own_rseq_registered)
-		own_rseq_registered = !syscall(SYS_rseq, &own_rseq, RSEQ_SIZE, 0, RSEQ_SIGNATURE);
-	if (own_rseq_registered)
-		owner->cpu = &own_rseq.cpu_id_start;
+	if (!own_rseq)
+		own_rseq = register_rseq();
+	owner->rseq = own_rseq;
 }
 
 int upmu_owner_claim(struct upmu_owner *owner)
@@ -112,14 +153,15 @@ int upmu_owner_claim(struct upmu_owner *owner)
 	int error;
 
 	pthread_once(&once, set_up);
-	error = setup_error ? setup_error : pthread_setspecific(exit_key, rounds);
+	error = setup_error ? setup_error : call_at_thread_exit(rounds);
 	if (error)
 		return upmu_fail(
 			error,
 			"cannot watch for this thread's end: %s; free memory or pthread keys",
 			strerror(error));
 	*owner = (struct upmu_owner){ .thread = upmu_thread_pointer(), .process = process };
-	find_cpu(owner);
+	find_rseq(owner);
+	open_handles++;
 	upmu_owner_lock();
 	if (!*process)
 		*process = ++last_process;
@@ -134,4 +176,6 @@ void upmu_owner_release(struct upmu_owner *owner)
 	upmu_owner_lock();
 	LIST_REMOVE(owner, link);
 	upmu_owner_unlock();
+	if (upmu_owner_is_caller(owner) && !--open_handles)
+		forget_thread();
 }

@@ -3,6 +3,7 @@
 #ifndef UPMU_LIB_OWNER_H
 #define UPMU_LIB_OWNER_H
 
+#include <linux/rseq.h>
 #include <pthread.h>
 #include <sched.h>
 #include <stdbool.h>
@@ -10,12 +11,19 @@
 #include <stdint.h>
 #include <sys/queue.h>
 
+/* What glibc registers, and so what must precede the place where a sequence restarts. */
+#ifdef __x86_64__
+#define UPMU_RSEQ_SIGNATURE 0x53053053
+#else
+#define UPMU_RSEQ_SIGNATURE 0xd428bc00
+#endif
+
 struct upmu_owner {
 	/* Its thread pointer; 0 once it has exited, and in a child, where that value comes again. */
 	uintptr_t thread;
 	/* From any thread's pointer to its CPU number; 0 unless the C library registers rseq. */
 	ptrdiff_t cpu_offset;
-	const volatile uint32_t *cpu; /* NULL without rseq */
+	volatile struct rseq *rseq; /* NULL if the thread has none to offer */
 	/* The number of the running process, and that of the owner's. */
 	const volatile uint32_t *process;
 	uint32_t own_process;
@@ -54,7 +62,7 @@ static inline bool upmu_owner_is_caller(const struct upmu_owner *owner)
 /* For the owner only. */
 static inline uint32_t upmu_owner_cpu(const struct upmu_owner *owner)
 {
-	return owner->cpu ? *owner->cpu : (uint32_t)sched_getcpu();
+	return owner->rseq ? owner->rseq->cpu_id_start : (uint32_t)sched_getcpu();
 }
 
 #endif

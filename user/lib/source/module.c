@@ -355,7 +355,7 @@ int upmu_module_open(struct upmu *u, uint32_t wanted)
 
 #ifndef __x86_64__
 	/* Only x86 has getcpu() in its vDSO. */
-	if (!u->owner.cpu && u->options.flags & UPMU_NO_SYSCALLS)
+	if (!u->owner.rseq && u->options.flags & UPMU_NO_SYSCALLS)
 		return upmu_fail(
 			EOPNOTSUPP,
 			"this thread cannot register rseq, so finding its CPU takes a system call; allow rseq, or drop UPMU_NO_SYSCALLS");
