@@ -27,7 +27,7 @@ struct pfm_tables {
 /* libpfm4 does not promise to be thread-safe. Recursive, since a visitor may parse a name. */
 static pthread_mutex_t lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
 static pfm_pmu_info_t core_pmus[MAX_CORE_PMUS];
-static int nr_core_pmus = -1;
+static int nr_core_pmus;
 
 /*
  * libpfm4 encodes for a PMU that it did not detect only if this variable is set when it starts.
@@ -57,7 +57,10 @@ static int initialize_for_any_model(void)
 
 static void start_libpfm(const struct upmu_topology *topology)
 {
-	if (nr_core_pmus >= 0)
+	pfm_pmu_info_t any = { .size = sizeof(any) };
+
+	/* The program may use libpfm4 too, and have called pfm_terminate() since. */
+	if (nr_core_pmus && pfm_get_pmu_info(core_pmus[0].pmu, &any) != PFM_ERR_NOINIT)
 		return;
 	nr_core_pmus = 0;
 	if (topology->type[0].model[0] ? initialize_for_any_model() : pfm_initialize())
