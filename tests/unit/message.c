@@ -168,7 +168,8 @@ static void the_largest_request_fits_and_none_is_cut(void **state __attribute__(
 	}
 }
 
-static int verdict(int code, const char *text)
+/* offset is that of an attribute which the netlink core refused, or 0. */
+static int ack_error(int code, const char *text, uint32_t offset)
 {
 	struct nl_msg *msg = nlmsg_alloc_simple(NLMSG_ERROR, NLM_F_CAPPED | NLM_F_ACK_TLVS);
 	struct nlmsgerr error = { .error = -code };
@@ -177,6 +178,8 @@ static int verdict(int code, const char *text)
 	nlmsg_append(msg, &error, sizeof(error), NLMSG_ALIGNTO);
 	if (text)
 		nla_put_string(msg, NLMSGERR_ATTR_MSG, text);
+	if (offset)
+		nla_put_u32(msg, NLMSGERR_ATTR_OFFS, offset);
 	result = upmu_netlink_ack_error(nlmsg_hdr(msg));
 	nlmsg_free(msg);
 	return result;
@@ -184,21 +187,23 @@ static int verdict(int code, const char *text)
 
 static void every_refusal_has_a_cure(void **state __attribute__((unused)))
 {
-	assert_int_equal(verdict(0, NULL), 0);
-	assert_int_equal(verdict(EBUSY, "100% busy; wait"), -EBUSY);
+	assert_int_equal(ack_error(0, NULL, 0), 0);
+	assert_int_equal(ack_error(EBUSY, "100% busy; wait", 0), -EBUSY);
 	assert_string_equal(upmu_error(), "100% busy; wait");
-	assert_int_equal(verdict(EINVAL, "Unknown attribute type"), -EINVAL);
+	assert_int_equal(ack_error(ENOENT, "a sentence of any form", 0), -EOPNOTSUPP);
+	assert_string_equal(upmu_error(), "a sentence of any form");
+	assert_int_equal(ack_error(EINVAL, "Unknown attribute type", 20), -EINVAL);
 	assert_non_null(strstr(upmu_error(), "(Unknown attribute type); use a module"));
-	assert_int_equal(verdict(EPERM, NULL), -EPERM);
+	assert_int_equal(ack_error(EPERM, NULL, 0), -EPERM);
 	assert_non_null(strstr(upmu_error(), "; run it as root"));
 }
 
 static void enoent_means_no_module_only(void **state __attribute__((unused)))
 {
-	assert_int_equal(verdict(ENOENT, "no such event; name another"), -EOPNOTSUPP);
-	assert_int_equal(verdict(ENOENT, NULL), -ENOENT);
+	assert_int_equal(ack_error(ENOENT, "no such event; name another", 0), -EOPNOTSUPP);
+	assert_int_equal(ack_error(ENOENT, NULL, 0), -ENOENT);
 	assert_non_null(strstr(upmu_error(), "modprobe upmu"));
-	assert_int_equal(verdict(EPROTONOSUPPORT, NULL), -ENOENT);
+	assert_int_equal(ack_error(EPROTONOSUPPORT, NULL, 0), -ENOENT);
 }
 
 static void replies_may_be_longer_and_newer(void **state __attribute__((unused)))

@@ -84,10 +84,9 @@ struct nl_msg *upmu_netlink_request(int family, uint8_t command, int flags)
 	return NULL;
 }
 
-static const char *extended_ack(const struct nlmsghdr *ack)
+static struct nlattr *extended_ack(const struct nlmsghdr *ack, int type)
 {
 	int skip = sizeof(int);
-	struct nlattr *text;
 
 	if (!(ack->nlmsg_flags & NLM_F_ACK_TLVS))
 		return NULL;
@@ -96,20 +95,22 @@ static const char *extended_ack(const struct nlmsghdr *ack)
 
 		skip += ack->nlmsg_flags & NLM_F_CAPPED ? NLMSG_HDRLEN : (int)error->msg.nlmsg_len;
 	}
-	text = nla_find(nlmsg_attrdata(ack, skip), nlmsg_attrlen(ack, skip), NLMSGERR_ATTR_MSG);
-	return text && memchr(nla_data(text), 0, nla_len(text)) ? nla_data(text) : NULL;
+	return nla_find(nlmsg_attrdata(ack, skip), nlmsg_attrlen(ack, skip), type);
 }
 
 int upmu_netlink_ack_error(const struct nlmsghdr *ack)
 {
 	int code = nlmsg_datalen(ack) < (int)sizeof(int) ? 0 : -*(const int *)nlmsg_data(ack);
-	const char *text;
+	const char *text = NULL;
+	struct nlattr *message;
 
 	if (code <= 0)
 		return 0;
-	text = extended_ack(ack);
-	/* The module's sentences have a cure, after a semicolon; the netlink core's have none. */
-	if (text && strchr(text, ';'))
+	message = extended_ack(ack, NLMSGERR_ATTR_MSG);
+	if (message && memchr(nla_data(message), 0, nla_len(message)))
+		text = nla_data(message);
+	/* The netlink core points at the attribute that it refuses. The module gives a sentence alone. */
+	if (text && !extended_ack(ack, NLMSGERR_ATTR_OFFS))
 		return upmu_fail(code == ENOENT ? EOPNOTSUPP : code, "%s", text);
 	/* The second is how a dump fails while the module is being unloaded. */
 	if (code == ENOENT || code == EPROTONOSUPPORT)
