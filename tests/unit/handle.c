@@ -64,7 +64,7 @@ static void bad_input_gets_a_sentence(void **state)
 	options.known = (struct upmu_options){ .size = sizeof(options.known), .flags = 1U << 31 };
 	refused("ticks", &options, EINVAL, "upgrade");
 	options.known.flags = UPMU_NO_SYSCALLS;
-	refused("ticks,page-faults", &options, EOPNOTSUPP, "page-faults takes a system call");
+	refused("ticks,page-faults", &options, EOPNOTSUPP, "page-faults is a software event");
 	options.known.source = UPMU_SOURCE_PERF_READ;
 	refused("cycles", &options, EINVAL, "UPMU_NO_SYSCALLS");
 	options.known.source = UPMU_SOURCE_CLOCK;

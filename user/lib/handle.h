@@ -48,10 +48,12 @@ struct upmu_group {
 	/* perf's. */
 	int type; /* in the topology */
 	const struct upmu_cpus *cpus; /* the type's; NULL if all cores are alike */
-	uint32_t opened; /* the events that have a descriptor, of which the first leads */
-	int leader;
+	uint32_t opened; /* the events that have a descriptor; none once they have pages */
+	int leader; /* the first of them */
+	unsigned int members;
 	bool grouped; /* perf reads a lone event faster than a group of one */
 	int fd[UPMU_MAX_EVENTS];
+	uint64_t id[UPMU_MAX_EVENTS];
 	const volatile struct perf_event_mmap_page *page[UPMU_MAX_EVENTS];
 };
 
@@ -123,7 +125,7 @@ struct upmu_source_ops {
 struct upmu_software {
 	uint32_t all;
 	uint32_t ticks, cpu_time, usage, perf; /* the events read in each way */
-	int fd[UPMU_MAX_EVENTS];
+	const volatile struct perf_event_mmap_page *ring[UPMU_MAX_EVENTS];
 };
 
 struct upmu {
@@ -140,7 +142,7 @@ struct upmu {
 	uint32_t missing;
 	struct upmu_software software;
 
-	int device;
+	int device; /* open only until the page is mapped */
 	const volatile struct upmu_page *page;
 	size_t page_size;
 	uint32_t nr_slots;

@@ -66,14 +66,19 @@ static int open_device(struct upmu *u)
 			 strerror(errno));
 }
 
+static void close_device(struct upmu *u)
+{
+	if (u->device >= 0)
+		close(u->device);
+	u->device = -1;
+}
+
 static void detach_device(struct upmu *u)
 {
 	if (u->page)
 		munmap((void *)u->page, u->page_size);
-	if (u->device >= 0)
-		close(u->device);
 	u->page = NULL;
-	u->device = -1;
+	close_device(u);
 }
 
 /* Under the lock, so that no thread attaches to a lease that is about to end. */
@@ -362,6 +367,8 @@ int upmu_module_open(struct upmu *u, uint32_t wanted)
 #endif
 	upmu_owner_lock();
 	error = attach_device(u, wanted);
+	/* The mapping keeps the file open, and a program cannot close that by mistake. */
+	close_device(u);
 	upmu_owner_unlock();
 	/* If each event is missing, the module is there and has refused them. */
 	if (error || !u->page)

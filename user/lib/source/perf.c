@@ -59,10 +59,40 @@ int upmu_perf_open(struct perf_event_attr *attr, int leader, const char *name)
 	return fd < 0 ? explain_refusal(errno, attr, name) : fd;
 }
 
+int upmu_perf_map(int fd, size_t pages, const volatile struct perf_event_mmap_page **page)
+{
+	void *at = mmap(NULL, pages * getpagesize(), PROT_READ, MAP_SHARED, fd, 0);
+
+	if (at == MAP_FAILED)
+		return upmu_fail(
+			errno,
+			"cannot map perf's page: %s; raise kernel.perf_event_mlock_kb or `ulimit -l`",
+			strerror(errno));
+	*page = at;
+	return 0;
+}
+
+void upmu_perf_unmap(const struct upmu *u, const volatile struct perf_event_mmap_page *page,
+		     size_t pages)
+{
+	/* A child does not inherit the pages, and may have something else there by now. */
+	if (page && !upmu_owner_forked(&u->owner))
+		munmap((void *)page, pages * getpagesize());
+}
+
+/* An id in what read() gives would come too late: by then the program's data is gone. */
+bool upmu_perf_owns(const struct upmu_group *group, int i)
+{
+	uint64_t id = 0;
+
+	return !ioctl(group->fd[i], PERF_EVENT_IOC_ID, &id) && id == group->id[i];
+}
+
 bool upmu_perf_read_group(const struct upmu_group *group, struct upmu_snapshot *snapshot)
 {
 	/* read() runs more instructions once the program has a second thread. */
-	if (syscall(SYS_read, group->leader, &snapshot->perf, sizeof(snapshot->perf)) <= 0)
+	if (syscall(SYS_read, group->fd[group->leader], &snapshot->perf, sizeof(snapshot->perf)) <=
+	    0)
 		return false;
 	/* A lone event's count comes where a group's size would. */
 	if (!group->grouped)
@@ -112,8 +142,8 @@ static int open_event(const struct upmu_group *group, int i, int leader)
 /* This also makes perf write the pages' offsets afresh, which a read() can leave out of step. */
 static void restart_group(const struct upmu_group *group)
 {
-	ioctl(group->leader, PERF_EVENT_IOC_DISABLE, 0);
-	ioctl(group->leader, PERF_EVENT_IOC_ENABLE, 0);
+	ioctl(group->fd[group->leader], PERF_EVENT_IOC_DISABLE, 0);
+	ioctl(group->fd[group->leader], PERF_EVENT_IOC_ENABLE, 0);
 }
 
 static bool on_own_type(const struct upmu_group *group)
@@ -149,11 +179,12 @@ static int add_event(struct upmu_group *group, int i)
 		return upmu_fail(ENOENT,
 				 "this core has no event %s; `upmu list` shows those that it has",
 				 event->name);
-	fd = open_event(group, i, group->opened ? group->leader : -1);
+	fd = open_event(group, i, group->opened ? group->fd[group->leader] : -1);
+	group->fd[i] = fd;
 	if (!group->opened)
-		group->leader = fd;
+		group->leader = i;
 	if (fd >= 0 && gets_a_turn(group)) {
-		group->fd[i] = fd;
+		ioctl(fd, PERF_EVENT_IOC_ID, &group->id[i]);
 		group->opened |= 1U << i;
 		return 0;
 	}
@@ -197,21 +228,29 @@ static bool pages_allow_reads(const struct upmu_group *group)
 	return true;
 }
 
+static void close_descriptors(struct upmu_group *group)
+{
+	/* The leader goes last, or perf would make a group of each member. */
+	for (int i = UPMU_MAX_EVENTS - 1; i >= 0; i--)
+		if (group->opened >> i & 1 && upmu_perf_owns(group, i))
+			close(group->fd[i]);
+	group->opened = 0;
+}
+
 static int map_pages(struct upmu_group *group)
 {
 	upmu_for_each_event(i, group->u->hardware) {
-		void *page = mmap(NULL, getpagesize(), PROT_READ, MAP_SHARED, group->fd[i], 0);
+		int error = upmu_perf_map(group->fd[i], 1, &group->page[i]);
 
-		if (page == MAP_FAILED)
-			return upmu_fail(
-				errno,
-				"cannot map perf's page: %s; raise kernel.perf_event_mlock_kb, or use the perf-read source",
-				strerror(errno));
-		group->page[i] = page;
+		if (error)
+			return error;
 	}
 	restart_group(group);
-	if (pages_allow_reads(group))
+	if (pages_allow_reads(group)) {
+		/* The mappings keep the events alive. */
+		close_descriptors(group);
 		return 0;
+	}
 #ifdef __x86_64__
 #define CURE "write 1 to rdpmc in the PMU's folder under /sys/bus/event_source/devices"
 #else
@@ -222,16 +261,10 @@ static int map_pages(struct upmu_group *group)
 
 static void close_group(struct upmu_group *group)
 {
-	/* The leader goes last, or perf would make a group of each member. */
-	for (int i = UPMU_MAX_EVENTS - 1; i >= 0; i--) {
-		if (!(group->opened >> i & 1))
-			continue;
-		/* A child does not inherit the pages, and may have something else there by now. */
-		if (group->page[i] && !upmu_owner_forked(&group->u->owner))
-			munmap((void *)group->page[i], getpagesize());
-		close(group->fd[i]);
-	}
-	group->opened = 0;
+	for (int i = UPMU_MAX_EVENTS - 1; i >= 0; i--)
+		upmu_perf_unmap(group->u, group->page[i], 1);
+	memset(group->page, 0, sizeof(group->page));
+	close_descriptors(group);
 	group->usable = false;
 }
 
@@ -267,6 +300,7 @@ static int open_group(struct upmu *u, int type, uint32_t wanted)
 			return 0;
 		}
 	}
+	group->members = __builtin_popcount(group->opened);
 	group->usable = u->hardware;
 	if (!group->usable)
 		return 0;

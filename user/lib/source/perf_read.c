@@ -67,16 +67,23 @@ static void mmap_end(const struct upmu_group *group, struct upmu_snapshot *stop)
 	stop->cpu = upmu_owner_cpu(&group->u->owner);
 }
 
+/* A member whose descriptor the program closed has left the group, and the later values move up. */
+static inline bool read_whole_group(const struct upmu_group *group, struct upmu_snapshot *snapshot)
+{
+	return upmu_perf_owns(group, group->leader) && upmu_perf_read_group(group, snapshot) &&
+	       (!group->grouped || snapshot->perf.nr == group->members);
+}
+
 static bool syscall_begin(const struct upmu_group *group, struct upmu_snapshot *start)
 {
-	if (!upmu_perf_read_group(group, start))
+	if (!read_whole_group(group, start))
 		start->flags = UPMU_F_NOT_COUNTING;
 	return true;
 }
 
 static void syscall_end(const struct upmu_group *group, struct upmu_snapshot *stop)
 {
-	if (!upmu_perf_read_group(group, stop))
+	if (!read_whole_group(group, stop))
 		stop->flags = UPMU_F_NOT_COUNTING;
 	stop->cpu = upmu_owner_cpu(&group->u->owner);
 }
@@ -125,20 +132,33 @@ static uint64_t mmap_read(const struct upmu *u, int i)
 	return total;
 }
 
-static uint64_t syscall_read(const struct upmu *u, int i)
+static inline bool read_event(const struct upmu_group *group, int i, uint64_t *count)
 {
 	struct upmu_snapshot snapshot;
-	uint64_t total = 0;
+
+	if (!upmu_perf_owns(group, i))
+		return false;
+	if (i != group->leader)
+		return syscall(SYS_read, group->fd[i], count, sizeof(*count)) > 0;
+	if (!upmu_perf_read_group(group, &snapshot))
+		return false;
+	*count = snapshot.perf.value[0];
+	return true;
+}
+
+static uint64_t syscall_read(const struct upmu *u, int i)
+{
+	uint64_t total = 0, count;
 
 	for (const struct upmu_group *group = u->groups; group; group = group->next) {
 		if (!group->usable)
 			continue;
-		if (group->fd[i] == group->leader ?
-			    !upmu_perf_read_group(group, &snapshot) :
-			    syscall(SYS_read, group->fd[i], snapshot.perf.value, sizeof(total)) <=
-				    0)
+		if (!read_event(group, i, &count)) {
+			/* Or upmu_delta() of two such reads would be 0. */
+			group->u->head.mask[i] = 0;
 			return UPMU_INVALID;
-		total += snapshot.perf.value[0];
+		}
+		total += count;
 	}
 	return total;
 }

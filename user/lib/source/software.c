@@ -8,6 +8,9 @@
 #include "perf.h"
 #include "software.h"
 
+/* perf's page, and the smallest ring. */
+#define RING_PAGES 2
+
 static bool is_cpu_time(const struct upmu_event *event)
 {
 	return event->kind == UPMU_EVENT_SOFTWARE &&
@@ -76,12 +79,12 @@ static uint64_t read_usage(const struct upmu *u, int i)
 	return count[i];
 }
 
+/* Each occurrence leaves a bare header in the ring, so the ring's head counts them. */
 static uint64_t read_perf(const struct upmu *u, int i)
 {
-	uint64_t count;
-
-	return read(u->software.fd[i], &count, sizeof(count)) == sizeof(count) ? count :
-										 UPMU_INVALID;
+	if (upmu_owner_forked(&u->owner))
+		return UPMU_INVALID;
+	return u->software.ring[i]->data_head / sizeof(struct perf_event_header);
 }
 
 void upmu_software_begin(const struct upmu *u, uint64_t *count)
@@ -112,21 +115,30 @@ bool upmu_software_is_user(const struct upmu_event *event)
 	       event->on[0].config == PERF_COUNT_SW_ALIGNMENT_FAULTS;
 }
 
-static int open_perf(const struct upmu *u, const struct upmu_event *event)
+/* A ring that is mapped read-only never fills, and keeps the event alive with no descriptor. */
+static int open_perf(struct upmu *u, int i)
 {
+	const struct upmu_event *event = &u->events.event[i];
 	bool user = upmu_software_is_user(event);
 	struct perf_event_attr attr = {
 		.type = PERF_TYPE_SOFTWARE,
 		.config = event->on[0].config,
+		.sample_period = 1,
 		.exclude_kernel = user,
 		.exclude_hv = user,
 	};
+	int fd, error;
 
 	if (u->options.source == UPMU_SOURCE_CLOCK)
 		return upmu_fail(EOPNOTSUPP,
 				 "the clock source cannot count %s; ask for another source",
 				 event->name);
-	return upmu_perf_open(&attr, -1, event->name);
+	fd = upmu_perf_open(&attr, -1, event->name);
+	if (fd < 0)
+		return fd;
+	error = upmu_perf_map(fd, RING_PAGES, &u->software.ring[i]);
+	close(fd);
+	return error;
 }
 
 static int open_event(struct upmu *u, int i)
@@ -140,7 +152,7 @@ static int open_event(struct upmu *u, int i)
 	} else if (u->options.flags & UPMU_NO_SYSCALLS) {
 		return upmu_fail(
 			EOPNOTSUPP,
-			"reading %s takes a system call; drop the event or UPMU_NO_SYSCALLS",
+			"%s is a software event, and only ticks is sure to take no system call; drop the event or UPMU_NO_SYSCALLS",
 			event->name);
 	} else if (is_cpu_time(event)) {
 		u->software.cpu_time |= 1U << i;
@@ -149,9 +161,10 @@ static int open_event(struct upmu *u, int i)
 		u->software.usage |= 1U << i;
 		u->head.read[i] = read_usage;
 	} else {
-		u->software.fd[i] = open_perf(u, event);
-		if (u->software.fd[i] < 0)
-			return u->software.fd[i];
+		int error = open_perf(u, i);
+
+		if (error)
+			return error;
 		u->software.perf |= 1U << i;
 		u->head.read[i] = read_perf;
 	}
@@ -173,5 +186,5 @@ void upmu_software_open(struct upmu *u)
 void upmu_software_close(struct upmu *u)
 {
 	upmu_for_each_event(i, u->software.perf)
-		close(u->software.fd[i]);
+		upmu_perf_unmap(u, u->software.ring[i], RING_PAGES);
 }
