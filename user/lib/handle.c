@@ -18,6 +18,18 @@ void upmu_handle_miss(struct upmu *u, uint32_t events, int error)
 	}
 }
 
+void upmu_handle_miss_dead(struct upmu *u, uint32_t events)
+{
+	upmu_for_each_event(i, events) {
+		upmu_fail(
+			ENODEV,
+			"the counter for %s does not move, or cannot be shown to; if this is a virtual machine, turn on its virtual PMU, or name fewer events, since its host may be short of counters",
+			u->events.event[i].name);
+		upmu_handle_miss(u, 1U << i, -ENODEV);
+		u->head.mask[i] = 0;
+	}
+}
+
 struct upmu_group *upmu_handle_add_group(struct upmu *u)
 {
 	struct upmu_group *group = calloc(1, sizeof(*group));

@@ -18,27 +18,33 @@
 
 typedef void upmu_start_fn(struct upmu *u, struct upmu_sample *s);
 
+/* In less time no event counts 2^32. A longer region also checks that its counters still count. */
+#define UPMU_SHORT_SECONDS 1e-3
 #define UPMU_FAST_EVENTS 8
 #define UPMU_NO_MEMORY "there is no memory for a handle; free some"
 
 /* How the events are read on some of the cores: one layout of the module, or one perf group. */
 struct upmu_group {
 	/* What fast.c needs, together. */
-	uint8_t shuffle[UPMU_FAST_EVENTS * 4] __attribute__((aligned(16)));
-	uint32_t short_overhead[UPMU_FAST_EVENTS];
+	struct {
+		uint8_t shuffle[16];
+		uint32_t overhead[4];
+	} lanes[UPMU_FAST_EVENTS / 4] __attribute__((aligned(16))); /* arm64 only */
 	struct upmu *u;
 	const volatile struct upmu_slot *slots;
 	ptrdiff_t cpu_offset;
-	uint64_t short_ticks; /* in fewer, every count is below 2^31 and none wraps twice */
+	uint64_t short_ticks; /* a region of fewer is short; see UPMU_SHORT_SECONDS */
 	uint32_t layout;
 	uint32_t index[UPMU_MAX_EVENTS];
+	uint64_t overhead[UPMU_MAX_EVENTS] __attribute__((aligned(16)));
 
 	struct upmu_group *next;
+	int type; /* of its cores, in the topology */
 	upmu_start_fn *fast_start; /* NULL without a short cut */
 	bool usable; /* it has all of the handle's counted hardware events */
 	bool calibrated;
-	uint32_t dead; /* events that stood still when they must have counted */
-	uint64_t overhead[UPMU_MAX_EVENTS];
+	uint32_t dead; /* events whose counters failed the known loop at calibration */
+	uint32_t known; /* events that passed it, and that every region must advance */
 
 	/* The module's. */
 	uint8_t width[UPMU_MAX_EVENTS];
@@ -46,7 +52,6 @@ struct upmu_group {
 	uint64_t lap[UPMU_MAX_EVENTS]; /* see upmu_wrap_ticks() */
 
 	/* perf's. */
-	int type; /* in the topology */
 	const struct upmu_cpus *cpus; /* the type's; NULL if all cores are alike */
 	uint32_t opened; /* the events that have a descriptor; none once they have pages */
 	int leader; /* the first of them */
@@ -80,18 +85,10 @@ struct upmu_snapshot {
 	};
 } __attribute__((may_alias));
 
-/* Bare reads, as fast.c stores them. */
-union upmu_fast_counts {
-	uint64_t whole[UPMU_FAST_EVENTS];
-	struct {
-		uint32_t low[UPMU_FAST_EVENTS], high[UPMU_FAST_EVENTS];
-	};
-} __attribute__((may_alias));
-
 /* What a sample's opaque part holds. */
 struct upmu_region {
 	struct upmu_group *group;
-	union upmu_fast_counts first, last;
+	uint64_t first[UPMU_FAST_EVENTS], last[UPMU_FAST_EVENTS]; /* fast.c's bare reads */
 	struct upmu_snapshot start;
 } __attribute__((may_alias));
 
@@ -171,6 +168,8 @@ static inline bool upmu_handle_has(const struct upmu *u, int i)
 
 /* Marks events as missing, for the reason that upmu_error() has now. */
 void upmu_handle_miss(struct upmu *u, uint32_t events, int error);
+/* The same, for events whose counters do not count. */
+void upmu_handle_miss_dead(struct upmu *u, uint32_t events);
 /* NULL, with a sentence, if memory is short. It lasts until the source is dropped. */
 struct upmu_group *upmu_handle_add_group(struct upmu *u);
 

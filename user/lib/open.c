@@ -143,13 +143,19 @@ static int try_source(struct upmu *u, const struct upmu_source_ops *source, uint
 	return error;
 }
 
+/* Such an event may yet be counted with fewer others. */
+static bool lacks_a_counter(int error)
+{
+	return error == -ENOSPC || error == -ENODEV;
+}
+
 static int try_perf(struct upmu *u, uint32_t wanted)
 {
 	bool present;
 	int error = try_source(u, &upmu_perf_mmap_source, wanted, &present);
 
 	/* Both sources have the same counters. */
-	if (error && error != -ENOSPC && !(u->options.flags & UPMU_NO_SYSCALLS))
+	if (error && !lacks_a_counter(error) && !(u->options.flags & UPMU_NO_SYSCALLS))
 		error = try_source(u, &upmu_perf_read_source, wanted, &present);
 	return error;
 }
@@ -198,19 +204,6 @@ static int choose_source(struct upmu *u, uint32_t wanted)
 	return tolerant ? 0 : error;
 }
 
-static void miss_dead_events(struct upmu *u)
-{
-	upmu_for_each_event(i, u->group->dead) {
-		int error = upmu_fail(
-			ENODEV,
-			"the counter for %s does not move; if this is a virtual machine, turn on its virtual PMU",
-			u->events.event[i].name);
-
-		upmu_handle_miss(u, 1U << i, error);
-		u->head.mask[i] = 0;
-	}
-}
-
 static int open_events(struct upmu *u)
 {
 	int error = choose_source(u, hardware_events(u));
@@ -219,7 +212,7 @@ static int open_events(struct upmu *u)
 		return error;
 	upmu_software_open(u);
 	upmu_region_prepare(u);
-	miss_dead_events(u);
+	upmu_handle_miss_dead(u, u->group->dead);
 	return u->options.flags & UPMU_ALLOW_MISSING ? 0 : first_miss(u, UINT32_MAX);
 }
 
@@ -258,7 +251,7 @@ static int plan_passes(struct upmu *u, int *pass)
 			pass[i] = passes;
 		left &= ~u->hardware;
 		upmu_for_each_event(i, left)
-			if (u->error[i] != -ENOSPC)
+			if (!lacks_a_counter(u->error[i]))
 				left &= ~(1U << i);
 		drop_source(u);
 	}

@@ -6,12 +6,14 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "known.h"
 #include "region.h"
 #include "source/software.h"
 #include "wrap.h"
 
 #define CALIBRATION_SAMPLES 32
 #define CALIBRATION_TRIES 256
+#define KNOWN_LOOP_TRIES 8
 
 /* With these flags the count is a true one, though of more than the region. */
 #define KEEPS_VALUE UPMU_F_PREEMPTED
@@ -27,25 +29,93 @@ static inline void invalidate_events(struct upmu_sample *s, uint32_t events, uin
 			s->value[i] = UPMU_INVALID;
 }
 
+/* The hardware's counts over the known loop, or over nothing. False if they were disturbed. */
+static bool count_rounds(const struct upmu_group *group, uint64_t rounds, uint64_t *value)
+{
+	const struct upmu_source_ops *source = group->u->source;
+	struct upmu_snapshot start, stop;
+
+	start.flags = 0;
+	stop.flags = 0;
+	if (!source->begin(group, &start) || start.flags)
+		return false;
+	if (rounds)
+		upmu_known_loop(rounds);
+	source->end(group, &stop);
+	return !(source->settle(group, &start, &stop, value) & ~KEEPS_VALUE);
+}
+
+/*
+ * The events that cannot be trusted, after a run of the known loop. Once one counter has failed,
+ * that is every event which the loop does not show to count.
+ */
+static __attribute__((noinline)) uint32_t find_dead(const struct upmu_group *group)
+{
+	uint64_t value[UPMU_MAX_EVENTS];
+	uint32_t dead = 0;
+
+	for (int tries = 0; group->known && tries < KNOWN_LOOP_TRIES; tries++) {
+		if (!count_rounds(group, UPMU_KNOWN_ROUNDS, value))
+			continue;
+		dead = 0;
+		upmu_for_each_event(i, group->u->hardware)
+			if (!upmu_known_proves(&group->u->events.event[i], group->type, value[i]))
+				dead |= 1U << i;
+		if (!(dead & group->known))
+			return 0;
+	}
+	return dead;
+}
+
+/* The readings alone advance a known event by about its overhead, unless its counter is gone. */
+static inline bool looks_stopped(const struct upmu_group *group, int i, uint64_t count)
+{
+	return count < (group->overhead[i] + 1) / 2 && group->known >> i & 1;
+}
+
+/* A long region may have counted well until a hypervisor took the counter back. */
+static __attribute__((noinline)) bool stopped_since(const struct upmu_group *group)
+{
+	uint64_t value[UPMU_MAX_EVENTS];
+
+	if (!group->known || !count_rounds(group, 0, value))
+		return false;
+	upmu_for_each_event(i, group->known)
+		if (looks_stopped(group, i, value[i]))
+			return true;
+	return false;
+}
+
 static void settle_hardware(struct upmu_sample *s, const struct upmu_snapshot *stop)
 {
 	const struct upmu_region *r = upmu_region_of(s);
-	const struct upmu *u = r->group->u;
-	uint32_t flags = r->start.flags, unknown = 0;
+	const struct upmu_group *group = r->group;
+	const struct upmu *u = group->u;
+	uint32_t flags = r->start.flags, dead = group->dead;
+	bool suspect = false;
 
 	if (!flags)
-		flags = u->source->settle(r->group, &r->start, stop, s->value);
+		flags = u->source->settle(group, &r->start, stop, s->value);
 	if (!(flags & ~(KEEPS_VALUE | UPMU_F_WRAPPED))) {
 		upmu_for_each_event(i, u->hardware) {
-			if (s->value[i] == UPMU_INVALID)
-				unknown |= 1U << i;
-			s->value[i] = upmu_wrap_less(s->value[i], r->group->overhead[i]);
+			uint64_t count = s->value[i];
+
+			if (count == UPMU_INVALID) {
+				invalidate_events(s, 1U << i, UPMU_F_WRAPPED);
+			} else if (count >= group->overhead[i]) {
+				s->value[i] = count - group->overhead[i];
+			} else {
+				s->value[i] = 0;
+				suspect |= looks_stopped(group, i, count);
+			}
 		}
+		if (suspect ||
+		    (stop->ticks - r->start.ticks >= group->short_ticks && stopped_since(group)))
+			dead |= find_dead(group);
 	}
-	invalidate_events(s, unknown, UPMU_F_WRAPPED);
 	if (flags & ~UPMU_F_WRAPPED)
 		invalidate_events(s, u->hardware, flags & ~UPMU_F_WRAPPED);
-	invalidate_events(s, r->group->dead & ~u->missing, UPMU_F_NOT_COUNTING);
+	invalidate_events(s, dead & ~u->missing, UPMU_F_NOT_COUNTING);
 }
 
 uint32_t upmu_region_finish(struct upmu_sample *s, const struct upmu_snapshot *stop)
@@ -91,19 +161,15 @@ static uint32_t region_stop(struct upmu_sample *s)
 	return upmu_region_finish(s, &stop);
 }
 
-/* Any user-mode code makes these count. */
-static uint32_t events_that_must_move(const struct upmu *u)
+static void check_counters(struct upmu_group *group)
 {
-	uint32_t events = 0;
-
-	upmu_for_each_event(i, u->hardware) {
-		const struct upmu_event *event = &u->events.event[i];
-
-		if (event->filter & UPMU_FILTER_USER && event->on[0].type == PERF_TYPE_HARDWARE &&
-		    event->on[0].config <= PERF_COUNT_HW_INSTRUCTIONS)
-			events |= 1U << i;
-	}
-	return events;
+	upmu_for_each_event(i, group->u->hardware)
+		if (upmu_known_least(&group->u->events.event[i], group->type))
+			group->known |= 1U << i;
+	group->dead = find_dead(group);
+	group->known &= ~group->dead;
+	if (group->dead)
+		group->fast_start = NULL;
 }
 
 static __attribute__((noinline)) uint32_t empty_region(struct upmu *u, struct upmu_sample *s)
@@ -115,23 +181,21 @@ static __attribute__((noinline)) uint32_t empty_region(struct upmu *u, struct up
 static __attribute__((noinline)) void calibrate_group(struct upmu *u, struct upmu_group *group)
 {
 	uint32_t events = u->software.all | (group->usable ? u->hardware : 0);
-	uint32_t still = events & events_that_must_move(u);
 	uint64_t least[UPMU_MAX_EVENTS];
 	struct upmu_sample s;
 	int samples = 0;
 
 	memset(least, 0xff, sizeof(least));
+	if (group->usable)
+		group->short_ticks = (uint64_t)(UPMU_SHORT_SECONDS * upmu_tick_rate());
 	u->calibrating = true;
 	for (int tries = 0; tries < CALIBRATION_TRIES && samples < CALIBRATION_SAMPLES; tries++) {
 		empty_region(u, &s);
 		if (upmu_region_of(&s)->group != group || s.invalid & events)
 			continue;
 		samples++;
-		upmu_for_each_event(i, events) {
+		upmu_for_each_event(i, events)
 			least[i] = MIN(least[i], s.value[i]);
-			if (s.value[i])
-				still &= ~(1U << i);
-		}
 	}
 	u->calibrating = false;
 	if (!samples)
@@ -139,11 +203,10 @@ static __attribute__((noinline)) void calibrate_group(struct upmu *u, struct upm
 	upmu_for_each_event(i, events) {
 		group->overhead[i] = least[i];
 		if (i < UPMU_FAST_EVENTS)
-			group->short_overhead[i] = least[i];
+			group->lanes[i / 4].overhead[i % 4] = least[i];
 	}
-	group->dead = still;
-	if (still)
-		group->fast_start = NULL;
+	if (group->usable)
+		check_counters(group);
 	group->calibrated = true;
 }
 

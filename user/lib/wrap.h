@@ -6,7 +6,11 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* No event is taken to happen more often, per second: 24 in each cycle at 5.7 GHz. */
+/*
+ * No event is taken to happen more often, per second: 24 in each cycle at 5.7 GHz. A raw event may
+ * add a queue's occupancy in each cycle, so it is allowed 96.
+ */
+#define UPMU_MAX_RAW_RATE 0x1p39
 #define UPMU_MAX_EVENT_RATE 0x1p37
 #define UPMU_MAX_CYCLE_RATE 0x1p33
 /* Fewer events than this pass between a wrap and the interrupt that records it. */

@@ -8,7 +8,6 @@
 
 #include "fast.h"
 #include "lib/region.h"
-#include "lib/wrap.h"
 #include "slot.h"
 
 #define INLINE static inline __attribute__((always_inline))
@@ -34,8 +33,8 @@ static __attribute__((noinline)) uint32_t finish_slowly(struct upmu_sample *s, b
 		stop.flags = UPMU_F_WRONG_THREAD;
 	r->start.flags = 0;
 	upmu_for_each_event(i, read ? group->u->hardware : 0) {
-		r->start.count[i] = count_of(group, &r->first, i);
-		stop.count[i] = count_of(group, &r->last, i);
+		r->start.count[i] = r->first[counter_position(group, i)];
+		stop.count[i] = r->last[counter_position(group, i)];
 	}
 	return upmu_region_finish(s, &stop);
 }
@@ -51,15 +50,17 @@ INLINE uint32_t fast_stop(struct upmu_sample *s, int n)
 	slot = slot_at(group, cpu);
 	if (!likely(may_read(slot, group->layout, where, cpu)))
 		return finish_slowly(s, false);
-	read_at_stop(group, &r->last, n);
+	read_at_stop(group, r->last, n);
 	/*
 	 * Any switch changes the sequence. So this also catches another thread, and a child: each is
 	 * on another core than the start was, or came to that core through a switch.
 	 */
-	if (!likely(cpu == r->start.cpu && slot->sequence == r->start.slot.state.sequence &&
+	if (!likely(both_equal(cpu, r->start.cpu, slot->sequence, r->start.slot.state.sequence) &&
 		    upmu_ticks() - r->start.ticks < group->short_ticks))
 		return finish_slowly(s, true);
-	subtract_counts(group, &r->first, &r->last, s->value, n);
+	/* A count below the overhead may be noise, a wrap, or a counter that has stopped. */
+	if (!likely(subtract_counts(group, r->first, r->last, s->value, n)))
+		return finish_slowly(s, true);
 	s->flags = 0;
 	s->invalid = 0;
 	return 0;
@@ -87,15 +88,15 @@ INLINE void fast_start(struct upmu *u, struct upmu_sample *s, int n,
 	memcpy(&r->start.slot, (const void *)slot, SLOT_BYTES(n));
 	store_ticks(&r->start.ticks);
 	barrier();
-	if (!likely(r->start.slot.state.layout == group->layout && load_cpu(where) == cpu &&
-		    slot->sequence == sequence)) {
+	if (!likely(r->start.slot.state.layout == group->layout &&
+		    both_equal(load_cpu(where), cpu, slot->sequence, sequence))) {
 		upmu_region_start(group->u, s);
 		return;
 	}
 	s->stop = stop;
 	r->group = group;
 	r->start.cpu = cpu;
-	read_at_start(group, &r->first, n);
+	read_at_start(group, r->first, n);
 }
 
 #define DEFINE_REGION(n)                                             \
@@ -127,11 +128,10 @@ void upmu_fast_offer(struct upmu_group *group)
 	if (u->hardware != upmu_handle_all(u) || u->events.count > UPMU_FAST_EVENTS ||
 	    !u->owner.cpu_offset)
 		return;
-	/* The short cut works on the low 32 bits. */
+	/* A narrower counter could come round in a short region. */
 	upmu_for_each_event(i, u->hardware)
 		if (group->width[i] < 32)
 			return;
 	group->cpu_offset = u->owner.cpu_offset;
-	group->short_ticks = upmu_wrap_ticks(31, UPMU_MAX_EVENT_RATE, upmu_tick_rate());
 	group->fast_start = starts[arrange_counters(group)];
 }

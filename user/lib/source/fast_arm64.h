@@ -16,11 +16,6 @@ INLINE int counter_position(const struct upmu_group *group, int i)
 	return group->index[i] == UPMU_INDEX_ARM_CYCLES ? 0 : (int)group->index[i] + 1;
 }
 
-INLINE uint64_t count_of(const struct upmu_group *group, const union upmu_fast_counts *raw, int i)
-{
-	return raw->whole[counter_position(group, i)];
-}
-
 /* Returns n, or 0 if the short cut cannot be taken. */
 static int arrange_counters(struct upmu_group *group)
 {
@@ -31,13 +26,15 @@ static int arrange_counters(struct upmu_group *group)
 	if (n > UPMU_FAST_EVENTS)
 		return 0;
 	/* A byte that is out of range picks 0. */
-	memset(group->shuffle, 0xff, sizeof(group->shuffle));
+	for (size_t at = 0; at < ARRAY_SIZE(group->lanes); at++)
+		memset(group->lanes[at].shuffle, 0xff, sizeof(group->lanes[at].shuffle));
 	upmu_for_each_event(i, group->u->hardware) {
 		if ((int)i >= n ||
 		    offsetof(struct upmu_slot, base[group->place[i]]) >= SLOT_BYTES(n))
 			return 0;
 		for (int byte = 0; byte < 4; byte++)
-			group->shuffle[4 * i + byte] = 8 * counter_position(group, i) + byte;
+			group->lanes[i / 4].shuffle[i % 4 * 4 + byte] =
+				8 * counter_position(group, i) + byte;
 	}
 	return n;
 }
@@ -71,6 +68,19 @@ INLINE bool may_read(const volatile struct upmu_slot *slot, uint32_t layout, uin
 	return found == layout;
 }
 
+/* One branch, where the compiler would make two. */
+INLINE bool both_equal(uint32_t a, uint32_t b, uint32_t c, uint32_t d)
+{
+	__asm__ goto("cmp %w0, %w1\n\tccmp %w2, %w3, #0, eq\n\tb.ne %l[unequal]"
+		     :
+		     : "r"(a), "r"(b), "r"(c), "r"(d)
+		     : "cc"
+		     : unequal);
+	return true;
+unequal:
+	return false;
+}
+
 INLINE void store_ticks(uint64_t *ticks)
 {
 	*ticks = upmu_ticks();
@@ -87,16 +97,16 @@ INLINE uint64_t read_position(int position)
 	__builtin_unreachable();
 }
 
-INLINE void store_counts(union upmu_fast_counts *raw, const uint64_t *count, int n)
+INLINE void store_counts(uint64_t *raw, const uint64_t *count, int n)
 {
 	UNROLLED
 	for (int k = 0; k < n; k++)
-		raw->whole[k] = count[k];
+		raw[k] = count[k];
 	barrier();
 }
 
 /* The cycle counter is read nearest to the work. */
-INLINE void read_at_start(const struct upmu_group *group UNUSED, union upmu_fast_counts *raw, int n)
+INLINE void read_at_start(const struct upmu_group *group UNUSED, uint64_t *raw, int n)
 {
 	uint64_t count[UPMU_FAST_EVENTS];
 
@@ -108,7 +118,7 @@ INLINE void read_at_start(const struct upmu_group *group UNUSED, union upmu_fast
 	upmu_fence();
 }
 
-INLINE void read_at_stop(const struct upmu_group *group UNUSED, union upmu_fast_counts *raw, int n)
+INLINE void read_at_stop(const struct upmu_group *group UNUSED, uint64_t *raw, int n)
 {
 	uint64_t count[UPMU_FAST_EVENTS];
 
@@ -121,29 +131,33 @@ INLINE void read_at_stop(const struct upmu_group *group UNUSED, union upmu_fast_
 	store_counts(raw, count, n);
 }
 
-INLINE uint32x4_t low_halves(const struct upmu_group *group, const union upmu_fast_counts *raw,
-			     int i)
+INLINE uint32x4_t low_halves(const struct upmu_group *group, const uint64_t *raw, int i)
 {
-	return vreinterpretq_u32_u8(
-		vqtbl4q_u8(vld1q_u8_x4((const uint8_t *)raw), vld1q_u8(&group->shuffle[4 * i])));
+	return vreinterpretq_u32_u8(vqtbl4q_u8(vld1q_u8_x4((const uint8_t *)raw),
+					       vld1q_u8(group->lanes[i / 4].shuffle)));
 }
 
-/* Four events at a time. Values beyond the last event mean nothing. */
-INLINE void subtract_counts(const struct upmu_group *group, const union upmu_fast_counts *start,
-			    const union upmu_fast_counts *stop, uint64_t *value, int n)
+/*
+ * The low 32 bits, four events at a time. False if any result is negative as a 32-bit number.
+ * Values beyond the last event mean nothing.
+ */
+INLINE bool subtract_counts(const struct upmu_group *group, const uint64_t *start,
+			    const uint64_t *stop, uint64_t *value, int n)
 {
 	uint32x4_t count[UPMU_FAST_EVENTS / 4];
 
 	UNROLLED
 	for (int i = 0; i < n; i += 4)
-		count[i / 4] = vqsubq_u32(
+		count[i / 4] = vsubq_u32(
 			vsubq_u32(low_halves(group, stop, i), low_halves(group, start, i)),
-			vld1q_u32(&group->short_overhead[i]));
+			vld1q_u32(group->lanes[i / 4].overhead));
 	UNROLLED
 	for (int i = 0; i < n; i += 4) {
 		vst1q_u64(value + i, vmovl_u32(vget_low_u32(count[i / 4])));
-		vst1q_u64(value + i + 2, vmovl_high_u32(count[i / 4]));
+		if (i + 2 < n)
+			vst1q_u64(value + i + 2, vmovl_high_u32(count[i / 4]));
 	}
+	return vmaxvq_u32(vorrq_u32(count[0], count[(n - 1) / 4])) <= INT32_MAX;
 }
 
 #endif

@@ -17,10 +17,9 @@ static int arrange_counters(struct upmu_group *group)
 	return group->u->events.count;
 }
 
-INLINE uint64_t count_of(const struct upmu_group *group UNUSED, const union upmu_fast_counts *raw,
-			 int i)
+INLINE int counter_position(const struct upmu_group *group UNUSED, int i)
 {
-	return (uint64_t)raw->high[i] << 32 | raw->low[i];
+	return i;
 }
 
 INLINE uintptr_t cpu_address(const struct upmu_group *group)
@@ -58,6 +57,8 @@ INLINE bool may_read(const volatile struct upmu_slot *slot, uint32_t layout, uin
 	return found == layout;
 }
 
+#define both_equal(a, b, c, d) ((a) == (b) && (c) == (d))
+
 INLINE void store_ticks(uint64_t *ticks)
 {
 	uint32_t __attribute__((may_alias)) *half = (void *)ticks;
@@ -65,49 +66,55 @@ INLINE void store_ticks(uint64_t *ticks)
 	__asm__ __volatile__("rdtsc" : "=a"(half[0]), "=d"(half[1]));
 }
 
-INLINE void read_counter(uint32_t index, union upmu_fast_counts *raw, int i)
+INLINE void read_counter(uint32_t index, uint64_t *count)
 {
+	uint32_t __attribute__((may_alias)) *half = (void *)count;
+
 	__asm__ __volatile__("lfence\n\trdpmc\n\tmov %%eax, %0\n\tmov %%edx, %1"
-			     : "=m"(raw->low[i]), "=m"(raw->high[i])
+			     : "=m"(half[0]), "=m"(half[1])
 			     : "c"(index)
 			     : "eax", "edx");
 }
 
 /* The event named first is read nearest to the work. */
-INLINE void read_at_start(const struct upmu_group *group, union upmu_fast_counts *raw, int n)
+INLINE void read_at_start(const struct upmu_group *group, uint64_t *raw, int n)
 {
 	barrier();
 	UNROLLED
 	for (int i = n - 1; i >= 0; i--)
-		read_counter(group->index[i], raw, i);
+		read_counter(group->index[i], &raw[i]);
 	upmu_fence();
 }
 
-INLINE void read_at_stop(const struct upmu_group *group, union upmu_fast_counts *raw, int n)
+INLINE void read_at_stop(const struct upmu_group *group, uint64_t *raw, int n)
 {
 	UNROLLED
 	for (int i = 0; i < n; i++)
-		read_counter(group->index[i], raw, i);
+		read_counter(group->index[i], &raw[i]);
 	barrier();
 }
 
-/* Four events at a time. Values beyond the last event mean nothing. */
-INLINE void subtract_counts(const struct upmu_group *group, const union upmu_fast_counts *start,
-			    const union upmu_fast_counts *stop, uint64_t *value, int n)
+/* In full width, two events at a time. False if any result is negative. */
+INLINE bool subtract_counts(const struct upmu_group *group, const uint64_t *start,
+			    const uint64_t *stop, uint64_t *value, int n)
 {
-	const __m128i zero = _mm_setzero_si128();
+	__m128i signs = _mm_setzero_si128();
 
 	UNROLLED
-	for (int i = 0; i < n; i += 4) {
-		__m128i count = _mm_sub_epi32(_mm_loadu_si128((const void *)&stop->low[i]),
-					      _mm_loadu_si128((const void *)&start->low[i]));
+	for (int i = 0; i + 1 < n; i += 2) {
+		__m128i count = _mm_sub_epi64(_mm_loadu_si128((const void *)&stop[i]),
+					      _mm_loadu_si128((const void *)&start[i]));
 
-		count = _mm_sub_epi32(count,
-				      _mm_load_si128((const void *)&group->short_overhead[i]));
-		count = _mm_and_si128(count, _mm_cmpgt_epi32(count, zero));
-		_mm_storeu_si128((void *)(value + i), _mm_unpacklo_epi32(count, zero));
-		_mm_storeu_si128((void *)(value + i + 2), _mm_unpackhi_epi32(count, zero));
+		count = _mm_sub_epi64(count, _mm_load_si128((const void *)&group->overhead[i]));
+		_mm_storeu_si128((void *)&value[i], count);
+		signs = _mm_or_si128(signs, count);
 	}
+	if (n % 2) {
+		value[n - 1] = stop[n - 1] - start[n - 1] - group->overhead[n - 1];
+		if ((int64_t)value[n - 1] < 0)
+			return false;
+	}
+	return n == 1 || !_mm_movemask_pd(_mm_castsi128_pd(signs));
 }
 
 #endif

@@ -172,11 +172,15 @@ static int get_layouts(const struct upmu *u, struct layout_list *layouts)
 	return count < 0 ? count : 0;
 }
 
+static int type_of_layout(const struct upmu_layout *layout)
+{
+	return upmu_topology_type_of(upmu_topology(), upmu_cpus_first(&layout->cpus));
+}
+
 /* The event's place in the layout, or -1. */
 static int find_event(const struct upmu_event *event, const struct upmu_layout *layout)
 {
-	int type = upmu_topology_type_of(upmu_topology(), upmu_cpus_first(&layout->cpus));
-	const struct upmu_encoding *on = &event->on[type];
+	const struct upmu_encoding *on = &event->on[type_of_layout(layout)];
 
 	if (!on->known || upmu_encoding_needs_register(on))
 		return -1;
@@ -205,6 +209,8 @@ static double max_rate(const struct upmu_counter_info *counter)
 		      (counter->config == PERF_COUNT_HW_CPU_CYCLES ||
 		       counter->config == PERF_COUNT_HW_REF_CPU_CYCLES);
 
+	if (counter->type == PERF_TYPE_RAW)
+		return UPMU_MAX_RAW_RATE;
 	return cycles ? UPMU_MAX_CYCLE_RATE : UPMU_MAX_EVENT_RATE;
 }
 
@@ -215,6 +221,7 @@ static int add_group(struct upmu *u, const struct upmu_layout *layout)
 	if (!group)
 		return -ENOMEM;
 	group->layout = layout->id;
+	group->type = type_of_layout(layout);
 	group->slots = u->page->slot;
 	group->usable = events_in(u, u->hardware, layout) == u->hardware;
 	if (!group->usable)

@@ -55,6 +55,7 @@ static inline uint32_t read_pages(const struct upmu_group *group, struct upmu_sn
 
 static bool mmap_begin(const struct upmu_group *group, struct upmu_snapshot *start)
 {
+	start->ticks = upmu_ticks();
 	read_page_times(group, start);
 	start->flags = read_pages(group, start);
 	return !(start->flags & UPMU_F_REPROGRAMMED);
@@ -65,6 +66,7 @@ static void mmap_end(const struct upmu_group *group, struct upmu_snapshot *stop)
 	stop->flags = read_pages(group, stop);
 	read_page_times(group, stop);
 	stop->cpu = upmu_owner_cpu(&group->u->owner);
+	stop->ticks = upmu_ticks();
 }
 
 /* A member whose descriptor the program closed has left the group, and the later values move up. */
@@ -76,6 +78,7 @@ static inline bool read_whole_group(const struct upmu_group *group, struct upmu_
 
 static bool syscall_begin(const struct upmu_group *group, struct upmu_snapshot *start)
 {
+	start->ticks = upmu_ticks();
 	if (!read_whole_group(group, start))
 		start->flags = UPMU_F_NOT_COUNTING;
 	return true;
@@ -86,6 +89,7 @@ static void syscall_end(const struct upmu_group *group, struct upmu_snapshot *st
 	if (!read_whole_group(group, stop))
 		stop->flags = UPMU_F_NOT_COUNTING;
 	stop->cpu = upmu_owner_cpu(&group->u->owner);
+	stop->ticks = upmu_ticks();
 }
 
 static uint32_t perf_settle(const struct upmu_group *group, const struct upmu_snapshot *start,
