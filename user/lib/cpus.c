@@ -35,6 +35,12 @@ unsigned int upmu_cpus_first(const struct upmu_cpus *cpus)
 	return cpu;
 }
 
+void upmu_cpus_allowed(struct upmu_cpus *cpus)
+{
+	if (sched_getaffinity(0, sizeof(*cpus), (cpu_set_t *)(void *)cpus))
+		memset(cpus, 0xff, sizeof(*cpus));
+}
+
 static bool take_mark(const char **at, char mark)
 {
 	if (**at != mark)

@@ -30,6 +30,8 @@ int upmu_cpus_common(const struct upmu_cpus *a, const struct upmu_cpus *b);
 #define upmu_cpus_count(cpus) upmu_cpus_common(cpus, cpus)
 /* UPMU_MAX_CPUS if the set is empty. */
 unsigned int upmu_cpus_first(const struct upmu_cpus *cpus);
+/* Where the calling thread may run; everywhere, if the kernel does not say. */
+void upmu_cpus_allowed(struct upmu_cpus *cpus);
 int upmu_cpus_parse(struct upmu_cpus *cpus, const char *list);
 /* From a file that holds a list, as sysfs has them; an empty file is an empty set. */
 int upmu_cpus_read(struct upmu_cpus *cpus, const char *path);

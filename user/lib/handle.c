@@ -110,10 +110,10 @@ int upmu_event_index(const struct upmu *u, int i)
 {
 	if (!upmu_handle_has(u, i))
 		return upmu_fail(EINVAL, "%s", upmu_event_missing(u, i));
-	if (u->head.index[i] == UINT32_MAX)
+	if (u->index[i] == UINT32_MAX)
 		return upmu_fail(ENOENT, "%s has no fixed hardware index here; use upmu_read()",
 				 u->events.event[i].name);
-	return (int)u->head.index[i];
+	return (int)u->index[i];
 }
 
 uint64_t upmu_overhead(const struct upmu *u, int i)

@@ -43,6 +43,7 @@ struct upmu_group {
 	upmu_start_fn *fast_start; /* NULL without a short cut */
 	bool usable; /* it has all of the handle's counted hardware events */
 	bool calibrated;
+	bool restartable; /* some cores lack its counters, so they are read with upmu_raw_if() */
 	uint32_t dead; /* events whose counters failed the known loop at calibration */
 	uint32_t known; /* events that passed it, and that every region must advance */
 
@@ -137,12 +138,14 @@ struct upmu {
 	enum upmu_scope scope;
 	uint32_t hardware; /* the hardware events that are counted */
 	uint32_t missing;
+	uint32_t index[UPMU_MAX_EVENTS]; /* as in the head, even where a bare read could fault */
 	struct upmu_software software;
 
 	int device; /* open only until the page is mapped */
 	const volatile struct upmu_page *page;
 	size_t page_size;
 	uint32_t nr_slots;
+	uint32_t common_counters; /* the general ones that every core has */
 	bool held_in_part; /* the module has some of the caller's cores, for other events */
 
 	struct upmu_options options;

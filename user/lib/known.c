@@ -57,9 +57,7 @@ uint64_t upmu_known_least(const struct upmu_event *event, int type)
 	return 0;
 }
 
-bool upmu_known_proves(const struct upmu_event *event, int type, uint64_t count)
+bool upmu_known_proves(uint64_t least, uint64_t count)
 {
-	uint64_t least = upmu_known_least(event, type);
-
 	return count >= (least ? least : MORE_THAN_EMULATED);
 }

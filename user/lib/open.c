@@ -7,7 +7,7 @@
 #include "error.h"
 #include "region.h"
 #include "source/module.h"
-#include "source/perf.h"
+#include "source/perf_read.h"
 #include "source/software.h"
 
 #define KNOWN_FLAGS (UPMU_ALLOW_MISSING | UPMU_LEASE | UPMU_NO_SYSCALLS | UPMU_STOP_WATCHDOG)
@@ -63,6 +63,7 @@ static void drop_source(struct upmu *u)
 		u->head.read[i] = upmu_read_missing;
 		u->head.mask[i] = 0;
 		u->head.index[i] = UINT32_MAX;
+		u->index[i] = UINT32_MAX;
 	}
 }
 

@@ -14,6 +14,7 @@
 #define CALIBRATION_SAMPLES 32
 #define CALIBRATION_TRIES 256
 #define KNOWN_LOOP_TRIES 8
+#define FEW_ROUNDS 32
 
 /* With these flags the count is a true one, though of more than the region. */
 #define KEEPS_VALUE UPMU_F_PREEMPTED
@@ -29,7 +30,12 @@ static inline void invalidate_events(struct upmu_sample *s, uint32_t events, uin
 			s->value[i] = UPMU_INVALID;
 }
 
-/* The hardware's counts over the known loop, or over nothing. False if they were disturbed. */
+static uint64_t known_least(const struct upmu_group *group, unsigned int i)
+{
+	return upmu_known_least(&group->u->events.event[i], group->type);
+}
+
+/* The hardware's counts over some rounds of the known loop. False if they were disturbed. */
 static bool count_rounds(const struct upmu_group *group, uint64_t rounds, uint64_t *value)
 {
 	const struct upmu_source_ops *source = group->u->source;
@@ -39,8 +45,7 @@ static bool count_rounds(const struct upmu_group *group, uint64_t rounds, uint64
 	stop.flags = 0;
 	if (!source->begin(group, &start) || start.flags)
 		return false;
-	if (rounds)
-		upmu_known_loop(rounds);
+	upmu_known_loop(rounds);
 	source->end(group, &stop);
 	return !(source->settle(group, &start, &stop, value) & ~KEEPS_VALUE);
 }
@@ -59,7 +64,7 @@ static __attribute__((noinline)) uint32_t find_dead(const struct upmu_group *gro
 			continue;
 		dead = 0;
 		upmu_for_each_event(i, group->u->hardware)
-			if (!upmu_known_proves(&group->u->events.event[i], group->type, value[i]))
+			if (!upmu_known_proves(known_least(group, i), value[i]))
 				dead |= 1U << i;
 		if (!(dead & group->known))
 			return 0;
@@ -78,7 +83,7 @@ static __attribute__((noinline)) bool stopped_since(const struct upmu_group *gro
 {
 	uint64_t value[UPMU_MAX_EVENTS];
 
-	if (!group->known || !count_rounds(group, 0, value))
+	if (!group->known || !count_rounds(group, FEW_ROUNDS, value))
 		return false;
 	upmu_for_each_event(i, group->known)
 		if (looks_stopped(group, i, value[i]))
@@ -164,7 +169,7 @@ static uint32_t region_stop(struct upmu_sample *s)
 static void check_counters(struct upmu_group *group)
 {
 	upmu_for_each_event(i, group->u->hardware)
-		if (upmu_known_least(&group->u->events.event[i], group->type))
+		if (known_least(group, i))
 			group->known |= 1U << i;
 	group->dead = find_dead(group);
 	group->known &= ~group->dead;

@@ -6,24 +6,8 @@
 #include <linux/perf_event.h>
 
 #include "countable.h"
-#include "lib/event/pmu.h"
-#include "lib/macros.h"
+#include "lib/event/names.h"
 #include "lib/source/software.h"
-
-/* What x86 and Arm call each generic event in events/, which shows only those that count. */
-static const char *const shown_as[PERF_COUNT_HW_MAX][3] = {
-	[PERF_COUNT_HW_CPU_CYCLES] = { "cpu-cycles", "cycles" },
-	[PERF_COUNT_HW_INSTRUCTIONS] = { "instructions", "inst_retired" },
-	[PERF_COUNT_HW_CACHE_REFERENCES] = { "cache-references", "l1d_cache" },
-	[PERF_COUNT_HW_CACHE_MISSES] = { "cache-misses", "l1d_cache_refill" },
-	[PERF_COUNT_HW_BRANCH_INSTRUCTIONS] = { "branch-instructions", "br_retired",
-						"pc_write_retired" },
-	[PERF_COUNT_HW_BRANCH_MISSES] = { "branch-misses", "br_mis_pred" },
-	[PERF_COUNT_HW_BUS_CYCLES] = { "bus-cycles" },
-	[PERF_COUNT_HW_STALLED_CYCLES_FRONTEND] = { "stalled-cycles-frontend", "stall_frontend" },
-	[PERF_COUNT_HW_STALLED_CYCLES_BACKEND] = { "stalled-cycles-backend", "stall_backend" },
-	[PERF_COUNT_HW_REF_CPU_CYCLES] = { "ref-cycles" },
-};
 
 /* Naming one of the type's CPUs makes perf pick that type's PMU, on every kernel. */
 int countable_ask_perf(const struct upmu_event *event, const struct upmu_topology *topology,
@@ -52,17 +36,6 @@ bool countable_is_denial(int code)
 	return code && code != ENOENT && code != EINVAL && code != EOPNOTSUPP;
 }
 
-static enum countable ask_sysfs(struct upmu_pmu pmu, uint64_t generic)
-{
-	const char *const *names = shown_as[generic];
-	char line[UPMU_MAX_SPELLING];
-
-	for (size_t i = 0; i < ARRAY_SIZE(shown_as[0]) && names[i]; i++)
-		if (upmu_pmu_look_up(pmu, "events", names[i], line, NULL))
-			return COUNTABLE_YES;
-	return COUNTABLE_NO;
-}
-
 static bool needs_perf(uint64_t software)
 {
 	return software == PERF_COUNT_SW_CPU_MIGRATIONS || software > PERF_COUNT_SW_PAGE_FAULTS_MAJ;
@@ -71,23 +44,23 @@ static bool needs_perf(uint64_t software)
 enum countable countable_on(const struct upmu_event *event, const struct upmu_topology *topology,
 			    int type, countable_probe *probe)
 {
-	const struct upmu_encoding *encoding = &event->on[type];
+	struct upmu_encoding encoding = event->on[type];
 	int code;
 
 	if (event->kind == UPMU_EVENT_TICKS)
 		return COUNTABLE_YES;
 	if (event->kind == UPMU_EVENT_SOFTWARE)
-		return needs_perf(encoding->config) && probe(event, topology, type) ? COUNTABLE_NO :
-										      COUNTABLE_YES;
-	if (!encoding->known || !topology->type[type].name[0])
+		return needs_perf(encoding.config) && probe(event, topology, type) ? COUNTABLE_NO :
+										     COUNTABLE_YES;
+	if (!encoding.known || !topology->type[type].name[0])
 		return COUNTABLE_NO;
 	/* perf accepts any raw event, so the table that the name came from is all there is. */
-	if (encoding->type == PERF_TYPE_RAW)
+	if (encoding.type == PERF_TYPE_RAW)
 		return COUNTABLE_YES;
 	code = probe(event, topology, type);
 	if (!countable_is_denial(code))
 		return code ? COUNTABLE_NO : COUNTABLE_YES;
-	if (encoding->type == PERF_TYPE_HW_CACHE)
+	if (encoding.type == PERF_TYPE_HW_CACHE)
 		return COUNTABLE_UNKNOWN;
-	return ask_sysfs(upmu_pmu_of(topology, type), encoding->config);
+	return upmu_sysfs_make_raw(topology, type, &encoding) ? COUNTABLE_YES : COUNTABLE_NO;
 }

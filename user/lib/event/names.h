@@ -61,6 +61,12 @@ upmu_name_source upmu_pfm_find; /* UOPS_RETIRED:ALL */
 
 /* Makes an event unknown on the Arm cores that lack it: they would accept it and count 0. */
 void upmu_sysfs_drop_absent(const struct upmu_topology *topology, struct upmu_event *event);
+/*
+ * Turns a generic or cache event into the raw one that sysfs shows for it on that type of core. False
+ * if it shows none; a raw event stays as it is.
+ */
+bool upmu_sysfs_make_raw(const struct upmu_topology *topology, int type,
+			 struct upmu_encoding *encoding);
 /* Encodes branches and branch-misses for Apple's cores, whose driver in Linux 6.12 does not. */
 void upmu_apple_add_branches(const struct upmu_topology *topology, struct upmu_event *event);
 

@@ -9,6 +9,7 @@
 #include <linux/perf_event.h>
 
 #include "lib/error.h"
+#include "lib/macros.h"
 #include "lib/sysfs.h"
 #include "pmu.h"
 
@@ -218,6 +219,72 @@ void upmu_sysfs_each(const struct upmu_topology *topology, upmu_name_visitor *vi
 			if (upmu_pmu_read(pmu, "events", file, line))
 				visit(&(struct upmu_name){ file, "sysfs", line, "" }, context);
 	}
+}
+
+#define GENERIC(id) PERF_TYPE_HARDWARE, PERF_COUNT_HW_##id
+#define LOADS(cache, result) \
+	PERF_TYPE_HW_CACHE, PERF_COUNT_HW_CACHE_##cache | PERF_COUNT_HW_CACHE_RESULT_##result << 16
+
+/* What x86, Arm and Apple call each event in events/, which shows only those that count. */
+static const struct shown_event {
+	uint32_t type;
+	uint64_t config;
+	const char *names[3];
+} shown_events[] = {
+	{ GENERIC(CPU_CYCLES), { "cpu-cycles", "cycles" } },
+	{ GENERIC(INSTRUCTIONS), { "instructions", "inst_retired" } },
+	{ GENERIC(CACHE_REFERENCES), { "cache-references", "l1d_cache" } },
+	{ GENERIC(CACHE_MISSES), { "cache-misses", "l1d_cache_refill" } },
+	{ GENERIC(BRANCH_INSTRUCTIONS),
+	  { "branch-instructions", "pc_write_retired", "br_retired" } },
+	{ GENERIC(BRANCH_MISSES), { "branch-misses", "br_mis_pred" } },
+	{ GENERIC(BUS_CYCLES), { "bus-cycles" } },
+	{ GENERIC(STALLED_CYCLES_FRONTEND), { "stalled-cycles-frontend", "stall_frontend" } },
+	{ GENERIC(STALLED_CYCLES_BACKEND), { "stalled-cycles-backend", "stall_backend" } },
+	{ GENERIC(REF_CPU_CYCLES), { "ref-cycles" } },
+	{ LOADS(L1D, ACCESS), { "l1d_cache" } },
+	{ LOADS(L1D, MISS), { "l1d_cache_refill" } },
+	{ LOADS(L1I, ACCESS), { "l1i_cache" } },
+	{ LOADS(L1I, MISS), { "l1i_cache_refill" } },
+	{ LOADS(LL, ACCESS), { "ll_cache_rd" } },
+	{ LOADS(LL, MISS), { "ll_cache_miss_rd" } },
+	{ LOADS(DTLB, ACCESS), { "l1d_tlb" } },
+	{ LOADS(DTLB, MISS), { "l1d_tlb_refill" } },
+	{ LOADS(ITLB, ACCESS), { "l1i_tlb" } },
+	{ LOADS(ITLB, MISS), { "l1i_tlb_refill" } },
+	{ LOADS(BPU, ACCESS), { "br_pred" } },
+	{ LOADS(BPU, MISS), { "br_mis_pred" } },
+};
+
+/* On these cores perf's data cache events are ones that sysfs does not show, which leave stores out. */
+static bool has_own_cache_events(const char *pmu)
+{
+	return upmu_name_after_any(pmu, "armv8_cortex_a57 armv8_cortex_a72 armv8_cortex_a73");
+}
+
+bool upmu_sysfs_make_raw(const struct upmu_topology *topology, int type,
+			 struct upmu_encoding *encoding)
+{
+	const struct shown_event *shown = shown_events, *end = shown + ARRAY_SIZE(shown_events);
+	struct upmu_pmu pmu = upmu_pmu_of(topology, type);
+	char line[UPMU_MAX_SPELLING];
+
+	if (encoding->type == PERF_TYPE_RAW)
+		return true;
+	while (shown < end && (shown->type != encoding->type || shown->config != encoding->config))
+		shown++;
+	if (shown == end)
+		return false;
+	if (shown->type == PERF_TYPE_HW_CACHE && !strncmp(shown->names[0], "l1d", 3) &&
+	    has_own_cache_events(pmu.name))
+		return false;
+	for (size_t i = 0; i < ARRAY_SIZE(shown->names) && shown->names[i]; i++) {
+		if (upmu_pmu_look_up(pmu, "events", shown->names[i], line, NULL)) {
+			*encoding = (struct upmu_encoding){ .known = true, .type = PERF_TYPE_RAW };
+			return set_event(pmu, line, encoding);
+		}
+	}
+	return false;
 }
 
 /* The common Arm events that every supported kernel shows in events/ if PMCEID has them. */

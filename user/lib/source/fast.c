@@ -126,7 +126,7 @@ void upmu_fast_offer(struct upmu_group *group)
 	const struct upmu *u = group->u;
 
 	if (u->hardware != upmu_handle_all(u) || u->events.count > UPMU_FAST_EVENTS ||
-	    !u->owner.cpu_offset)
+	    !u->owner.cpu_offset || group->restartable)
 		return;
 	/* A narrower counter could come round in a short region. */
 	upmu_for_each_event(i, u->hardware)

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 #include "lib/netlink/control.h"
@@ -16,6 +17,8 @@
 
 /* How often to look again when another thread or program got in between. */
 #define ATTACH_TRIES 4
+/* The fixed counters that every type of core has. */
+#define INTEL_COMMON_FIXED 3
 
 struct layout_list {
 	struct upmu_layout *all;
@@ -214,6 +217,35 @@ static double max_rate(const struct upmu_counter_info *counter)
 	return cycles ? UPMU_MAX_CYCLE_RATE : UPMU_MAX_EVENT_RATE;
 }
 
+/* The fewest general counters that any core has; no limit where all cores are alike. */
+static uint32_t common_counters(void)
+{
+	struct upmu_core_info *cores;
+	uint32_t fewest = UINT32_MAX;
+	int count;
+
+	if (upmu_topology()->count == 1)
+		return fewest;
+	count = upmu_control_cores(&cores);
+	for (int n = 0; n < count; n++)
+		if (cores[n].general)
+			fewest = MIN(fewest, cores[n].general);
+	free(cores);
+	return count < 0 ? 0 : fewest;
+}
+
+static bool every_core_has(const struct upmu *u, uint32_t index)
+{
+#ifdef __x86_64__
+	if (index >= UPMU_INDEX_INTEL_FIXED && u->common_counters != UINT32_MAX)
+		return index < UPMU_INDEX_INTEL_FIXED + INTEL_COMMON_FIXED;
+#else
+	if (index >= UPMU_INDEX_ARM_CYCLES)
+		return true;
+#endif
+	return index < u->common_counters;
+}
+
 static int add_group(struct upmu *u, const struct upmu_layout *layout)
 {
 	struct upmu_group *group = upmu_handle_add_group(u);
@@ -233,6 +265,8 @@ static int add_group(struct upmu *u, const struct upmu_layout *layout)
 		group->place[i] = place;
 		group->index[i] = counter->index;
 		group->width[i] = counter->width;
+		if (u->owner.rseq && !every_core_has(u, counter->index))
+			group->restartable = true;
 		group->lap[i] =
 			upmu_wrap_ticks(counter->width, max_rate(counter), upmu_tick_rate());
 	}
@@ -240,7 +274,7 @@ static int add_group(struct upmu *u, const struct upmu_layout *layout)
 	return 0;
 }
 
-static struct upmu_group *known_group(const struct upmu *u, uint32_t layout)
+struct upmu_group *upmu_module_known_group(const struct upmu *u, uint32_t layout)
 {
 	struct upmu_group *group = u->groups;
 
@@ -252,20 +286,21 @@ static struct upmu_group *known_group(const struct upmu *u, uint32_t layout)
 static int add_groups(struct upmu *u, const struct layout_list *layouts)
 {
 	for (int n = 0; n < layouts->count; n++)
-		if (!known_group(u, layouts->all[n].id) && add_group(u, &layouts->all[n]))
+		if (!upmu_module_known_group(u, layouts->all[n].id) &&
+		    add_group(u, &layouts->all[n]))
 			return -ENOMEM;
 	return 0;
 }
 
 struct upmu_group *upmu_module_group(struct upmu *u, uint32_t layout)
 {
-	struct upmu_group *group = known_group(u, layout);
+	struct upmu_group *group = upmu_module_known_group(u, layout);
 	struct layout_list layouts;
 
 	if (!group && !u->calibrating && !get_layouts(u, &layouts)) {
 		add_groups(u, &layouts);
 		free(layouts.all);
-		group = known_group(u, layout);
+		group = upmu_module_known_group(u, layout);
 	}
 	return group ? group : &u->idle;
 }
@@ -335,8 +370,9 @@ static int choose_events(struct upmu *u, uint32_t wanted, const struct layout_li
 	int held = 0, error;
 
 	/* A caller that insists on the module may mean to move to its cores. */
-	if (!optional || sched_getaffinity(0, sizeof(allowed), (cpu_set_t *)(void *)&allowed))
-		memset(&allowed, 0xff, sizeof(allowed));
+	memset(&allowed, 0xff, sizeof(allowed));
+	if (optional)
+		upmu_cpus_allowed(&allowed);
 	best = best_layout(u, wanted, layouts, &allowed);
 	if (!best)
 		return upmu_fail(
@@ -383,6 +419,7 @@ int upmu_module_open(struct upmu *u, uint32_t wanted)
 	error = get_layouts(u, &layouts);
 	if (error)
 		return error;
+	u->common_counters = common_counters();
 	u->scope = u->page->lease ? UPMU_SCOPE_THREAD : UPMU_SCOPE_CORE;
 	error = choose_events(u, wanted, &layouts);
 	free(layouts.all);

@@ -27,11 +27,28 @@ static inline void read_counters(const struct upmu_group *group, uint64_t *count
 	}
 }
 
+/* False, rather than a fault, if the thread is no longer on that CPU. */
+static bool read_on_cpu(const struct upmu_group *group, uint32_t cpu, uint32_t events,
+			uint64_t *count)
+{
+	volatile struct rseq *rseq = group->u->owner.rseq;
+
+	upmu_fence();
+	upmu_for_each_event(i, events) {
+		if (!upmu_raw_if(rseq, &rseq->cpu_id_start, cpu, group->index[i], &count[i]))
+			return false;
+		upmu_fence();
+	}
+	return true;
+}
+
 static bool module_begin(const struct upmu_group *group, struct upmu_snapshot *start)
 {
 	upmu_slot_read(group->u, start, sizeof(start->slot));
 	if (start->slot.state.layout != group->layout)
 		return false;
+	if (group->restartable)
+		return read_on_cpu(group, start->cpu, group->u->hardware, start->count);
 	read_counters(group, start->count);
 	return true;
 }
@@ -47,9 +64,9 @@ static void module_end(const struct upmu_group *group, struct upmu_snapshot *sto
 
 	/* Keeps the compiler from giving the two cases paths of their own. */
 	__asm__ __volatile__("" : "+r"(safe));
-	if (safe)
+	if (safe && !group->restartable)
 		read_counters(group, stop->count);
-	else
+	else if (!counting || !read_on_cpu(group, cpu, u->hardware, stop->count))
 		stop->flags = UPMU_F_NOT_COUNTING;
 	upmu_slot_read(u, stop, sizeof(stop->slot.state));
 }
@@ -91,7 +108,10 @@ static uint32_t read_again(const struct upmu_group *group, const struct upmu_sna
 		if (flags)
 			return flags;
 		upmu_fence();
-		now.count[i] = upmu_raw(group->index[i]);
+		if (!group->restartable)
+			now.count[i] = upmu_raw(group->index[i]);
+		else if (!read_on_cpu(group, now.cpu, 1U << i, now.count))
+			return UPMU_F_MIGRATED;
 		upmu_fence();
 	} while (!upmu_slot_unchanged(group->u, &now));
 	*reading = reading_at(group, &now, i);
@@ -153,11 +173,36 @@ static uint32_t module_settle(const struct upmu_group *group, const struct upmu_
 	return flags;
 }
 
+/* upmu_read() of a counter that some cores lack: from the layout of the caller's core, if any. */
+static uint64_t read_where_counted(const struct upmu *u, int i)
+{
+	uint64_t count[UPMU_MAX_EVENTS];
+	const struct upmu_group *group;
+	uint32_t cpu;
+
+	if (!upmu_owner_is_caller(&u->owner))
+		return UPMU_INVALID;
+	do {
+		cpu = upmu_owner_cpu(&u->owner);
+		group = upmu_module_known_group(u, upmu_slot_of(u, cpu)->layout);
+		if (!group || !group->usable) {
+			/* Or upmu_delta() of two such reads would be 0. */
+			u->group->u->head.mask[i] = 0;
+			return UPMU_INVALID;
+		}
+	} while (!read_on_cpu(group, cpu, 1U << i, count));
+	if (!(u->missing >> i & 1))
+		group->u->head.mask[i] = upmu_wrap_mask(group->width[i]);
+	return count[i];
+}
+
 static void module_adopt(struct upmu *u, const struct upmu_group *group)
 {
 	upmu_for_each_event(i, u->hardware) {
-		u->head.index[i] = group->index[i];
-		u->head.read[i] = upmu_raw_reader(group->index[i]);
+		u->index[i] = group->index[i];
+		u->head.index[i] = group->restartable ? UINT32_MAX : group->index[i];
+		u->head.read[i] =
+			group->restartable ? read_where_counted : upmu_raw_reader(group->index[i]);
 		u->head.mask[i] = upmu_wrap_mask(group->width[i]);
 	}
 }

@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: MIT
-/* The perf-mmap and perf-read sources. */
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "lib/macros.h"
-#include "perf.h"
 #include "lib/flags.h"
+#include "lib/macros.h"
 #include "lib/wrap.h"
+#include "perf_open.h"
+#include "perf_read.h"
 
 /*
  * Returns flags: MULTIPLEXED if the event is off the counters, and REPROGRAMMED if the page changed
@@ -20,6 +20,23 @@ static inline uint32_t read_page(const volatile struct perf_event_mmap_page *pag
 	if (__builtin_expect(index < UPMU_PERF_INDEXES, 1))
 		*count = upmu_wrap_perf_count((int64_t)*count, upmu_raw_perf(index),
 					      page->pmc_width);
+	else
+		flags = UPMU_F_MULTIPLEXED;
+	barrier();
+	return page->lock == lock ? flags : UPMU_F_REPROGRAMMED;
+}
+
+/* The same where the thread may move to a core on which that counter would fault. */
+static uint32_t read_page_restartably(const struct upmu *u,
+				      const volatile struct perf_event_mmap_page *page,
+				      uint64_t *count)
+{
+	uint32_t lock = page->lock, index = page->index - 1, flags = 0;
+	uint64_t raw;
+
+	*count = page->offset;
+	if (index < UPMU_PERF_INDEXES && upmu_raw_if(u->owner.rseq, &page->lock, lock, index, &raw))
+		*count = upmu_wrap_perf_count((int64_t)*count, raw, page->pmc_width);
 	else
 		flags = UPMU_F_MULTIPLEXED;
 	barrier();
@@ -43,11 +60,16 @@ static void read_page_times(const struct upmu_group *group, struct upmu_snapshot
 /* Returns flags. A retry would be counted, so there is none. */
 static inline uint32_t read_pages(const struct upmu_group *group, struct upmu_snapshot *snapshot)
 {
+	const bool restartable = group->restartable;
 	uint32_t flags = 0;
 
 	upmu_fence();
 	upmu_for_each_event(i, group->u->hardware) {
-		flags |= read_page(group->page[i], &snapshot->count[i]);
+		if (restartable)
+			flags |= read_page_restartably(group->u, group->page[i],
+						       &snapshot->count[i]);
+		else
+			flags |= read_page(group->page[i], &snapshot->count[i]);
 		upmu_fence();
 	}
 	return flags;
@@ -108,31 +130,33 @@ static uint32_t perf_settle(const struct upmu_group *group, const struct upmu_sn
 	return upmu_flags_perf(start, stop, group->cpus);
 }
 
-static inline uint64_t page_count(const volatile struct perf_event_mmap_page *page)
+/* A child has no pages, and another thread's counters are not where the page says. */
+static uint64_t mmap_read_one(const struct upmu *u, int i)
 {
+	const volatile struct perf_event_mmap_page *page = u->groups->page[i];
 	uint64_t count;
 
+	if (!upmu_owner_is_caller(&u->owner))
+		return UPMU_INVALID;
 	while (read_page(page, &count) == UPMU_F_REPROGRAMMED)
 		;
 	return count;
 }
 
-/* A child has no pages, and another thread's counters are not where the page says. */
-static uint64_t mmap_read_one(const struct upmu *u, int i)
-{
-	return upmu_owner_is_caller(&u->owner) ? page_count(u->groups->page[i]) : UPMU_INVALID;
-}
-
 /* The read tier adds up the groups: each counts while the thread is on its type of core. */
 static uint64_t mmap_read(const struct upmu *u, int i)
 {
-	uint64_t total = 0;
+	uint64_t total = 0, count;
 
 	if (!upmu_owner_is_caller(&u->owner))
 		return UPMU_INVALID;
-	for (const struct upmu_group *group = u->groups; group; group = group->next)
-		if (group->usable)
-			total += page_count(group->page[i]);
+	for (const struct upmu_group *group = u->groups; group; group = group->next) {
+		if (!group->usable)
+			continue;
+		while (read_page_restartably(u, group->page[i], &count) == UPMU_F_REPROGRAMMED)
+			;
+		total += count;
+	}
 	return total;
 }
 
@@ -169,7 +193,7 @@ static uint64_t syscall_read(const struct upmu *u, int i)
 
 static void perf_adopt(struct upmu *u, const struct upmu_group *group)
 {
-	upmu_reader *mapped = u->groups->next ? mmap_read : mmap_read_one;
+	upmu_reader *mapped = group->restartable ? mmap_read : mmap_read_one;
 
 	upmu_for_each_event(i, u->hardware) {
 		u->head.read[i] = group->page[i] ? mapped : syscall_read;
