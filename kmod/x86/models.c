@@ -3,6 +3,7 @@
  * A counter accepts any event, and on the wrong one it gives a plausible number. The rules here are
  * those of Linux 7.3's drivers, and those of Intel's event lists where they are stricter.
  */
+#include "amd_events.h"
 #include "models.h"
 #include "rules.h"
 
@@ -263,10 +264,13 @@ static u8 models_amd_15h_counters(u64 code, unsigned int number)
 const char *upmu_amd_constrain(const struct upmu_pmu_caps *pmu, u64 code, u64 *counters)
 {
 	unsigned int number = (code >> 24 & 0xf00) | (code & 0xff), family = pmu->model >> 8;
+	enum upmu_amd_flaw flaw = upmu_amd_flaw(pmu->model, code);
 
+	if (flaw == UPMU_AMD_ABSENT)
+		return "does not exist";
 	if (family >= 0x17) {
 		/* Retired FLOPs may be over 15 in a cycle. The next counter would have to Merge. */
-		if (number == 0x003 || number == 0xfff)
+		if (number == 0x003 || number == 0xfff || flaw == UPMU_AMD_UNPAIRED)
 			return UNPROGRAMMED("a merged pair of counters");
 		return NULL;
 	}

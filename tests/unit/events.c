@@ -204,6 +204,20 @@ static void amd_event_numbers_have_twelve_bits(void **state)
 	refused(AMD, "cpu/event=0x1000/", "12 bits");
 }
 
+static void later_zens_lack_the_stalls_that_old_kernels_name(void **state)
+{
+	(void)state;
+	machines[AMD].amd_model = 0x1921;
+	expect(AMD, "stalled-cycles-backend", "stalled-cycles-backend:u h8");
+	machines[AMD].amd_model = 0x1a44;
+	expect(AMD, "stalled-cycles-backend", "stalled-cycles-backend:u -");
+	expect(AMD, "r287", "r0287:u -");
+	expect(AMD, "stalled-cycles-frontend", "stalled-cycles-frontend:u h7");
+	machines[AMD].amd_model = 0x1802;
+	expect(AMD, "rd1", "r00d1:u -");
+	machines[AMD].amd_model = 0;
+}
+
 static void sysfs_events_are_found(void **state)
 {
 	(void)state;
@@ -351,6 +365,7 @@ int main(void)
 		cmocka_unit_test(filters_default_to_user_mode),
 		cmocka_unit_test(raw_events_follow_the_format_folder),
 		cmocka_unit_test(amd_event_numbers_have_twelve_bits),
+		cmocka_unit_test(later_zens_lack_the_stalls_that_old_kernels_name),
 		cmocka_unit_test(sysfs_events_are_found),
 		cmocka_unit_test(core_types_come_from_sysfs),
 		cmocka_unit_test(each_core_type_has_its_own_encoding),

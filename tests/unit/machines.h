@@ -39,7 +39,8 @@ static const char *const machine_files[MACHINES] = {
 	[NO_PMU] = POSSIBLE("0-1") PMU("software") "type<1" PMU("power") "type<9 cpumask<0",
 	[AMD] = POSSIBLE("0-15") PMU("cpu") "type<4"
 		PMU("cpu/format") X86_FORMAT "event<config:0-7,32-35"
-		PMU("cpu/events") "cpu-cycles<event=0x76 instructions<event=0xc0 wide<event=0x1c2",
+		PMU("cpu/events") "cpu-cycles<event=0x76 instructions<event=0xc0 wide<event=0x1c2 "
+			"stalled-cycles-frontend<event=0xa9 stalled-cycles-backend<event=0x87,umask=0x01",
 	[INTEL] = POSSIBLE("0-7") PMU("cpu") "type<4"
 		PMU("cpu/format") INTEL_FORMAT "any<config:21 in_tx<config:32 in_tx_cp<config:33 "
 			"ldlat<config1:0-15"

@@ -216,6 +216,11 @@ TEST(amd_events_have_twelve_bits)
 	assert_allowed(K10, 0xff03, 0xf);
 	assert_refused(K10, 0x40000f7e0, "northbridge");
 	assert_allowed(ZEN_2, 0xe0, 0x3f);
+	/* Model 1 of family 19h is a Zen 3. */
+	assert_refused(AMD_CHIP(0x19, .core_counters = true), 0x5f, "merged pair");
+	assert_allowed(AMD_CHIP(0x1a, .core_counters = true), 0x5f, 0x3f);
+	assert_refused(AMD_CHIP(0x1a, .core_counters = true), 0x287, "does not exist");
+	assert_refused(AMD_CHIP(0x18, .core_counters = true), 0xd0, "does not exist");
 }
 
 TEST(family_15h_gives_each_unit_its_counters)

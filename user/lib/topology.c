@@ -6,6 +6,9 @@
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
+#ifdef __x86_64__
+#include <cpuid.h>
+#endif
 
 #include <linux/perf_event.h>
 
@@ -13,6 +16,7 @@
 #include "sysfs.h"
 #include "topology.h"
 
+#define HYGON_EBX 0x6f677948 /* "Hygo" */
 /* MIDR_EL1's implementer and part number. */
 #define MIDR_PART(midr) ((unsigned int)((midr) >> 12 & 0xff000) | ((midr) >> 4 & 0xfff))
 
@@ -134,9 +138,25 @@ void upmu_topology_read(struct upmu_topology *topology, const char *root)
 	read_all_cpus(&type->cpus, root);
 }
 
+static uint32_t read_amd_model(void)
+{
+#ifdef __x86_64__
+	unsigned int eax, ebx, ecx, edx;
+
+	__cpuid(0, eax, ebx, ecx, edx);
+	if (ebx == signature_AMD_ebx || ebx == HYGON_EBX) {
+		__cpuid(1, eax, ebx, ecx, edx);
+		return ((eax >> 8 & 0xf) + (eax >> 20 & 0xff)) << 8 | (eax >> 12 & 0xf0) |
+		       (eax >> 4 & 0xf);
+	}
+#endif
+	return 0;
+}
+
 static void read_machine(void)
 {
 	upmu_topology_read(&machine, "");
+	machine.amd_model = read_amd_model();
 }
 
 const struct upmu_topology *upmu_topology(void)

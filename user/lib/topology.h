@@ -19,6 +19,7 @@ struct upmu_topology {
 	int count;
 	struct upmu_core_type type[UPMU_MAX_CORE_TYPES]; /* by their first CPU */
 	const char *root; /* the folder that holds sys/; "" for this machine */
+	uint32_t amd_model; /* as upmu_amd_flaw() takes it; 0 for other makers */
 };
 
 /* This machine's, read once. */

@@ -59,7 +59,7 @@ upmu_name_source upmu_terms_find; /* event=0xc2,umask=1 */
 upmu_name_source upmu_apple_find; /* INST_BRANCH */
 upmu_name_source upmu_pfm_find; /* UOPS_RETIRED:ALL */
 
-/* Makes an event unknown on the Arm cores that lack it: they would accept it and count 0. */
+/* Makes an event unknown on the Arm and AMD cores that lack it: perf would accept it and count 0. */
 void upmu_sysfs_drop_absent(const struct upmu_topology *topology, struct upmu_event *event);
 /*
  * Turns a generic or cache event into the raw one that sysfs shows for it on that type of core. False

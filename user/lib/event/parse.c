@@ -175,7 +175,7 @@ static int find_in_pmu(const struct upmu_topology *topology, char *spelling,
 						 upmu_name_equal(spelling, topology->type[0].name)))
 		return find_inside(topology, inside, event);
 	for (int i = 0; i < topology->count && *spelling; i++) {
-		struct upmu_topology one = { 1, { topology->type[i] }, topology->root };
+		struct upmu_topology one = { 1, { topology->type[i] }, .root = topology->root };
 		int found;
 
 		if (!upmu_name_equal(spelling, one.type[0].name))

@@ -8,6 +8,7 @@
 
 #include <linux/perf_event.h>
 
+#include "../kmod/x86/amd_events.h"
 #include "lib/error.h"
 #include "lib/macros.h"
 #include "lib/sysfs.h"
@@ -318,8 +319,11 @@ static bool is_absent(struct upmu_pmu pmu, uint64_t code)
 void upmu_sysfs_drop_absent(const struct upmu_topology *topology, struct upmu_event *event)
 {
 	for (int i = 0; i < topology->count; i++) {
-		struct upmu_encoding *encoding = &event->on[i];
+		struct upmu_encoding *encoding = &event->on[i], raw = *encoding;
 
+		if (topology->amd_model && upmu_sysfs_make_raw(topology, i, &raw) &&
+		    upmu_amd_flaw(topology->amd_model, raw.config) == UPMU_AMD_ABSENT)
+			*encoding = (struct upmu_encoding){ 0 };
 		if (encoding->type == PERF_TYPE_RAW &&
 		    is_absent(upmu_pmu_of(topology, i), encoding->config))
 			*encoding = (struct upmu_encoding){ 0 };

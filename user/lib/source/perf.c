@@ -6,6 +6,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "../kmod/x86/amd_events.h"
 #include "lib/error.h"
 #include "lib/event/names.h"
 #include "lib/macros.h"
@@ -207,12 +208,19 @@ static bool gets_a_turn(const struct upmu_group *group)
 
 int upmu_perf_add(struct upmu_group *group, int i, const struct upmu_event *event)
 {
+	const struct upmu_encoding *on = &event->on[group->type];
 	int fd;
 
-	if (!event->on[group->type].known)
+	if (!on->known)
 		return upmu_fail(ENOENT,
 				 "this core has no event %s; `upmu list` shows those that it has",
 				 event->name);
+	if (on->type == PERF_TYPE_RAW &&
+	    upmu_amd_flaw(upmu_topology()->amd_model, on->config) == UPMU_AMD_UNPAIRED)
+		return upmu_fail(
+			EOPNOTSUPP,
+			"%s needs a merged pair of counters on this core, and perf would give a quarter of its count; choose another event",
+			event->name);
 	fd = open_event(group, event, group->opened ? group->fd[group->leader] : -1);
 	group->fd[i] = fd;
 	if (!group->opened)
@@ -222,7 +230,7 @@ int upmu_perf_add(struct upmu_group *group, int i, const struct upmu_event *even
 		group->opened |= 1U << i;
 		return 0;
 	}
-	if (fd == -ENOENT && upmu_perf_is_metric(&event->on[group->type]))
+	if (fd == -ENOENT && upmu_perf_is_metric(on))
 		return upmu_fail(
 			ENOENT,
 			"perf counts %s only as a part of `slots`, on cores that have it; name slots first, and each part once and with the same filter",
