@@ -43,6 +43,21 @@ body() {
 	c++ -std=c++11 -Wold-style-cast "${strict[@]}" -fsyntax-only -xc++ user.c
 }
 
+@test "a plug-in that links the static library can be unloaded, again and again" {
+	sanitize=()
+	! nm "$build/lib/libupmu.a" | grep -q __asan_ || sanitize=(-fsanitize=address -fsanitize=undefined)
+	# shellcheck disable=SC2046 # words
+	cc "${sanitize[@]}" -shared -fPIC -I"$top/user/include" "$BATS_TEST_DIRNAME/library/plugin.c" \
+		"$build/lib/libupmu.a" $(pkg-config --libs libnl-genl-3.0) -lpfm -o plugin.so
+	# The host keeps the plug-in's own libraries loaded, which saves time.
+	# shellcheck disable=SC2046 # words
+	cc "${sanitize[@]}" -D_GNU_SOURCE "$BATS_TEST_DIRNAME/library/host.c" -pthread -ldl \
+		-Wl,--no-as-needed $(pkg-config --libs libnl-genl-3.0) -lpfm -o host
+	[ "$(./host)" = survived ]
+	# Then the library registers rseq itself. A thread that outlives its handle's library keeps that.
+	[ "$(GLIBC_TUNABLES=glibc.pthread.rseq=0 ASAN_OPTIONS=detect_leaks=0 ./host)" = survived ]
+}
+
 @test "the example runs on any machine, and says what it counted with" {
 	run "$build/examples/demo"
 	[ "$status" = 0 ]

@@ -10,6 +10,7 @@
 
 #define THREADS 8
 #define MAX_EXTRA 1500
+#define BOUNCES 200
 
 /* Prints the source, the scope, and why any event is missing. */
 static void describe(void)
@@ -101,16 +102,6 @@ static void long_region(struct upmu *u, uint64_t count)
 	expect(s.value[instructions(u)], count);
 }
 
-/* Keeps other programs out of a per-core count. */
-static void keep_the_core(void)
-{
-	struct sched_param priority = { .sched_priority = 99 };
-
-	move_to(0);
-	if (sched_setscheduler(0, SCHED_FIFO, &priority))
-		err(1, "cannot become a real-time thread");
-}
-
 static void wraps(void)
 {
 	struct upmu *u = open_events(events);
@@ -164,6 +155,59 @@ static void edges(void)
 	for (size_t at = 0; at < ARRAY_SIZE(edge) && edge[at] - 1 <= mask; at++)
 		cross(u, i, edge[at], mask);
 	printf("%d\n", __builtin_popcountll(mask));
+	upmu_close(u);
+}
+
+#ifdef __x86_64__
+/* The lab's event r149e occurs 2^20 times in each instruction. No region here takes 20 us. */
+static void fast_event(void)
+{
+	struct upmu *u = open_events("r149e,instructions");
+	struct upmu_sample s;
+
+	keep_the_core();
+	for (volatile uint64_t n = 2000; n < 10000; n += 1100) {
+		do {
+			upmu_start(u, &s);
+			LOOP(n);
+			upmu_stop(u, &s);
+		} while (unlucky(u, &s));
+		expect(s.flags, 0);
+		expect(s.value[0], n << 20);
+	}
+	upmu_close(u);
+}
+#else
+/* A counter that leaps stands in for an event that the lab's Arm cores are too slow to have. */
+static void fast_event(void)
+{
+	struct upmu *u = open_events("instructions");
+	const uint64_t leap = 2200000000;
+	struct upmu_sample s;
+
+	keep_the_core();
+	preset(upmu_event_index(u, 0), 0);
+	upmu_start(u, &s);
+	preset(upmu_event_index(u, 0), leap);
+	expect(upmu_stop(u, &s), 0);
+	expect(s.value[0] > leap - 100 * MAX_EXTRA && s.value[0] < leap + 100 * MAX_EXTRA, true);
+	upmu_close(u);
+}
+#endif
+
+/* Prints each event's share of the first, in 255ths, over a loop. */
+static void shares(void)
+{
+	struct upmu *u = open_events(events);
+	volatile uint64_t n = 1000000;
+	struct upmu_sample s;
+
+	upmu_start(u, &s);
+	LOOP(n);
+	expect(upmu_stop(u, &s), 0);
+	expect(s.value[0] >= n, true);
+	for (int i = 1; i < upmu_event_count(u); i++)
+		printf("%.0f\n", 255.0 * (double)s.value[i] / (double)s.value[0]);
 	upmu_close(u);
 }
 
@@ -303,6 +347,7 @@ static void migrations(void)
 }
 
 static pthread_barrier_t together;
+static volatile int moves;
 
 static void *count_own_loop(void *number)
 {
@@ -321,6 +366,51 @@ static void *count_own_loop(void *number)
 		upmu_close(u);
 	}
 	return NULL;
+}
+
+static void *move_about(void *thread)
+{
+	for (int cpu = 0;; cpu = !cpu) {
+		cpu_set_t set;
+
+		CPU_ZERO(&set);
+		CPU_SET(cpu, &set);
+		/* Runs on the CPU that the other is to leave, and so preempts it. */
+		move_to(!cpu);
+		usleep(100 + moves % 7);
+		pthread_setaffinity_np(*(pthread_t *)thread, sizeof(set), &set);
+		moves++;
+	}
+	return NULL;
+}
+
+/* Reads all the time while being moved between CPUs 0 and 1. Nothing may fault, or be wrong. */
+static void bounced(void)
+{
+	pthread_t self = pthread_self(), mover;
+	int right = 0, i;
+	struct upmu *u;
+
+	move_to(0);
+	u = open_events(events);
+	i = instructions(u);
+	expect(pthread_create(&mover, NULL, move_about, &self), 0);
+	while (moves < BOUNCES) {
+		volatile uint64_t n = 10;
+		struct upmu_sample s;
+
+		upmu_start(u, &s);
+		LOOP(n);
+		if (!upmu_stop(u, &s)) {
+			expect(s.value[i], n);
+			right++;
+		}
+		for (int k = 0; k < 4 * upmu_event_count(u); k++)
+			(void)upmu_read(u, k / 4);
+	}
+	expect(right > BOUNCES, true);
+	puts("survived");
+	exit(0);
 }
 
 /* Threads open at the same moment, and close while others still count. */
@@ -362,6 +452,9 @@ int main(int argc, char **argv)
 		{ "callers", callers },
 		{ "wraps", wraps },
 		{ "edges", edges },
+		{ "fast-event", fast_event },
+		{ "shares", shares },
+		{ "bounced", bounced },
 		{ "collatz", collatz },
 		{ "system-call", system_call },
 		{ "nested", nested },

@@ -15,3 +15,12 @@ test_counters_that_stand_still_are_missing() {
 	insmod /upmu.ko
 	expect_dead -l -s module
 }
+
+test_whatever_the_event() {
+	for source in perf-mmap perf-read; do
+		for event in instructions branches ref-cycles cycles:k cache-misses r01c2; do
+			expect_failure region-count -s $source -e $event describe
+			expect_match "$err" "error 19: the counter for ${event%:k} does not move"
+		done
+	done
+}

@@ -1,10 +1,13 @@
 // SPDX-License-Identifier: MIT
 /* Disturbed regions. Each case prints its sample's flags by name, or "ok". */
+#include <fcntl.h>
 #include <pthread.h>
 #include <stdatomic.h>
 #include <sys/wait.h>
 
 #include "region.h"
+
+#define LAST_FD 40
 
 static struct upmu *u;
 static struct upmu_sample s;
@@ -61,6 +64,17 @@ static void on_0(void)
 static void on_1(void)
 {
 	quiet_on(1);
+}
+
+/* The thread is free to leave, and has no reason to. */
+static void opens_on_1(void)
+{
+	cpu_set_t all;
+
+	expect(sched_getaffinity(0, sizeof(all), &all), 0);
+	move_to(1);
+	expect(sched_setaffinity(0, sizeof(all), &all), 0);
+	u = open_events(events);
 }
 
 static void sleep_briefly(void)
@@ -228,11 +242,82 @@ static void clones(void)
 	expect(status, 0);
 }
 
+/* As a daemon does, with the descriptors from first on. Each then becomes a pipe that holds data. */
+static void take_descriptors(int first)
+{
+	static const char data[256] = "the program's";
+	char left[sizeof(data) + 1];
+	int ends[2];
+
+	start_on(1);
+	expect(pipe2(ends, O_NONBLOCK), 0);
+	expect(write(ends[1], data, sizeof(data)), sizeof(data));
+	expect(dup2(ends[0], LAST_FD), LAST_FD);
+	for (int fd = first; fd < LAST_FD; fd++)
+		expect(dup2(LAST_FD, fd), fd);
+	upmu_stop(u, &s);
+	quiet_on(1);
+	for (int i = 0; i < upmu_event_count(u); i++) {
+		uint64_t before = upmu_read(u, i),
+			 count = upmu_delta(u, i, before, upmu_read(u, i));
+
+		/* The last event's descriptor is among those taken. */
+		if (i == upmu_event_count(u) - 1)
+			expect(count == UPMU_INVALID, s.invalid >> i & 1);
+	}
+	upmu_close(u);
+	u = NULL;
+	expect(read(LAST_FD, left, sizeof(left)), sizeof(data));
+	for (int fd = first; fd <= LAST_FD; fd++)
+		expect(close(fd), 0);
+}
+
+static void loses_descriptors(void)
+{
+	take_descriptors(3);
+}
+
+/* The first event keeps its own. */
+static void loses_a_member(void)
+{
+	int first = dup(1);
+
+	close(first);
+	take_descriptors(first + 1);
+}
+
+static void stop_counters(void)
+{
+	int fd = open("/sys/module/preset/parameters/stop", O_WRONLY);
+
+	expect(write(fd, "1", 1), 1);
+	close(fd);
+}
+
+/* Late in a long region, and so before a short one. Nothing else runs that could notice. */
+static void taken_back(void)
+{
+	volatile uint64_t n = 4000 * LONG_LOOP_BLOCK;
+	struct upmu_sample first;
+
+	keep_the_core();
+	start_on(0);
+	upmu_start(u, &first);
+	LONG_LOOP(n);
+	stop_counters();
+	upmu_stop(u, &first);
+	upmu_start(u, &s);
+	stop();
+	s = first;
+	report();
+}
+
 int main(int argc, char **argv)
 {
 	static const struct test_case cases[] = {
 		{ "on-0", on_0 },
 		{ "on-1", on_1 },
+		{ "opens-on-1", opens_on_1 },
 		{ "sleeps", sleeps },
 		{ "moves", moves },
 		{ "moves-and-returns", moves_and_returns },
@@ -242,6 +327,9 @@ int main(int argc, char **argv)
 		{ "after-owner-exits", after_owner_exits },
 		{ "forks", forks },
 		{ "clones", clones },
+		{ "loses-descriptors", loses_descriptors },
+		{ "loses-a-member", loses_a_member },
+		{ "taken-back", taken_back },
 		{ NULL, NULL },
 	};
 

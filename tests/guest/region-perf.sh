@@ -68,6 +68,25 @@ test_other_threads_and_children_are_flagged() {
 	done
 }
 
+test_program_that_takes_over_every_descriptor() {
+	allow_perf
+	expect_eq "$(region-flags -e cpu-migrations loses-descriptors)" ok
+	[ "$sources" = perf-read ] || expect_eq "$(region-flags -s perf-mmap loses-descriptors)" ok
+	expect_eq "$(region-flags -s perf-read loses-descriptors)" not-counting
+	expect_eq "$(region-flags -s perf-read loses-a-member)" not-counting
+}
+
+test_topdown_metrics() { # machines: intel-icl
+	local parts=topdown-retiring,topdown-bad-spec,topdown-fe-bound,topdown-be-bound
+	allow_perf
+	expect_eq "$(region-count -e slots,$parts shares | xargs)" '102 25 51 77'
+	expect_eq "$(region-count -e slots describe)" 'perf-mmap thread'
+	expect_failure region-count -s perf-mmap -e slots,$parts describe
+	expect_match "$err" 'error 95: only a system call can read topdown-retiring'
+	expect_failure region-count -e $parts describe
+	expect_match "$err" 'name slots first'
+}
+
 test_too_many_events() {
 	local many=instructions,instructions,instructions,instructions,instructions,instructions
 	allow_perf

@@ -51,6 +51,16 @@ static inline void move_to(int cpu)
 		err(1, "cannot move to CPU %d", cpu);
 }
 
+/* Keeps other programs out of a per-core count. */
+static inline void keep_the_core(void)
+{
+	struct sched_param priority = { .sched_priority = 99 };
+
+	move_to(0);
+	if (sched_setscheduler(0, SCHED_FIFO, &priority))
+		err(1, "cannot become a real-time thread");
+}
+
 static inline struct upmu *open_events(const char *list)
 {
 	struct upmu *u;
@@ -65,7 +75,7 @@ static inline struct upmu *open_events(const char *list)
 static inline int instructions(const struct upmu *u)
 {
 	for (int i = 0; i < upmu_event_count(u); i++)
-		if (!strcmp(upmu_event_name(u, i), "instructions") &&
+		if (strstr(upmu_event_name(u, i), "instructions") &&
 		    !strcmp(upmu_event_filter(u, i), "u"))
 			return i;
 	errx(1, "this case needs the event instructions");

@@ -64,6 +64,32 @@ test_sign_bits_and_wraps() {
 	done
 }
 
+test_billions_in_a_short_region() { # machines: intel amd arm64-v8.5
+	insmod /upmu.ko
+	insmod "$FILES/preset.ko"
+	region-count -l -s module fast-event
+}
+
+test_counters_that_are_taken_back() { # machines: intel arm64
+	insmod /upmu.ko
+	insmod "$FILES/preset.ko"
+	echo 0 >/proc/sys/kernel/nmi_watchdog 2>/dev/null || true
+	for how in '-s any' '-s perf-read' '-l -s module' '-l -s module -e instructions,ticks'; do
+		# shellcheck disable=SC2086 # words
+		flags $how taken-back
+		expect_eq "$out" not-counting,not-counting "$how"
+	done
+}
+
+test_program_that_takes_over_every_descriptor() {
+	insmod /upmu.ko
+	flags -l -s module loses-descriptors
+	expect_eq "$out" ok
+	enable_counters
+	flags -s module loses-descriptors
+	expect_eq "$out" ok
+}
+
 test_counts_agree_with_perfs() {
 	local events=cycles,instructions perfs
 	case $MACHINE in intel | amd*) events=$events,branches ;; esac

@@ -308,6 +308,31 @@ static void arm_cores_lack_what_sysfs_does_not_show(void **state)
 	expect(BIG_LITTLE, "armv8_cortex_a57/r8/", "armv8_cortex_a57/r0008/:u - r8");
 }
 
+/* The raw code, or -1. */
+static long made_raw(enum machine machine, int type, const char *name)
+{
+	struct upmu_events events;
+	struct upmu_encoding *on = &events.event[0].on[type];
+
+	assert_int_equal(upmu_events_parse_on(&machines[machine], &events, name), 0);
+	if (!upmu_sysfs_make_raw(&machines[machine], type, on))
+		return -1;
+	assert_int_equal(on->type, PERF_TYPE_RAW);
+	return (long)on->config;
+}
+
+static void generic_events_have_each_types_raw_code(void **state)
+{
+	(void)state;
+	assert_int_equal(made_raw(BIG_LITTLE, 1, "cycles"), 0x11);
+	assert_int_equal(made_raw(APPLE, 0, "instructions"), 0x8c);
+	assert_int_equal(made_raw(BIG_LITTLE, 0, "branches"), 0x0c);
+	assert_int_equal(made_raw(BIG_LITTLE, 1, "branches"), -1);
+	assert_int_equal(made_raw(BIG_LITTLE, 0, "L1-dcache-loads"), 0x04);
+	/* On a Cortex-A57 perf means another event by it. */
+	assert_int_equal(made_raw(BIG_LITTLE, 1, "L1-dcache-loads"), -1);
+}
+
 static void bad_lists_get_one_sentence(void **state)
 {
 	char list[1024] = "cs";
@@ -371,6 +396,7 @@ int main(void)
 		cmocka_unit_test(each_core_type_has_its_own_encoding),
 		cmocka_unit_test(apple_cores_have_names_of_their_own),
 		cmocka_unit_test(arm_cores_lack_what_sysfs_does_not_show),
+		cmocka_unit_test(generic_events_have_each_types_raw_code),
 		cmocka_unit_test(bad_lists_get_one_sentence),
 		cmocka_unit_test(random_lists_keep_the_properties),
 	};

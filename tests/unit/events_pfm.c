@@ -216,6 +216,24 @@ static void libpfm4s_mistakes_are_not_passed_on(void **state)
 }
 #endif
 
+static bool outlives_pfm_terminate(const char *line)
+{
+	if (!comes_to(line))
+		return false;
+	pfm_terminate();
+	return comes_to(line);
+}
+
+static void the_program_may_end_libpfm4(void **state)
+{
+	(void)state;
+#ifdef __x86_64__
+	in_child(outlives_pfm_terminate, "uops_issued.any>UOPS_ISSUED:ANY:u 10e e");
+#else
+	in_child(outlives_pfm_terminate, "rc_ld_spec>RC_LD_SPEC:u 0 90");
+#endif
+}
+
 static bool needs_no_table(const char *list)
 {
 	struct upmu_events events;
@@ -240,6 +258,7 @@ int main(void)
 #ifdef __x86_64__
 		cmocka_unit_test(libpfm4s_mistakes_are_not_passed_on),
 #endif
+		cmocka_unit_test(the_program_may_end_libpfm4),
 		cmocka_unit_test(an_unknown_model_keeps_generic_sysfs_and_raw_events),
 	};
 

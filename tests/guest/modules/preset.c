@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * Saves a test the wait for a counter to get somewhere. Writing "INDEX VALUE" to the parameter
- * "counter" sets that counter of the writer's CPU.
+ * "counter" sets that counter of the writer's CPU. Writing to "stop" stops all of its counters, on
+ * Intel and Arm, as a hypervisor might.
  */
 #include <linux/module.h>
 
@@ -20,6 +21,12 @@ static int write_counter(u32 index, u64 value)
 	asm volatile("wrmsr" : : "c"(msr), "a"(lower_32_bits(value)), "d"(upper_32_bits(value)));
 	return 0;
 }
+
+static int stop_counters(const char *text, const struct kernel_param *param)
+{
+	asm volatile("wrmsr" : : "c"(MSR_CORE_PERF_GLOBAL_CTRL), "a"(0), "d"(0));
+	return 0;
+}
 #else
 #include <asm/sysreg.h>
 
@@ -28,6 +35,12 @@ static int write_counter(u32 index, u64 value)
 	if (index)
 		return -EINVAL;
 	write_sysreg(value, pmevcntr0_el0);
+	return 0;
+}
+
+static int stop_counters(const char *text, const struct kernel_param *param)
+{
+	write_sysreg(U32_MAX, pmcntenclr_el0);
 	return 0;
 }
 #endif
@@ -41,5 +54,6 @@ static int set_counter(const char *text, const struct kernel_param *param)
 }
 
 module_param_call(counter, set_counter, NULL, NULL, 0200);
+module_param_call(stop, stop_counters, NULL, NULL, 0200);
 MODULE_LICENSE("GPL");
 MODULE_DESCRIPTION("Sets a counter for upmu's tests");
