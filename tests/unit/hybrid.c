@@ -42,7 +42,7 @@ static void say_event(struct nlattr *event, const struct chip *chip)
 {
 	u64 config = nla_get_u64(member(event, UPMU_E_CONFIG));
 	uint32_t type = nla_get_u32(member(event, UPMU_E_TYPE));
-	struct module_encoding encoding;
+	struct upmu_hw_event encoding;
 	const char *problem;
 
 	SAY(" %c%llx:%s", "hs?cr"[type], config,
@@ -171,7 +171,7 @@ static void compare(const struct upmu_name *name, void *context)
 	uint64_t codes[8] = { 0 };
 	pfm_pmu_encode_arg_t arg = { .codes = codes, .count = 8, .size = sizeof(arg) };
 	struct upmu_topology topology = { .count = 1, .root = "" };
-	struct module_encoding encoding;
+	struct upmu_hw_event encoding;
 	struct upmu_events events;
 	const char *problem;
 
