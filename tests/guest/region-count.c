@@ -96,7 +96,11 @@ static void long_region(struct upmu *u, uint64_t count)
 		upmu_start(u, &s);
 		LONG_LOOP(n);
 		upmu_stop(u, &s);
-	} while (upmu_source(u) == UPMU_SOURCE_PERF_MMAP && unlucky(u, &s));
+		/* Where cores differ, try again on one. */
+		if (s.flags & UPMU_F_CORE_TYPE)
+			move_to(sched_getcpu());
+	} while (s.flags & UPMU_F_CORE_TYPE ||
+		 (upmu_source(u) == UPMU_SOURCE_PERF_MMAP && unlucky(u, &s)));
 	/* Kernel threads get a turn in so long a time, and add nothing to a user-mode count. */
 	expect(s.flags & ~(upmu_scope(u) == UPMU_SCOPE_CORE ? UPMU_F_PREEMPTED : 0), 0);
 	expect(s.value[instructions(u)], count);
@@ -146,12 +150,15 @@ static void edges(void)
 {
 	static const uint64_t edge[] = { 1ULL << 31, 1ULL << 32, 1ULL << 47,
 					 1ULL << 48, 1ULL << 63, 0 };
-	struct upmu *u = open_events(events);
-	int i = instructions(u);
-	uint64_t mask = upmu_delta(u, i, 1, 0);
+	struct upmu *u;
+	uint64_t mask;
+	int i;
 
 	/* At a switch the module would notice these leaps, and give the core up. */
 	keep_the_core();
+	u = open_events(events);
+	i = instructions(u);
+	mask = upmu_delta(u, i, 1, 0);
 	for (size_t at = 0; at < ARRAY_SIZE(edge) && edge[at] - 1 <= mask; at++)
 		cross(u, i, edge[at], mask);
 	printf("%d\n", __builtin_popcountll(mask));
@@ -175,6 +182,7 @@ static void fast_event(void)
 		expect(s.flags, 0);
 		expect(s.value[0], n << 20);
 	}
+	puts("exact");
 	upmu_close(u);
 }
 #else
@@ -191,6 +199,7 @@ static void fast_event(void)
 	preset(upmu_event_index(u, 0), leap);
 	expect(upmu_stop(u, &s), 0);
 	expect(s.value[0] > leap - 100 * MAX_EXTRA && s.value[0] < leap + 100 * MAX_EXTRA, true);
+	puts("exact");
 	upmu_close(u);
 }
 #endif

@@ -46,9 +46,13 @@ test_many_threads_ask_at_once() {
 	region-count -l -s module -e instructions,page-faults threads
 }
 
-test_switches_do_not_flag() {
+test_switches_do_not_flag() { # except: intel-hybrid arm64-biglittle apple
 	insmod /upmu.ko
 	expect_eq "$(region-flags -l -s module sleeps moves moves-and-returns | xargs)" 'ok ok ok'
+}
+
+test_other_threads_and_children_are_flagged() {
+	insmod /upmu.ko
 	expect_status 0 region-flags -l -s module other-thread forks clones after-owner-exits
 	expect_lines "$out" 8 wrong-thread
 }

@@ -53,7 +53,7 @@ test_mapped_reads_make_no_system_call() { # kernels: 6.* 7.x rt debug
 	region-count -n -e instructions,ticks no-syscalls
 }
 
-test_switches_do_not_flag_a_thread_count() {
+test_switches_do_not_flag_a_thread_count() { # except: intel-hybrid arm64-biglittle apple
 	allow_perf
 	for source in $sources; do
 		expect_eq "$(region-flags -s "$source" sleeps moves moves-and-returns | xargs)" 'ok ok ok'
@@ -90,11 +90,11 @@ test_topdown_metrics() { # machines: intel-icl
 test_too_many_events() {
 	local many=instructions,instructions,instructions,instructions,instructions,instructions
 	allow_perf
-	many=$many,page-faults,instructions,instructions
+	many=page-faults,$many,$many
 	expect_failure region-count -e $many describe
 	expect_match "$err" 'error 28: no counter is left for instructions; '
-	expect_match "$(region-count -m -e $many describe exact)" '^missing 8: no counter is left'
-	expect_match "$(region-count -e $many passes)" '^2: 0 0 0 . . . -1 1 1 -1'
+	expect_match "$(region-count -m -e $many describe exact)" '^missing 12: no counter is left'
+	expect_match "$(region-count -e $many passes)" '^[23]: -1 0 0 0 . . . . . . [12] [12] [12] -1'
 }
 
 test_nobody_with_perf_denied() {

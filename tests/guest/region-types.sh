@@ -25,6 +25,16 @@ test_a_handle_opens_on_either_and_counts_once() {
 	done
 }
 
+test_a_region_that_visits_both_is_flagged() {
+	allow_perf
+	insmod /upmu.ko
+	for source in '-s perf-mmap' '-s perf-read' '-l -s module'; do
+		# shellcheck disable=SC2086 # words
+		expect_status 0 region-flags $source sleeps moves moves-and-returns
+		expect_match "$(echo "$out" | paste -sd,)" '^ok,core-type,(multiplexed )?core-type$'
+	done
+}
+
 test_an_event_of_one_type_opens_on_the_other() {
 	local event
 	allow_perf

@@ -4,6 +4,11 @@
 # The library on the module's machine-wide counters.
 
 FOUR=cycles,instructions,instructions:k,cycles:k
+# What else a region is flagged that begins on CPU 1 and ends on CPU 0.
+case $MACHINE in
+intel-hybrid | arm64-biglittle | apple) CROSSED=' core-type' ;;
+*) CROSSED='' ;;
+esac
 
 flags() {
 	expect_status 0 region-flags "$@"
@@ -52,10 +57,12 @@ expect_edges() {
 	expect_eq "$out" "$3" "$1: $err"
 }
 
-test_sign_bits_and_wraps() {
+test_sign_bits_and_wraps() { # except: apple
 	local width=48
-	[ "$MACHINE" != arm64 ] || width=32
-	[ "$MACHINE" != arm64-v8.5 ] || width=64
+	case $MACHINE in
+	arm64-v8.5) width=64 ;;
+	arm64*) width=32 ;;
+	esac
 	insmod /upmu.ko
 	insmod "$FILES/preset.ko"
 	for events in cycles,instructions cycles,instructions,ticks; do
@@ -67,7 +74,7 @@ test_sign_bits_and_wraps() {
 test_billions_in_a_short_region() { # machines: intel amd arm64-v8.5
 	insmod /upmu.ko
 	insmod "$FILES/preset.ko"
-	region-count -l -s module fast-event
+	expect_eq "$(region-count -l -s module fast-event)" exact
 }
 
 test_counters_that_are_taken_back() { # machines: intel arm64
@@ -92,7 +99,7 @@ test_program_that_takes_over_every_descriptor() {
 
 test_counts_agree_with_perfs() {
 	local events=cycles,instructions perfs
-	case $MACHINE in intel | amd*) events=$events,branches ;; esac
+	case $MACHINE in intel* | amd*) events=$events,branches ;; esac
 	perfs=$(region-count -s perf-read -e $events collatz)
 	expect_range "$(echo "$perfs" | sed -n 2p)" 100000 1000000
 	enable_counters -e $events
@@ -118,7 +125,7 @@ test_without_the_c_librarys_rseq() {
 	export GLIBC_TUNABLES=glibc.pthread.rseq=0
 	as_nobody region-count -s module exact no-syscalls
 	flags -s module moves sleeps
-	expect_eq "$out" migrated,preempted
+	expect_eq "$out" "migrated$CROSSED,preempted"
 }
 
 test_without_any_rseq() {
@@ -126,7 +133,7 @@ test_without_any_rseq() {
 	export GLIBC_TUNABLES=glibc.pthread.rseq=0
 	as_nobody region-count -r -s module exact
 	flags -r -s module moves sleeps
-	expect_eq "$out" migrated,preempted
+	expect_eq "$out" "migrated$CROSSED,preempted"
 	case $MACHINE in
 	arm64*)
 		expect_failure region-count -r -n -s module describe
@@ -136,8 +143,8 @@ test_without_any_rseq() {
 	esac
 }
 
-# No emulated machine has two types of core, so sysfs says that there are.
-test_region_that_crossed_core_types() {
+# The module sees one type of core, and sysfs says that there are two.
+test_region_that_crossed_core_types() { # machines: arm64 intel amd
 	enable_counters
 	mkdir -p pmus/little pmus/big
 	echo 0 >pmus/little/cpus
@@ -153,7 +160,7 @@ test_disturbed_regions_are_flagged() {
 	enable_counters
 	for events in cycles,instructions instructions,task-clock; do
 		flags -e $events on-0 sleeps moves moves-and-returns on-1
-		expect_eq "$out" ok,preempted,migrated,preempted,ok
+		expect_eq "$out" "ok,preempted,migrated$CROSSED,preempted,ok"
 		expect_status 0 region-flags -e $events other-thread forks clones after-owner-exits
 		expect_lines "$out" 8 wrong-thread
 	done
@@ -162,7 +169,7 @@ test_disturbed_regions_are_flagged() {
 test_core_that_is_not_counting() {
 	enable_counters -C 1
 	flags -s module on-0 on-1 moves on-0
-	expect_eq "$out" 'not-counting,ok,migrated not-counting,not-counting'
+	expect_eq "$out" "not-counting,ok,migrated not-counting$CROSSED,not-counting"
 	expect_match "$(taskset -c 0 region-count describe)" '^perf-.* thread'
 }
 
@@ -188,7 +195,7 @@ test_disable_is_refused_under_a_reader() {
 	upmu disable >/dev/null
 }
 
-test_suspend_during_a_region() { # machines: intel amd*
+test_suspend_during_a_region() { # machines: intel* amd*
 	enable_counters
 	DURING='echo deep >/sys/power/mem_sleep; echo mem >/sys/power/state' flags command on-0 on-1
 	expect_eq "$out" 'preempted reprogrammed,ok,ok'
@@ -207,7 +214,7 @@ test_forced_disable_does_not_crash_a_reader() {
 test_other_events_are_named() {
 	enable_counters -e cycles
 	expect_failure region-count describe
-	expect_match "$err" 'error 16: .* CPUs 0-1 to count cycles:u and not instructions:u; '
+	expect_match "$err" 'error 16: .* CPUs [0-1-]+ to count cycles:u and not instructions:u; '
 	expect_failure region-count -t -e cycles describe
 	expect_match "$err" 'error 16: .*per-thread'
 	expect_eq "$(region-count -m describe | cut -c-11 | xargs)" 'module core missing 1:'
@@ -222,7 +229,7 @@ test_perf_says_when_the_module_takes_its_core() {
 	[ ! -e /proc/sys/kernel/perf_user_access ] || echo 1 >/proc/sys/kernel/perf_user_access
 	for source in any perf-read; do
 		DURING='upmu enable --stop-watchdog >/dev/null 2>&1' flags -s $source command
-		expect_eq "$out" multiplexed
+		expect_eq "$out" "multiplexed$CROSSED"
 		upmu disable >/dev/null 2>&1
 	done
 }
