@@ -53,7 +53,7 @@ struct upmu_options {
 #define UPMU_F_MISSING 0x1 /* an event cannot be counted here */
 #define UPMU_F_PREEMPTED 0x2 /* per-core counts include another thread's work */
 #define UPMU_F_MIGRATED 0x4 /* per-core counts began on another core */
-#define UPMU_F_NOT_COUNTING 0x8 /* the core is dead, or does not count these events */
+#define UPMU_F_NOT_COUNTING 0x8 /* the core does not count these events, or has ceased to */
 #define UPMU_F_REPROGRAMMED 0x10 /* counting stopped or changed during the region */
 #define UPMU_F_MULTIPLEXED 0x20 /* perf did not count all the time */
 #define UPMU_F_WRONG_THREAD 0x40 /* the handle belongs to another thread */
