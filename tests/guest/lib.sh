@@ -45,6 +45,15 @@ expect_status() {
 	[ "$status" = "$expected" ] || fail "$*: status $status, expected $expected; output: $out $err"
 }
 
+# expect_cases COMMAND...: for a program of region.h's whose cases print nothing, so that status 0
+# would prove nothing.
+expect_cases() {
+	(
+		export SUCCESS=42
+		expect_status 42 "$@"
+	)
+}
+
 # expect_failure COMMAND...: any status but 0; also sets $out and $err.
 expect_failure() {
 	capture "$@"

@@ -338,7 +338,7 @@ static void no_syscalls(void)
 	for (int round = 0; round < 100; round++)
 		expect_exact(u, 1000);
 	expect(read_around(u, instructions(u), 1000) >= 1000, true);
-	_exit(0);
+	_exit(success);
 }
 
 static void migrations(void)

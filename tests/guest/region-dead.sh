@@ -18,7 +18,7 @@ test_counters_that_stand_still_are_missing() {
 
 test_whatever_the_event() {
 	for source in perf-mmap perf-read; do
-		for event in instructions branches ref-cycles cycles:k cache-misses r01c2; do
+		for event in instructions branches ref-cycles cycles:k r412e r01c2; do
 			expect_failure region-count -s $source -e $event describe
 			expect_match "$err" "error 19: the counter for ${event%:k} does not move"
 		done

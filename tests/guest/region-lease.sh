@@ -8,8 +8,8 @@ test_counts_are_exact() {
 	insmod /upmu.ko
 	expect_eq "$(region-count -l describe)" 'module thread'
 	expect_match "$(region-count describe)" '^perf-' # never unasked
-	region-count -l -s module -e $FOUR exact nested reads no-syscalls
-	region-count -l -s module -e ticks,instructions exact nested
+	expect_cases region-count -l -s module -e $FOUR exact nested reads no-syscalls
+	expect_cases region-count -l -s module -e ticks,instructions exact nested
 }
 
 test_inherited_lease() {
@@ -37,13 +37,13 @@ test_an_event_that_asks_perf_for_a_wide_counter() { # machines: arm64
 
 test_three_wraps() { # machines: arm64
 	insmod /upmu.ko
-	region-count -l -s module wraps
+	expect_cases region-count -l -s module wraps
 }
 
 test_many_threads_ask_at_once() {
 	insmod /upmu.ko
-	region-count -l -s module threads
-	region-count -l -s module -e instructions,page-faults threads
+	expect_cases region-count -l -s module threads
+	expect_cases region-count -l -s module -e instructions,page-faults threads
 }
 
 test_switches_do_not_flag() { # except: intel-hybrid arm64-biglittle apple

@@ -33,24 +33,24 @@ test_system_call_where_user_reads_are_off() { # machines: arm64 arm64-v8.5
 test_counts_are_exact() {
 	allow_perf
 	for source in $sources; do
-		as_nobody region-count -s "$source" exact nested reads
-		as_nobody region-count -s "$source" -e page-faults,instructions,ticks,cycles exact
+		expect_cases as_nobody region-count -s "$source" exact nested reads
+		expect_cases as_nobody region-count -s "$source" -e page-faults,instructions,ticks,cycles exact
 	done
 }
 
 test_threads_count_their_own() {
 	allow_perf
-	as_nobody region-count threads
+	expect_cases as_nobody region-count threads
 }
 
 test_three_wraps() { # machines: arm64
 	allow_perf
-	region-count wraps
+	expect_cases region-count wraps
 }
 
 test_mapped_reads_make_no_system_call() { # kernels: 6.* 7.x rt debug
 	allow_perf
-	region-count -n -e instructions,ticks no-syscalls
+	expect_cases region-count -n -e instructions,ticks no-syscalls
 }
 
 test_switches_do_not_flag_a_thread_count() { # except: intel-hybrid arm64-biglittle apple

@@ -7,9 +7,9 @@
 test_events_beyond_the_second_are_refused() {
 	echo 0 >/proc/sys/kernel/nmi_watchdog
 	for source in perf-mmap perf-read; do
-		region-count -s $source exact
-		for events in instructions,instructions,instructions cycles,branches,cache-misses \
-			cache-misses,branch-misses,instructions:k; do
+		expect_cases region-count -s $source exact
+		for events in instructions,instructions,instructions cycles,branches,r412e \
+			r412e,r00c5,instructions:k; do
 			expect_failure region-count -s $source -e $events describe
 			expect_match "$err" 'error 19: the counter for .* does not move'
 		done
@@ -26,7 +26,7 @@ test_those_that_fit_are_kept() {
 
 test_the_watchdog_has_one_of_them() {
 	echo 1 >/proc/sys/kernel/nmi_watchdog
-	region-count -e instructions exact
-	expect_failure region-count -e branches,branch-misses describe
+	expect_cases region-count -e instructions exact
+	expect_failure region-count -e branches,r00c5 describe
 	expect_match "$err" 'error 19: '
 }

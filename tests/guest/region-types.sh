@@ -20,7 +20,7 @@ test_a_handle_opens_on_either_and_counts_once() {
 	allow_perf
 	for cpu in 0 1; do
 		for source in perf-mmap perf-read; do
-			taskset -c $cpu region-count -s $source reads exact
+			expect_cases taskset -c $cpu region-count -s $source reads exact
 		done
 	done
 }

@@ -30,6 +30,8 @@ struct test_case {
 };
 
 static struct upmu_options options = { .size = sizeof(options) };
+/* The exit status for success. A case that prints nothing is run with one that /bin/true lacks. */
+static int success;
 static const char *events = "cycles,instructions";
 
 #define expect(actual, expected) expect_at(__LINE__, #actual, actual, expected)
@@ -142,18 +144,27 @@ static inline void take_rseq(void)
 
 static inline int run_cases(int argc, char **argv, const struct test_case *cases)
 {
+	const char *status = getenv("SUCCESS");
+
+	if (status)
+		success = (int)strtol(status, NULL, 10);
 	for (int option; (option = getopt(argc, argv, "e:s:lmnctr")) != -1;) {
 		if (option == '?')
 			errx(2, "usage: [-e EVENTS] [-s SOURCE] [-lmnctr] CASE...");
-		if (option == 'r')
+		else if (option == 'r')
 			take_rseq();
-		events = option == 'e' ? optarg : events;
-		options.source = option == 's' ? source_named(optarg) : options.source;
-		options.flags |= option == 'l' ? UPMU_LEASE | UPMU_STOP_WATCHDOG : 0;
-		options.flags |= option == 'm' ? UPMU_ALLOW_MISSING : 0;
-		options.flags |= option == 'n' ? UPMU_NO_SYSCALLS : 0;
-		options.scope = option == 'c' ? UPMU_SCOPE_CORE : options.scope;
-		options.scope = option == 't' ? UPMU_SCOPE_THREAD : options.scope;
+		else if (option == 'e')
+			events = optarg;
+		else if (option == 's')
+			options.source = source_named(optarg);
+		else if (option == 'l')
+			options.flags |= UPMU_LEASE | UPMU_STOP_WATCHDOG;
+		else if (option == 'm')
+			options.flags |= UPMU_ALLOW_MISSING;
+		else if (option == 'n')
+			options.flags |= UPMU_NO_SYSCALLS;
+		else
+			options.scope = option == 'c' ? UPMU_SCOPE_CORE : UPMU_SCOPE_THREAD;
 	}
 	for (; optind < argc; optind++) {
 		const struct test_case *found = cases;
@@ -164,7 +175,7 @@ static inline int run_cases(int argc, char **argv, const struct test_case *cases
 			errx(2, "no case is called %s", argv[optind]);
 		found->run();
 	}
-	return 0;
+	return success;
 }
 
 #endif

@@ -20,21 +20,21 @@ test_counts_are_exact_on_each_core() {
 	expect_eq "$(as_nobody region-count describe)" 'module core'
 	for events in $FOUR instructions cycles:k,instructions,cycles instructions,instructions \
 		page-faults,instructions,ticks; do
-		as_nobody region-count -s module -e "$events" exact callers nested reads
+		expect_cases as_nobody region-count -s module -e "$events" exact callers nested reads
 	done
 }
 
 test_cores_with_different_layouts() {
 	enable_counters -C 0 -e cycles:k,instructions:k,instructions
 	upmu enable -C 1 -e instructions,cycles >/dev/null
-	as_nobody region-count -s module -e instructions exact
+	expect_cases as_nobody region-count -s module -e instructions exact
 	flags -s module -e cycles on-0 on-1 on-0
 	expect_eq "$out" not-counting,ok,not-counting
 }
 
 test_three_wraps() { # machines: arm64
 	enable_counters
-	region-count -s module wraps
+	expect_cases region-count -s module wraps
 }
 
 edges_leased() {
@@ -117,13 +117,13 @@ test_filters_split_a_system_call() {
 
 test_no_system_call() {
 	enable_counters -e $FOUR
-	as_nobody region-count -s module -e $FOUR no-syscalls
+	expect_cases as_nobody region-count -s module -e $FOUR no-syscalls
 }
 
 test_without_the_c_librarys_rseq() {
 	enable_counters
 	export GLIBC_TUNABLES=glibc.pthread.rseq=0
-	as_nobody region-count -s module exact no-syscalls
+	expect_cases as_nobody region-count -s module exact no-syscalls
 	flags -s module moves sleeps
 	expect_eq "$out" "migrated$CROSSED,preempted"
 }
@@ -131,7 +131,7 @@ test_without_the_c_librarys_rseq() {
 test_without_any_rseq() {
 	enable_counters
 	export GLIBC_TUNABLES=glibc.pthread.rseq=0
-	as_nobody region-count -r -s module exact
+	expect_cases as_nobody region-count -r -s module exact
 	flags -r -s module moves sleeps
 	expect_eq "$out" "migrated$CROSSED,preempted"
 	case $MACHINE in
@@ -139,7 +139,7 @@ test_without_any_rseq() {
 		expect_failure region-count -r -n -s module describe
 		expect_match "$err" 'error 95: this thread cannot register rseq'
 		;;
-	*) region-count -r -n -s module no-syscalls ;;
+	*) expect_cases region-count -r -n -s module no-syscalls ;;
 	esac
 }
 

@@ -25,12 +25,13 @@ table() {
 		$2 == "-" { printf "  %-46s not measured: %s\n", $1, $3; next }
 		!guest { printf "  %-46s %12d %8d%s\n", $1, $2, $3, $4 == "u" ? "  user mode only" : ""; next }
 		$1 in target {
-			held += $2 <= target[$1]
+			held += $2 >= 1 && $2 <= target[$1]
 			printf "  %-46s %12d %8d%s\n", $1, $2, target[$1], $2 <= target[$1] ? "" : "  MISSED"
 			next
 		}
+		$1 ~ /^upmu_.*perf-/ { from_perf += $2 >= 1 }
 		{ printf "  %-46s %12d\n", $1, $2 }
-		END { exit guest && held != 6 }'
+		END { exit guest && (held != 6 || from_perf != 4) }'
 }
 
 in_guest() {
@@ -62,6 +63,7 @@ host_part() {
 		return 0
 	fi
 	printf '%s\n' "$1" "$lines"
+	[[ $lines == *upmu_read* ]] || return 1
 	return $status
 }
 
