@@ -1,7 +1,7 @@
 #!/usr/bin/env bats
 # SPDX-License-Identifier: MIT
 # upmu asm, with a real assembler. Figures are the business of tests/perf/asm.sh and the guests.
-# shellcheck disable=SC2016,SC2094,SC2154
+# shellcheck disable=SC2016,SC2030,SC2031,SC2094,SC2154
 
 load common
 

@@ -177,9 +177,9 @@ interrupted() {
 }
 
 @test "a counter is exact only if it cannot be a total of other iterations" {
-	google old.json 'entry("a"; 5) + {n: 5000, size: 64, grown: 100, doubled: 100} | repeated(2)'
-	google new.json 'entry("a"; 5) + {iterations: 1200, n: 6000, size: 64, grown: 110, doubled: 200} | repeated(2)'
-	holds 0 '(row("n") | .old == 5 and .verdict == "same" and .reason == "per iteration") and
+	google old.json 'entry("a"; 5) + {read: 5000, size: 64, grown: 100, doubled: 100} | repeated(2)'
+	google new.json 'entry("a"; 5) + {iterations: 1200, read: 6000, size: 64, grown: 110, doubled: 200} | repeated(2)'
+	holds 0 '(row("read") | .old == 5 and .verdict == "same" and .reason == "per iteration") and
 		(row("size") | .exact and .verdict == "same") and
 		(row("grown") | (.exact | not) and .verdict == "inconclusive" and .reason == "may be a total") and
 		(row("doubled") | (.exact | not) and .verdict == "more")' old.json new.json

@@ -74,6 +74,7 @@ static int take_syntax(const struct upmu_option *option, const char *text)
 {
 	enum asm_syntax *syntax = option->value;
 
+	*syntax = ASM_SYNTAX_AUTO;
 	if (strcmp(ASM_ARCHITECTURE, "x86-64") != 0)
 		return upmu_fail(EINVAL,
 				 "--syntax is for x86-64; " ASM_ARCHITECTURE " has only one");

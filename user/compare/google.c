@@ -162,16 +162,25 @@ static int read_clock(struct repetitions *r, const struct compare_reader *reader
 	return 0;
 }
 
+static bool names_event(const char *name)
+{
+	struct upmu_events events;
+
+	/* The file may be another CPU's, whose events this machine does not know: UOPS:ANY. */
+	if (strchr(name, ':') && !strpbrk(name, "abcdefghijklmnopqrstuvwxyz"))
+		return true;
+	/* A word such as "read" is no raw code, and "ticks" is upmu's name alone. */
+	return name[strspn(name, "rabcdefRABCDEF")] && !upmu_events_parse(&events, name) &&
+	       events.event[0].kind != UPMU_EVENT_TICKS;
+}
+
 /* libpfm4 is slow to say no, and a file has the same few counters for every benchmark. */
 static bool is_event(struct compare_side *side, const char *name)
 {
 	uint32_t *known = upmu_map_at_text(&side->events, name);
-	struct upmu_events events;
 
-	/* The file may be another CPU's, whose events this machine does not know: UOPS:ANY. */
 	if (*known == UPMU_MAP_NONE)
-		*known = (!strpbrk(name, "abcdefghijklmnopqrstuvwxyz") && strchr(name, ':')) ||
-			 !upmu_events_parse(&events, name);
+		*known = names_event(name);
 	return *known;
 }
 
