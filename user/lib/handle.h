@@ -133,6 +133,7 @@ struct upmu {
 	struct upmu_group *groups;
 	struct upmu_group idle; /* reads no hardware */
 	bool calibrating;
+	bool is_copy; /* of a template, and so it must not allocate */
 
 	const struct upmu_source_ops *source;
 	enum upmu_scope scope;

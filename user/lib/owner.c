@@ -132,19 +132,42 @@ static struct rseq *register_rseq(void)
 	return NULL;
 }
 
+static bool use_libc_rseq(struct upmu_owner *owner)
+{
+	volatile struct rseq *area;
+
+	if (!&libc_rseq_size || !libc_rseq_size)
+		return false;
+	// NOLINTNEXTLINE(performance-no-int-to-ptr): the thread pointer is a register
+	area = (void *)(owner->thread + libc_rseq_offset);
+	if ((int32_t)area->cpu_id < 0)
+		return false;
+	owner->rseq = area;
+	owner->cpu_offset = libc_rseq_offset + offsetof(struct rseq, cpu_id_start);
+	return true;
+}
+
 static void find_rseq(struct upmu_owner *owner)
 {
-	if (&libc_rseq_size && libc_rseq_size) {
-		// NOLINTNEXTLINE(performance-no-int-to-ptr): the thread pointer is a register
-		owner->rseq = (void *)(owner->thread + libc_rseq_offset);
-		if ((int32_t)owner->rseq->cpu_id >= 0) {
-			owner->cpu_offset = libc_rseq_offset + offsetof(struct rseq, cpu_id_start);
-			return;
-		}
-	}
+	if (use_libc_rseq(owner))
+		return;
 	if (!own_rseq)
 		own_rseq = register_rseq();
 	owner->rseq = own_rseq;
+}
+
+void upmu_owner_claim_unlisted(struct upmu_owner *owner, struct rseq *area)
+{
+	*owner = (struct upmu_owner){ .thread = upmu_thread_pointer(),
+				      .process = &owner->own_process };
+	if (!use_libc_rseq(owner) && !syscall(SYS_rseq, area, RSEQ_SIZE, 0, UPMU_RSEQ_SIGNATURE))
+		owner->rseq = area;
+}
+
+void upmu_owner_release_unlisted(const struct upmu_owner *owner, struct rseq *area)
+{
+	if (owner->rseq == area)
+		syscall(SYS_rseq, area, RSEQ_SIZE, RSEQ_FLAG_UNREGISTER, UPMU_RSEQ_SIGNATURE);
 }
 
 int upmu_owner_claim(struct upmu_owner *owner)

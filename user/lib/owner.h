@@ -32,6 +32,12 @@ struct upmu_owner {
 
 int upmu_owner_claim(struct upmu_owner *owner);
 void upmu_owner_release(struct upmu_owner *owner);
+/*
+ * For a handle that its user keeps from other threads and children. These take no lock and allocate
+ * nothing: area serves as the thread's rseq if the C library has registered none.
+ */
+void upmu_owner_claim_unlisted(struct upmu_owner *owner, struct rseq *area);
+void upmu_owner_release_unlisted(const struct upmu_owner *owner, struct rseq *area);
 /* One lock for the process, which fork() leaves free. Disable cancellation around it. */
 void upmu_owner_lock(void);
 void upmu_owner_unlock(void);

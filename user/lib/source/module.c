@@ -297,7 +297,7 @@ struct upmu_group *upmu_module_group(struct upmu *u, uint32_t layout)
 	struct upmu_group *group = upmu_module_known_group(u, layout);
 	struct layout_list layouts;
 
-	if (!group && !u->calibrating && !get_layouts(u, &layouts)) {
+	if (!group && !u->calibrating && !u->is_copy && !get_layouts(u, &layouts)) {
 		add_groups(u, &layouts);
 		free(layouts.all);
 		group = upmu_module_known_group(u, layout);

@@ -245,6 +245,19 @@ static int open_other_group(struct upmu *u, int type)
 	return start_group(group);
 }
 
+int upmu_perf_reopen_group(struct upmu_group *group)
+{
+	if (!group->members)
+		return 0;
+	upmu_for_each_event(i, group->u->hardware) {
+		int error = upmu_perf_add(group, (int)i, &group->u->events.event[i]);
+
+		if (error)
+			return error;
+	}
+	return start_group(group);
+}
+
 /* Another type's group is taken on trust, so it is no answer to counters that are held or dead. */
 static bool may_count_elsewhere(const struct upmu *u, uint32_t wanted)
 {

@@ -183,6 +183,17 @@ void upmu_software_open(struct upmu *u)
 	}
 }
 
+int upmu_software_reopen(struct upmu *u, uint32_t events)
+{
+	upmu_for_each_event(i, events) {
+		int error = open_event(u, (int)i);
+
+		if (error)
+			return error;
+	}
+	return 0;
+}
+
 void upmu_software_close(struct upmu *u)
 {
 	upmu_for_each_event(i, u->software.perf)

@@ -7,6 +7,8 @@
 
 /* Marks those that cannot be counted as missing. */
 void upmu_software_open(struct upmu *u);
+/* Opens these of perf's events again, for the calling thread. It allocates nothing. */
+int upmu_software_reopen(struct upmu *u, uint32_t events);
 void upmu_software_close(struct upmu *u);
 const char *upmu_software_unit(const struct upmu_event *event);
 /* The others would read 0 without the kernel's side, which takes more privilege. */
