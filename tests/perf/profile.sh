@@ -44,6 +44,12 @@ median() {
 	sort -g "$1.times" | sed -n "$((ROUNDS / 2 + 1))p"
 }
 
+# A run that recorded nothing would be the cheapest of all.
+expect_calls() {
+	upmu report --csv 2>/dev/null | awk -F, -v least="$1" '{ calls += $5 } END { exit calls < least }' ||
+		die "the profile has fewer than $1 calls"
+}
+
 # rounds TIMER PROGRAM [ARG]...: TIMER prints a time for the command that it is given.
 rounds() {
 	local round tool
@@ -51,9 +57,14 @@ rounds() {
 	for ((round = 0; round < ROUNDS; round++)); do
 		for tool in none upmu uftrace; do
 			rm -rf uftrace.data
+			[[ $tool != upmu ]] || rm -f upmu.profile
 			$1 "with_$tool" "${@:2}" >>$tool.times
 		done
 		./calls clock 1000000 >>clock.times
+		expect_calls 1000000
+	done
+	for tool in none upmu uftrace clock; do
+		[[ $(grep -cxE '[0-9.]+' $tool.times) == "$ROUNDS" ]] || die "$tool gave no time in some round"
 	done
 }
 
@@ -93,7 +104,9 @@ shape() {
 
 # footprint CALLS: the file's bytes, and the program's peak memory in KiB.
 footprint() {
+	rm -f upmu.profile memory
 	upmu profile --clock-only --quiet -- time -f %M -o memory ./calls-hooked sixteen "$1" >/dev/null
+	expect_calls $(($1 / 2))
 	echo "$(stat -c %s upmu.profile) $(<memory)"
 }
 
