@@ -232,10 +232,10 @@ serve() {
 	[[ $output == *'is not a regular file'* ]]
 }
 
-@test "a cap on the address space shrinks the file to fit, or is named" {
+@test "a cap on the address space leaves room for a profile, whoever sets it" {
 	if [ -z "$(sanitizers)" ]; then
-		run record -- sh -c 'ulimit -v 200000; calls nested 10'
-		[[ $output == *"'ulimit -v'"* ]]
+		record -- sh -c 'ulimit -v 200000; calls nested 10'
+		is 11 calls leaf
 	fi
 	[ -n "$(sanitizers)" ] || ulimit -v 200000
 	record -- calls nested 10

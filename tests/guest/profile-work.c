@@ -143,7 +143,30 @@ UNSEEN int count_steps(void)
 	return 0;
 }
 
+/* Prints every descriptor that it can have while a second thread has counters too. */
+APART void *take_descriptors(void *unused)
+{
+	for (int fd; (fd = dup(0)) >= 0;)
+		printf("%d ", fd);
+	known();
+	return unused;
+}
+
+UNSEEN int use_descriptors(void)
+{
+	pthread_t thread;
+
+	pthread_create(&thread, NULL, take_descriptors, NULL);
+	pthread_join(thread, NULL);
+	for (int fd = 3; fd < getdtablesize(); fd++)
+		close(fd);
+	once();
+	return 0;
+}
+
 int main(int argc, char **argv)
 {
+	if (argc > 1 && !strcmp(argv[1], "descriptors"))
+		return use_descriptors();
 	return argc > 1 && !strcmp(argv[1], "steps") ? count_steps() : work();
 }

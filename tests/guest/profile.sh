@@ -51,6 +51,22 @@ test_exact_through_perf() {
 	expect_exact
 }
 
+# Where programs may not read counters themselves, each thread needs a descriptor for each event.
+test_descriptors_lie_above_the_limit() { # machines: arm64
+	local alone
+	ulimit -Sn 32
+	alone=$(profile-work descriptors)
+	expect_match "$alone" ' 31 $'
+	expect_eq "$(upmu profile -q -e instructions,cycles -- profile-work descriptors)" "$alone"
+	expect_range "$(column self_instructions:u known)" 2002 2030
+	# With no room above the limit, the counters give way.
+	echo 2 >/proc/sys/kernel/perf_event_paranoid
+	ulimit -n 32
+	expect_eq "$(as_nobody upmu profile -q -o other -e instructions -- profile-work descriptors)" "$alone"
+	expect_eq "$(column self_instructions:u known other)" invalid
+	expect_match "$(upmu report other)" 'would have taken descriptors'
+}
+
 test_skipped_calls_count_as_their_caller() {
 	local own
 	insmod /upmu.ko

@@ -119,11 +119,19 @@ APART void signals(long count)
 	printf("%ld %ld\n", handled, calls + handled);
 }
 
+APART void branch(long depth);
+
+APART void twig(long depth)
+{
+	branch(depth);
+	sink = -depth;
+}
+
 APART void branch(long depth)
 {
 	if (depth) {
 		branch(depth - 1);
-		branch(depth - 1);
+		twig(depth - 1);
 	}
 	sink = depth;
 }

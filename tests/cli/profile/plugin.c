@@ -13,6 +13,13 @@ static __attribute__((noinline)) void INNER(void)
 	done = 1;
 }
 
+#ifdef CONSTRUCTOR
+static __attribute__((constructor)) void constructor(void)
+{
+	done = 0;
+}
+#endif
+
 void entry(void)
 {
 	INNER();

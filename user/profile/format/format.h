@@ -35,6 +35,15 @@
 #define PROF_NO_SERVER 0x4 /* a question went unanswered, since the tool had gone */
 #define PROF_UNSTEADY 0x8 /* the tick rate may vary */
 #define PROF_UNRECORDED 0x10 /* a thread could not be given a tree */
+#define PROF_UNMAPPED 0x100 /* a process had no address space left for more of the file */
+#define PROF_EARLY_LOST 0x200 /* too many calls came before the C library had started */
+#define PROF_BOUND_LATE 0x400 /* code ran, or may have, that did not call the runtime's hooks */
+#define PROF_CLONED 0x800 /* hooks ran while a clone() child shared the process's memory */
+#define PROF_CLONE_LOST 0x1000 /* such a child was noticed late, or could not be recorded */
+#define PROF_CONTEXT_LOST 0x2000 /* a coroutine resumed without its calls in progress */
+#define PROF_CONTEXTS_NESTED 0x4000 /* one was timed while another that it had resumed ran */
+#define PROF_NO_DESCRIPTORS 0x8000 /* counters would have taken some of the program's */
+#define PROF_EXEC_LOST 0x10000 /* a program was started that the runtime cannot follow */
 
 struct prof_header {
 	char magic[8];

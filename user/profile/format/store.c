@@ -25,7 +25,7 @@ static bool reserve_disk(char *start, size_t size)
 	return !madvise(start - skew, size + skew, MADV_POPULATE_WRITE) || errno != EFAULT;
 }
 
-void *upmu_prof_allocate(struct prof_header *file, size_t size)
+void *upmu_prof_allocate_with(struct prof_header *file, size_t size, bool (*map_up_to)(size_t end))
 {
 	uint32_t used = __atomic_load_n(&file->used, __ATOMIC_RELAXED);
 	struct prof_block *block;
@@ -33,6 +33,8 @@ void *upmu_prof_allocate(struct prof_header *file, size_t size)
 	size = prof_round(size);
 	do {
 		block = prof_at(file, used);
+		if (map_up_to && !map_up_to(used + size))
+			return NULL;
 		if (size > file->capacity - used || !reserve_disk((char *)block, size)) {
 			prof_raise(file, size > file->capacity - used ? PROF_FULL :
 									PROF_FULL | PROF_DISK_FULL);

@@ -36,8 +36,17 @@ static inline void prof_publish(struct prof_block *block, enum prof_type type)
 	__atomic_store_n(&block->type, type, __ATOMIC_RELEASE);
 }
 
-/* A zeroed block, or NULL if the file or its disk is full. */
-void *upmu_prof_allocate(struct prof_header *file, size_t size);
+/*
+ * A zeroed block, or NULL if the file or its disk is full. A caller that has not mapped all of the
+ * file passes map_up_to(), which maps that many bytes or returns false.
+ */
+void *upmu_prof_allocate_with(struct prof_header *file, size_t size, bool (*map_up_to)(size_t end));
+
+static inline void *upmu_prof_allocate(struct prof_header *file, size_t size)
+{
+	return upmu_prof_allocate_with(file, size, NULL);
+}
+
 /* Puts block first in the list at head; link is its field for the one after it. */
 void upmu_prof_link(struct prof_header *file, uint32_t *head, void *block, uint32_t *link);
 

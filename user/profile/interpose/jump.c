@@ -2,6 +2,7 @@
 #include <setjmp.h>
 
 #include "interpose.h"
+#include "profile/runtime/suspension.h"
 
 /* Where a longjmp() is going. glibc keeps that stack pointer scrambled with a secret. */
 static uintptr_t scrambled_sp(const struct __jmp_buf_tag *buffer)
@@ -29,14 +30,20 @@ static __attribute__((noinline)) uintptr_t jump_secret(void)
 	return scrambled_sp(buffer) ^ sp;
 }
 
-#define INTERPOSE_JUMP(name)                                                               \
-	INTERPOSE(void, name, void *, int);                                                \
-	void own_##name(void *buffer, int value)                                           \
-	{                                                                                  \
-		if (upmu_prof_self)                                                        \
-			upmu_prof_slow_path(0, 0, scrambled_sp(buffer) ^ jump_secret(), 0, \
-					    OP_JUMP);                                      \
-		REAL(name)(buffer, value);                                                 \
+/* Two frames give the same secret only if a jmp_buf is laid out as this file assumes. */
+static __attribute__((noinline)) void report_jump(const void *buffer, uintptr_t secret)
+{
+	if (jump_secret() == secret)
+		upmu_prof_slow_path(0, 0, scrambled_sp(buffer) ^ secret, 0, OP_JUMP);
+}
+
+#define INTERPOSE_JUMP(name)                                \
+	INTERPOSE(void, name, void *, int);                 \
+	void own_##name(void *buffer, int value)            \
+	{                                                   \
+		if (upmu_prof_file)                         \
+			report_jump(buffer, jump_secret()); \
+		REAL(name)(buffer, value);                  \
 	}
 
 INTERPOSE_JUMP(longjmp)
@@ -53,22 +60,11 @@ int own_swapcontext(void *from, const void *to)
 
 	if (upmu_prof_inert)
 		return REAL(swapcontext)(from, to);
-	saved.mark = NULL;
+	saved.mark = 0;
 	saved.count = 0;
 	upmu_prof_slow_path((uintptr_t)&saved, 0, (uintptr_t)&saved, 0, OP_SUSPEND);
 	result = REAL(swapcontext)(from, to);
-	upmu_prof_slow_path((uintptr_t)&saved, 0, (uintptr_t)&saved, 0, OP_RESUME);
+	if (saved.mark)
+		upmu_prof_slow_path((uintptr_t)&saved, 0, (uintptr_t)&saved, 0, OP_RESUME);
 	return result;
 }
-
-#ifndef UPMU_WRAP
-/* A signal handler may jump, and may not call dlsym(). */
-__attribute__((constructor)) static void find_real_functions(void)
-{
-	(void)REAL(longjmp);
-	(void)REAL(_longjmp);
-	(void)REAL(siglongjmp);
-	(void)REAL(__longjmp_chk);
-	(void)REAL(swapcontext);
-}
-#endif

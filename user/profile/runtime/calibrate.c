@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Measures what the hooks cost, by calling them. Runs once in a program, with signals blocked. */
-#include <stdlib.h>
+/* Measures what the hooks cost, by calling them. Runs with signals blocked. */
 
 #include "calibrate.h"
 #include "hooks.h"
@@ -13,14 +12,20 @@
 void bare_enter(void) __asm__("upmu_prof_enter");
 void bare_exit(void) __asm__("upmu_prof_exit");
 
-static int compare_values(const void *a, const void *b)
-{
-	return *(const int64_t *)a < *(const int64_t *)b ? -1 : 1;
-}
+_Static_assert(sizeof(((struct thread *)0)->scratch) >= sizeof(int64_t[PROF_MAX_EVENTS][ROUNDS]),
+	       "a thread has room for the rounds");
 
+/* Not by qsort(), which may allocate. */
 static int64_t median(int64_t *values)
 {
-	qsort(values, ROUNDS, sizeof(*values), compare_values);
+	for (int i = 1; i < ROUNDS; i++) {
+		for (int j = i; j > 0 && values[j] < values[j - 1]; j--) {
+			int64_t moved = values[j];
+
+			values[j] = values[j - 1];
+			values[j - 1] = moved;
+		}
+	}
 	return values[ROUNDS / 2] > 0 ? values[ROUNDS / 2] : 0;
 }
 
@@ -87,7 +92,7 @@ static __attribute__((noinline)) void exit_then_enter(void)
 
 static int64_t calibrate_pair(struct thread *t, void (*pair)(void), int64_t *counts)
 {
-	static int64_t values[PROF_MAX_EVENTS][ROUNDS];
+	int64_t(*values)[ROUNDS] = (void *)t->scratch;
 	int64_t times[ROUNDS];
 
 	for (int round = 0; round < ROUNDS; round++) {
@@ -101,10 +106,14 @@ static int64_t calibrate_pair(struct thread *t, void (*pair)(void), int64_t *cou
 	return median(times);
 }
 
-void upmu_prof_calibrate(struct thread *t, struct costs *costs)
+void upmu_prof_calibrate(struct thread *t)
 {
+	struct thread *hidden = t->task->thread;
 	struct costs found = { 0 };
 
+	t->costs = found;
+	t->inner = t->cost = t->skipped = 0;
+	t->task->thread = t;
 	t->calibrating = true;
 	if (t->handle)
 		upmu_start(t->handle, &t->level[0].sample);
@@ -115,5 +124,6 @@ void upmu_prof_calibrate(struct thread *t, struct costs *costs)
 		calibrate_clock(t, &found);
 	}
 	t->calibrating = false;
-	*costs = found;
+	t->task->thread = hidden;
+	t->costs = found;
 }

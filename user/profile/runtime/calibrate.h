@@ -4,6 +4,7 @@
 
 #include "state.h"
 
-void upmu_prof_calibrate(struct thread *t, struct costs *costs);
+/* Sets t->costs. t is the caller's own. */
+void upmu_prof_calibrate(struct thread *t);
 
 #endif

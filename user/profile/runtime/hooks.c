@@ -4,13 +4,24 @@
 #include "slow.h"
 #include "tree.h"
 
-static inline bool claim_thread(struct thread *t, uintptr_t sp)
+/*
+ * NULL unless the usual path may be taken. A busy mark is far from any difference of two epochs,
+ * so one comparison tests both it and the gate.
+ */
+static inline struct thread *claim_thread(uintptr_t sp)
 {
-	if (unlikely(!t || t->busy || t->gate != t->process->epoch))
-		return false;
+	const struct process *process = upmu_prof_plain;
+	struct thread *t;
+
+	if (unlikely(!process))
+		return NULL;
+	barrier();
+	t = upmu_prof_self.thread;
+	if (unlikely(t->busy + t->gate != process->epoch))
+		return NULL;
 	t->busy = sp;
 	barrier();
-	return true;
+	return t;
 }
 
 static inline void release_thread(struct thread *t)
@@ -28,18 +39,21 @@ static inline uint64_t thread_clock(const struct prof_tree *tree)
 	return prof_now() - overhead;
 }
 
-CALLER_SP_USER void fast_enter(uintptr_t function, uintptr_t site, uintptr_t sp, uintptr_t key)
+CALLER_SP_USER void fast_enter(uintptr_t function, uintptr_t site, uintptr_t sp, uintptr_t key,
+			       bool zone)
 {
-	struct thread *t = upmu_prof_self;
+	struct thread *t = claim_thread(sp);
 	struct prof_node *node;
 	struct frame *top;
 	uintptr_t height;
 	uint32_t offset;
 
-	if (!claim_thread(t, sp))
+	if (!t)
 		goto slow_path;
 	top = t->top;
 	height = stack_height(t, sp);
+	if (zone)
+		site = top->site;
 	if (unlikely(top >= t->limit || (height >= top->height && site != top->site)))
 		goto unusual;
 	offset = find_node(t, top->node, key);
@@ -66,10 +80,10 @@ slow_path:
 
 CALLER_SP_USER void fast_leave(uintptr_t function, uintptr_t sp)
 {
-	struct thread *t = upmu_prof_self;
+	struct thread *t = claim_thread(sp);
 	struct frame *top;
 
-	if (!claim_thread(t, sp))
+	if (!t)
 		goto slow_path;
 	top = t->top;
 	if (unlikely(top->function != function))
@@ -94,7 +108,7 @@ slow_path:
 
 __attribute__((aligned(64))) void upmu_prof_enter(void *function, void *site)
 {
-	fast_enter((uintptr_t)function, (uintptr_t)site, CALLER_SP, CALLER_PC);
+	fast_enter((uintptr_t)function, (uintptr_t)site, CALLER_SP, CALLER_PC, false);
 }
 
 __attribute__((aligned(64))) void upmu_prof_exit(void *function, void *site)
@@ -109,9 +123,7 @@ void __cyg_profile_func_exit(void *function, void *site) __attribute__((alias("u
 /* A zone is an inlined call: it shares the site of the frame that it is in. */
 void upmu_prof_zone_begin(struct upmu_zone *zone)
 {
-	const struct thread *t = upmu_prof_self;
-
-	fast_enter((uintptr_t)zone, t ? t->top->site : 0, CALLER_SP, (uintptr_t)zone);
+	fast_enter((uintptr_t)zone, 0, CALLER_SP, (uintptr_t)zone, true);
 }
 
 void upmu_prof_zone_end(struct upmu_zone *zone)

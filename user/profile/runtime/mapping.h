@@ -4,9 +4,14 @@
 
 #include "state.h"
 
-/* NULL if address is in no loaded object. */
-const struct mapping *upmu_prof_mapping(struct thread *t, uintptr_t address);
+/* Call these two with signals blocked. */
+
+/* NULL if address is in no loaded object. The result lasts until the thread's next lookup. */
+struct mapping *upmu_prof_mapping(struct thread *t, uintptr_t address);
+/* Whether other code may now lie at address than the thread has seen there. */
+bool upmu_prof_mapping_changed(struct thread *t, uintptr_t address);
+
 /* Needs no blocked signals, though a handler may change the result. NULL if it is not at hand. */
-const struct mapping *upmu_prof_cached_mapping(const struct thread *t, uintptr_t address);
+struct mapping *upmu_prof_cached_mapping(struct thread *t, uintptr_t address);
 
 #endif

@@ -4,16 +4,15 @@
 
 #include "state.h"
 
-extern struct process *upmu_prof_process;
-
 static inline void prof_end_process(struct prof_process *block)
 {
 	if (!block->end)
 		block->end = prof_now();
 }
 
-/* Sets upmu_prof_file. NULL unless this process is being profiled. */
-struct process *upmu_prof_join(void);
-void upmu_prof_unloaded(void);
+/* Call it once. Sets upmu_prof_file, or upmu_prof_inert and returns false. */
+bool upmu_prof_join(void);
+/* Gives the process its block, if it has none. Call it with signals blocked. */
+bool upmu_prof_record_process(void);
 
 #endif

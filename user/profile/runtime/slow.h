@@ -4,7 +4,7 @@
 
 #include "stack.h"
 
-void upmu_prof_slow_path(uintptr_t function, uintptr_t site, uintptr_t sp, uintptr_t key,
-			 enum operation op);
+DIRECT void upmu_prof_slow_path(uintptr_t function, uintptr_t site, uintptr_t sp, uintptr_t key,
+				enum operation op);
 
 #endif

@@ -1,13 +1,55 @@
 // SPDX-License-Identifier: MIT
 /* Keeps the shadow stack true through jumps, exceptions, signal stacks and coroutines. */
-#include <errno.h>
+#include <sys/mman.h>
+#include <sys/param.h>
 
 #include "module.h"
 #include "stack.h"
+#include "suspension.h"
 #include "tree.h"
 
 /* Beyond a switch of stacks, an exit belongs only to a frame that is this near. */
 #define SAME_FRAME 4096
+#define FIRST_FRAMES 1024
+/* Beyond a thread's end, for bridges and a FRAME_EXCESS. */
+#define SPARE_FRAMES (4 * MAX_LEVELS)
+#define MAX_FRAMES (PROF_MAX_DEPTH + SPARE_FRAMES)
+
+static void adopt_frames(struct thread *t, struct frame *frames, uint32_t count)
+{
+	t->frames = frames;
+	t->nr_frames = count;
+	t->end = frames + count - SPARE_FRAMES;
+	t->limit = count == MAX_FRAMES ? t->end : frames + count / 2;
+}
+
+bool upmu_prof_create_stack(struct thread *t)
+{
+	t->top = upmu_prof_map_memory(FIRST_FRAMES * sizeof(*t->top));
+	if (t->top)
+		adopt_frames(t, t->top, FIRST_FRAMES);
+	return t->top;
+}
+
+/* Returns whether one more frame fits. This may move them all. */
+static bool make_room(struct thread *t)
+{
+	if (t->top >= t->limit && t->nr_frames < MAX_FRAMES && may_move_tables(t)) {
+		uint32_t count = MIN(2 * t->nr_frames, MAX_FRAMES), depth = t->top - t->frames;
+		struct saved_signals signals;
+		struct frame *frames;
+
+		upmu_prof_block_signals(&signals);
+		frames = mremap(t->frames, t->nr_frames * sizeof(*frames), count * sizeof(*frames),
+				MREMAP_MAYMOVE);
+		if (frames != MAP_FAILED) {
+			adopt_frames(t, frames, count);
+			t->top = frames + depth;
+		}
+		upmu_prof_restore_signals(&signals);
+	}
+	return t->top < t->end;
+}
 
 static struct frame *frame_below(struct frame *frame)
 {
@@ -30,24 +72,31 @@ static bool is_zone(const struct thread *t, const struct frame *frame)
 	return frame->kind == FRAME_TIMED && (node_at(t, frame->node)->flags & PROF_NODE_ZONE);
 }
 
-static void close_node(struct thread *t, struct prof_node *node)
+static void add_counts(struct thread *t, struct prof_node *node)
 {
-	const struct level *level = &t->level[t->depth];
 	struct prof_counts *counts = node_counts(node);
 
-	if (!node->start)
-		return;
-	end_call(node, level->now);
 	for (uint32_t i = 0; i < t->counters; i++)
-		counts->counter[i].total += level->counts[i] - counts->counter[i].start;
+		counts->counter[i].total += t->level[t->depth].counts[i] - counts->counter[i].start;
+}
+
+/* The node of a call whose time is running, or NULL. */
+static struct prof_node *running_node(const struct thread *t, const struct frame *frame)
+{
+	struct prof_node *node = node_at(t, frame->node);
+
+	return frame->kind == FRAME_TIMED && node->start ? node : NULL;
 }
 
 static void pop_frame(struct thread *t)
 {
 	struct frame *top = t->top;
+	struct prof_node *node = running_node(t, top);
 
-	if (top->kind == FRAME_TIMED)
-		close_node(t, node_at(t, top->node));
+	if (node) {
+		end_call(node, t->level[t->depth].now);
+		add_counts(t, node);
+	}
 	if (top->kind == FRAME_BRIDGE && t->depth) {
 		t->level[t->depth - 1].now = t->level[t->depth].paused;
 		t->depth--;
@@ -85,13 +134,11 @@ static void abandon_above(struct thread *t, const struct frame *frame)
 
 bool upmu_prof_on_signal_stack(struct thread *t)
 {
-	int error = errno;
 	stack_t stack;
 	bool on = !sigaltstack(NULL, &stack) && (stack.ss_flags & SS_ONSTACK);
 
 	if (on)
 		t->signal_stack = stack;
-	errno = error;
 	return on;
 }
 
@@ -150,7 +197,10 @@ static void push_excess(struct thread *t, uintptr_t height)
 {
 	struct frame *top = t->top;
 
-	t->tree->too_deep++;
+	if (t->nr_frames == MAX_FRAMES)
+		t->tree->too_deep++;
+	else
+		t->tree->folded++;
 	if (top->kind == FRAME_EXCESS)
 		top->site++;
 	else
@@ -164,7 +214,7 @@ static void push_call(struct thread *t, const struct call *call, unsigned int co
 	struct prof_node *node;
 	uint32_t offset;
 
-	if (t->top >= t->limit) {
+	if (t->top->kind == FRAME_EXCESS || !make_room(t)) {
 		push_excess(t, frame.height);
 		return;
 	}
@@ -267,33 +317,103 @@ static void unwind_to(struct thread *t, const struct call *call)
 static void suspend_context(struct thread *t, const struct call *call)
 {
 	struct suspension *saved = (struct suspension *)call->function;
-	struct frame *top = t->top;
+	struct paused_call *paused;
 
-	for (struct frame *frame = top; is_call(frame) && saved->count < MAX_SUSPENDED; frame--) {
-		if (frame->kind == FRAME_TIMED)
-			saved->call[saved->count++] = call_of(t, frame);
-	}
-	if (top >= t->limit)
+	if (!make_room(t))
 		return;
-	push_frame(t, top,
-		   (struct frame){ 0, UINTPTR_MAX, (uintptr_t)saved, top->node, FRAME_SWITCH });
-	saved->mark = t->top;
+	t->switched = t->level[t->depth].now;
+	for (const struct frame *frame = t->top; is_call(frame); frame--) {
+		if (running_node(t, frame))
+			saved->count++;
+	}
+	paused = upmu_prof_begin_saving(saved);
+	for (const struct frame *frame = t->top; paused && is_call(frame); frame--) {
+		const struct prof_node *node = running_node(t, frame);
+
+		if (node)
+			*paused++ = (struct paused_call){ call_of(t, frame),
+							  t->switched - node->start };
+	}
+	upmu_prof_end_saving(saved);
+	push_frame(t, t->top,
+		   (struct frame){ 0, UINTPTR_MAX, (uintptr_t)saved, t->top->node, FRAME_SWITCH });
+	saved->mark = t->top - t->frames;
+}
+
+/* The call is not over, so its time so far is no minimum, but it may be a maximum already. */
+static void pause_call(struct thread *t, struct prof_node *node, uint64_t now)
+{
+	int64_t time = now - node->start;
+
+	node->start = 0;
+	barrier();
+	node->total += time;
+	node->max = MAX(node->max, time);
+	add_counts(t, node);
+}
+
+/*
+ * Takes the contexts above mark off the stack. The last of them stops when it saved its calls, so
+ * that a call's total is the sum of what it saved. One that it was nested in has run on since then.
+ */
+static void pause_contexts(struct thread *t, const struct frame *mark)
+{
+	uint64_t now = t->tree->last;
+	int contexts = 0;
+
+	for (; t->top > mark; pop_frame(t)) {
+		struct prof_node *node = running_node(t, t->top);
+
+		if (t->top->kind == FRAME_SWITCH)
+			contexts++;
+		if (node && !contexts)
+			now = t->level[t->depth].now;
+		if (!node || !contexts)
+			continue;
+		if (contexts > 1 || now != t->switched)
+			prof_raise(t->file, PROF_CONTEXTS_NESTED);
+		pause_call(t, node, now);
+	}
+}
+
+/* The call starts as long ago as it has run, so that its end finds the time of the whole. */
+static void continue_call(struct thread *t, const struct paused_call *paused)
+{
+	struct prof_node *node;
+
+	push_call(t, &paused->call, 0);
+	node = running_node(t, t->top);
+	if (node) {
+		node->total -= paused->elapsed;
+		node->start -= paused->elapsed;
+	}
 }
 
 static void resume_context(struct thread *t, const struct call *call)
 {
-	const struct suspension *saved = (const struct suspension *)call->function;
-	const struct frame *mark = saved->mark;
+	struct suspension *saved = (struct suspension *)call->function;
+	const struct paused_call *paused = upmu_prof_begin_loading(saved);
+	const struct frame *mark = t->frames + MIN(saved->mark, t->top - t->frames);
 
-	if (!mark)
-		return;
-	if (mark > t->frames && mark <= t->top && mark->kind == FRAME_SWITCH &&
-	    mark->site == (uintptr_t)saved) {
-		pop_above(t, mark - 1);
-		return;
+	if (mark->kind == FRAME_SWITCH && mark->site == (uintptr_t)saved) {
+		pause_contexts(t, mark);
+		pop_frame(t);
+	} else if (paused) {
+		for (uint32_t i = saved->count; i--;)
+			continue_call(t, &paused[i]);
+	} else {
+		prof_raise(t->file, PROF_CONTEXT_LOST);
 	}
-	for (int i = saved->count - 1; i >= 0; i--)
-		push_call(t, &saved->call[i], 0);
+	upmu_prof_end_loading(saved);
+}
+
+static void introduce_object(struct thread *t, const struct call *call)
+{
+	struct saved_signals signals;
+
+	upmu_prof_block_signals(&signals);
+	upmu_prof_introduce(t, call->function);
+	upmu_prof_restore_signals(&signals);
 }
 
 void upmu_prof_apply(struct thread *t, enum operation op, const struct call *call)
@@ -302,6 +422,7 @@ void upmu_prof_apply(struct thread *t, enum operation op, const struct call *cal
 		[OP_ENTER] = enter_call,	[OP_EXIT] = leave_call,
 		[OP_JUMP] = unwind_to,		[OP_CATCH] = unwind_to,
 		[OP_SUSPEND] = suspend_context, [OP_RESUME] = resume_context,
+		[OP_LOADED] = introduce_object,
 	};
 
 	if (op == OP_FINISH)

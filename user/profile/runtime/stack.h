@@ -4,8 +4,6 @@
 
 #include "state.h"
 
-#define MAX_SUSPENDED 16 /* frames that a coroutine takes along */
-
 enum operation {
 	OP_ENTER,
 	OP_EXIT,
@@ -13,15 +11,9 @@ enum operation {
 	OP_CATCH, /* at key */
 	OP_SUSPEND,
 	OP_RESUME,
+	OP_LOADED, /* dlopen() has loaded the object that holds function */
 	OP_FINISH, /* the thread is ending */
 	OP_SYNC, /* only bring the file up to date */
-};
-
-/* Lives on the stack of a coroutine that is not running. */
-struct suspension {
-	struct frame *mark;
-	int count;
-	struct call call[MAX_SUSPENDED]; /* innermost first */
 };
 
 /* Orders stack pointers so that every other stack lies below the thread's own. */
@@ -50,6 +42,8 @@ static inline void end_call(struct prof_node *node, uint64_t now)
 		node->max = time;
 }
 
+/* Gives a new thread its frames, or returns false. */
+bool upmu_prof_create_stack(struct thread *t);
 bool upmu_prof_on_signal_stack(struct thread *t);
 void upmu_prof_apply(struct thread *t, enum operation op, const struct call *call);
 /* In a child process: opens the calls that the parent was in, without counting them. */

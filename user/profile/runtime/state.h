@@ -1,7 +1,12 @@
 /* SPDX-License-Identifier: MIT */
 /*
  * The profiler's runtime. Each thread has a shadow stack of frames in private memory, and a tree
- * of nodes in the file. hooks.c handles a known call with the clock alone; all else takes the slow path.
+ * of nodes in the file. hooks.c handles a known call with the clock alone; all else takes the slow
+ * path.
+ *
+ * A hook may run anywhere: in a signal handler, inside malloc() or the loader, or in the child of a
+ * process with many threads. So it takes no lock of the C library's, gets its memory from mmap(),
+ * and calls no cancellation point. What needs more is done when the process starts.
  *
  * A signal handler may run hooks at any instruction of another hook. So a hook marks its thread
  * busy, and a handler that finds the mark builds a bridge: it goes on above the frame that may be
@@ -12,6 +17,7 @@
 #define UPMU_PROFILE_RUNTIME_STATE_H
 
 #include <limits.h>
+#include <link.h>
 #include <signal.h>
 #include <stdbool.h>
 
@@ -19,6 +25,10 @@
 
 #include "lib/macros.h"
 #include "profile/format/store.h"
+
+/* A hook may run before the loader has relocated the runtime, so these bypass the GOT. */
+#define DIRECT __attribute__((visibility("hidden")))
+#define THREAD_LOCAL __thread __attribute__((tls_model("initial-exec")))
 
 #define likely(x) __builtin_expect(!!(x), 1)
 #define unlikely(x) __builtin_expect(!!(x), 0)
@@ -36,10 +46,10 @@
 #endif
 #define CALLER_PC ((uintptr_t)__builtin_return_address(0))
 
-#define MAX_BUCKETS (1U << 21)
+#define MAX_CLONES 1024 /* at once */
 #define MAX_LEVELS 8 /* of handlers that interrupted hooks */
 #define CACHED_MODULES 16
-#define CACHED_CATCHES 256
+#define CACHED_FACTS 256
 #define GATE_CLOSED UINT64_MAX
 
 enum frame_kind {
@@ -80,25 +90,53 @@ struct costs {
 	int64_t counts[2][PROF_MAX_EVENTS]; /* by OP_ENTER and OP_EXIT */
 };
 
-struct mapping {
+/* A program or library, as it lies in memory. */
+struct object {
 	uintptr_t start, end, bias;
-	struct prof_module *module;
-	bool permanent;
+	const ElfW(Phdr) * segments;
+	int nr_segments;
+	const char *name; /* the loader's, or "" */
+};
+
+struct mapping {
+	struct object object;
+	struct prof_module *module; /* NULL if the file has no room for it */
+	bool introduced; /* the symbol server has seen the module, and its answer is mapped */
+};
+
+/* What the kernel schedules: a thread, or a clone() child that shares its parent's memory. */
+struct task {
+	struct thread *thread; /* see task_thread() */
+	pid_t tid; /* 0 for a free place among the clones */
+	int deaf; /* while not 0, it gets no thread */
+	uint32_t closing; /* its own calls of dlclose() in progress */
+	bool foreign_tls; /* its thread-local storage is not the C library's, so it stays deaf */
+	int (*start)(void *argument); /* as given to clone() */
+	void *argument;
 };
 
 /* Reads as zeros in a new child process. */
 struct process {
-	uint64_t epoch; /* changes when code was unloaded */
+	uint64_t epoch; /* a change sends every thread to the slow path */
+	uint32_t unloads; /* how often dlclose() has removed code */
+	uint32_t unloading; /* calls of it in progress */
 	struct prof_process *block;
-	uint32_t trees;
+	bool lock; /* see upmu_prof_lock() */
+	uint32_t trees, nr_clones, clones_end;
 	struct thread *pool[PROF_OWN_TREES]; /* ended threads whose trees others take over */
+	struct task clones[MAX_CLONES];
+};
+
+/* What it took a search to learn about a place in the code and another address. */
+struct fact {
+	uintptr_t key, other, value;
 };
 
 struct thread {
 	/* All that the usual path reads. */
 	uintptr_t busy; /* the stack pointer of the hook in progress, or 0 */
 	uint64_t gate; /* the process's epoch if the usual path may be taken */
-	struct process *process;
+	uint32_t *buckets;
 	struct frame *top, *limit;
 	struct prof_header *file;
 	struct prof_tree *tree;
@@ -108,6 +146,11 @@ struct thread {
 
 	uint64_t epoch;
 	struct prof_process *owner;
+	struct task *task;
+	struct frame *frames, *end; /* a handler cannot move them, and goes on from limit to end */
+	uint32_t nr_frames, unloads;
+	uint64_t switched; /* the clock at the last swapcontext() */
+	bool pinned; /* a hook was left half done by a switch of stacks, and may yet go on */
 	bool calibrating, pooled, full;
 	int farewells, depth;
 	unsigned int bridges; /* built so far */
@@ -117,39 +160,48 @@ struct thread {
 	struct prof_question *question;
 	stack_t signal_stack;
 	unsigned int next_mapping;
-	struct mapping mappings[CACHED_MODULES];
+	struct mapping mappings[CACHED_MODULES]; /* the first is the program's */
+	struct costs costs;
 	struct level level[MAX_LEVELS];
 	struct level previous; /* while calibrating: the first level, one hook ago */
-	struct {
-		uintptr_t key, catcher;
-		bool left;
-	} catches[CACHED_CATCHES];
-	char text[2 * PATH_MAX];
-
-	/* Address space only, until used. */
-	uint32_t buckets[MAX_BUCKETS];
-	struct frame frames[PROF_MAX_DEPTH + 4 * MAX_LEVELS];
+	struct fact facts[CACHED_FACTS];
+	char scratch[2 * PATH_MAX] __attribute__((aligned(16))); /* while signals are blocked */
 };
 
 struct saved_signals {
-	sigset_t mask;
-	int error, cancel;
+	uint64_t mask;
+	int error;
+	struct task *task;
+	struct thread *thread; /* what the task gets when they are restored */
 };
 
-#define THREAD_LOCAL __thread __attribute__((tls_model("initial-exec")))
-
-/* NULL until the thread's first hook, and while it has signals blocked. */
-extern THREAD_LOCAL struct thread *upmu_prof_self;
-/* Why a thread with no upmu_prof_self must not get one; 0 if it may. */
-extern THREAD_LOCAL int upmu_prof_deaf;
+/* Stands for no thread, so that the hooks need not test for NULL: it is always busy. */
+extern const uint64_t upmu_prof_no_thread[2];
+/* The calling thread's. A clone() child sees its parent's here, or has no such storage at all. */
+extern THREAD_LOCAL struct task upmu_prof_self;
 /* Set once it is known that "upmu profile" did not start this process. */
-extern bool upmu_prof_inert;
+extern DIRECT bool upmu_prof_inert;
+/* Both are NULL until the process has joined a profile. */
 extern struct prof_header *upmu_prof_file;
-extern struct costs upmu_prof_costs;
+extern DIRECT struct process *upmu_prof_process;
+/* The process too, but NULL whenever the hooks must not rely on upmu_prof_self. */
+extern DIRECT struct process *upmu_prof_plain;
 
-static inline bool mapping_holds(const struct mapping *mapping, uintptr_t address)
+/* NULL until the task's first hook, and while it has signals blocked. */
+static inline struct thread *task_thread(const struct task *task)
 {
-	return address >= mapping->start && address < mapping->end;
+	return task->thread == (const void *)upmu_prof_no_thread ? NULL : task->thread;
+}
+
+/* A hook that a handler interrupted holds pointers into the thread's frames and buckets. */
+static inline bool may_move_tables(const struct thread *t)
+{
+	return !t->depth && !t->pinned;
+}
+
+static inline bool object_holds(const struct object *object, uintptr_t address)
+{
+	return address >= object->start && address < object->end;
 }
 
 static inline struct prof_node *node_at(const struct thread *t, uint32_t offset)
@@ -162,8 +214,21 @@ static inline struct prof_counts *node_counts(struct prof_node *node)
 	return (struct prof_counts *)(node + 1);
 }
 
+/* The caller's. While there are clones this takes a system call, and makes a new task one. */
+struct task *upmu_prof_task(void);
+/* Sends all hooks to the slow path for as long as the clone exists. NULL if there are too many. */
+struct task *upmu_prof_add_clone(pid_t tid);
+void upmu_prof_remove_clone(struct task *clone);
+
+/* Until they are restored, errno is safe and the caller's hooks do nothing. These calls nest. */
 void upmu_prof_block_signals(struct saved_signals *signals);
-void upmu_prof_restore_signals(const struct saved_signals *signals, struct thread *t);
+void upmu_prof_restore_signals(const struct saved_signals *signals);
+/* One lock for the process, held briefly and with signals blocked. A child finds it free. */
+void upmu_prof_lock(void);
+void upmu_prof_unlock(void);
+
+/* Zeroed private memory, for munmap(); NULL if there is none. */
+void *upmu_prof_map_memory(size_t size);
 void upmu_prof_set_gate(struct thread *t);
 
 #endif

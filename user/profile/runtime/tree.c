@@ -4,11 +4,15 @@
  * which repeats itself walks them forwards. A private hash table finds them.
  */
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/param.h>
 
+#include "file.h"
+#include "mapping.h"
 #include "module.h"
 #include "tree.h"
 
+#define MAX_BUCKETS (1U << 21)
 #define FIRST_BLOCK 2048
 #define LARGEST_BLOCK (1 << 20)
 /* In the key of a node whose code may have been unloaded: no hook finds it. */
@@ -24,7 +28,7 @@ static bool replace_word(uint32_t *word, uint32_t old, uint32_t new)
 static bool add_block(struct thread *t)
 {
 	size_t size = MIN((size_t)t->nodes * t->node_size / 2 + FIRST_BLOCK, LARGEST_BLOCK);
-	struct prof_nodes *block = upmu_prof_allocate(t->file, size);
+	struct prof_nodes *block = upmu_prof_new_block(size);
 
 	t->full = !block;
 	if (!block)
@@ -35,7 +39,6 @@ static bool add_block(struct thread *t)
 	return true;
 }
 
-/* If a handler grows the table meanwhile, the node may be lost to lookups and get a twin. */
 static void insert_node(struct thread *t, uint32_t offset)
 {
 	struct prof_node *node = node_at(t, offset);
@@ -48,14 +51,19 @@ static void insert_node(struct thread *t, uint32_t offset)
 
 static bool table_is_full(const struct thread *t)
 {
-	return t->nodes >= t->mask / 2 && t->mask + 1 < MAX_BUCKETS;
+	return t->nodes >= t->mask / 2 && t->mask + 1 < MAX_BUCKETS && may_move_tables(t);
 }
 
-/* A lookup that this interrupts may miss, and then takes the slow path and looks again. */
+/* Without memory the table stays as it is, which is only slower. */
 static void grow_table(struct thread *t)
 {
 	uint32_t size = t->mask + 1;
+	uint32_t *buckets = mremap(t->buckets, size * sizeof(*buckets), 2 * sizeof(*buckets) * size,
+				   MREMAP_MAYMOVE);
 
+	if (buckets == MAP_FAILED)
+		return;
+	t->buckets = buckets;
 	t->mask = 2 * size - 1;
 	for (uint32_t i = 0; i < size; i++) {
 		uint32_t offset = t->buckets[i];
@@ -98,8 +106,6 @@ static uint32_t add_slowly(struct thread *t, const struct prof_node *model)
 {
 	uint32_t offset = add_in_block(t, model);
 
-	if (table_is_full(t))
-		grow_table(t);
 	if (!offset && add_block(t))
 		offset = add_in_block(t, model);
 	return offset;
@@ -152,8 +158,10 @@ uint32_t upmu_prof_add_node(struct thread *t, uint32_t parent, const struct call
 		model.flags = PROF_NODE_HIDDEN;
 	else
 		upmu_prof_identify(t, call, &model);
+	if (table_is_full(t))
+		grow_table(t);
 	offset = revive_node(t, &model) ?: add_slowly(t, &model);
-	upmu_prof_restore_signals(&signals, t);
+	upmu_prof_restore_signals(&signals);
 	return offset;
 }
 
@@ -165,25 +173,46 @@ uint32_t upmu_prof_add_marker(struct thread *t, uint32_t parent, uint16_t flags)
 	return find_node(t, parent, model.key) ?: add_slowly(t, &model);
 }
 
-void upmu_prof_forget_unloaded(struct thread *t)
+static void forget_libraries(struct thread *t)
 {
-	struct saved_signals signals;
-
-	upmu_prof_block_signals(&signals);
-	t->epoch = t->process->epoch;
-	upmu_prof_set_gate(t);
-	for (int i = 0; i < CACHED_MODULES; i++) {
-		if (!t->mappings[i].permanent)
-			t->mappings[i] = (struct mapping){ 0 };
-	}
-	memset(t->catches, 0, sizeof(t->catches));
-	for (uint32_t i = 0; i <= t->mask; i++) {
+	memset(t->mappings + 1, 0, sizeof(t->mappings) - sizeof(*t->mappings));
+	memset(t->facts, 0, sizeof(t->facts));
+	/* A thread that has looked up no library has no node for one. */
+	for (uint32_t i = 0; t->next_mapping && i <= t->mask; i++) {
 		for (uint32_t offset = t->buckets[i]; offset; offset = node_at(t, offset)->next) {
 			struct prof_node *node = node_at(t, offset);
 
-			if (node->key > MAX_LEVELS && !mapping_holds(t->mappings, node->key))
+			if (node->key > MAX_LEVELS &&
+			    !object_holds(&t->mappings[0].object, node->key))
 				node->key |= KEY_STALE;
 		}
 	}
-	upmu_prof_restore_signals(&signals, t);
+	t->next_mapping = 0;
+}
+
+/*
+ * Until another thread's dlclose() has returned, nobody has counted what it unloaded, and a third
+ * may have loaded other code there. So the gate stays closed for that long, and each call is checked.
+ */
+void upmu_prof_forget_unloaded(struct thread *t, uintptr_t key)
+{
+	const struct process *process = upmu_prof_process;
+	uint64_t epoch = __atomic_load_n(&process->epoch, __ATOMIC_SEQ_CST);
+	bool unsure = __atomic_load_n(&process->unloading, __ATOMIC_SEQ_CST) > t->task->closing;
+	uint32_t unloads = __atomic_load_n(&process->unloads, __ATOMIC_SEQ_CST);
+
+	if (unloads != t->unloads ||
+	    (unsure && key && !object_holds(&t->mappings[0].object, key))) {
+		struct saved_signals signals;
+
+		upmu_prof_block_signals(&signals);
+		if (unloads != t->unloads || upmu_prof_mapping_changed(t, key))
+			forget_libraries(t);
+		t->unloads = unloads;
+		upmu_prof_restore_signals(&signals);
+	}
+	if (!unsure) {
+		t->epoch = epoch;
+		upmu_prof_set_gate(t);
+	}
 }

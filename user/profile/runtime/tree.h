@@ -27,6 +27,7 @@ static inline uint32_t find_node(struct thread *t, uint32_t parent, uintptr_t ke
 /* Each returns a node, or 0 if the file is full. */
 uint32_t upmu_prof_add_node(struct thread *t, uint32_t parent, const struct call *call);
 uint32_t upmu_prof_add_marker(struct thread *t, uint32_t parent, uint16_t flags);
-void upmu_prof_forget_unloaded(struct thread *t);
+/* Call it when the epoch has changed. key is that of the call that is about to begin, or 0. */
+void upmu_prof_forget_unloaded(struct thread *t, uintptr_t key);
 
 #endif

@@ -14,11 +14,17 @@ static const char *why_no_calls(const struct profile *profile, uint32_t flags)
 {
 	if (flags & PROF_FULL)
 		return lack_of_room(flags);
-	if (flags & PROF_UNRECORDED)
+	if (flags & (PROF_UNRECORDED | PROF_UNMAPPED))
 		return "the program could not map it; lower --max-size, or raise 'ulimit -v'";
 	if ((flags & PROF_FILTERED) && profile->nr_threads)
 		return "--only and --skip chose no function that ran; 'upmu profile --list' shows "
 		       "what can be chosen";
+	if (flags & PROF_EXEC_LOST)
+		return "a program is set-uid or was started without UPMU_PROFILE or LD_PRELOAD, and "
+		       "no other is instrumented; profile that program directly";
+	if (flags & PROF_BOUND_LATE)
+		return "no instrumented code ran, unless dlmopen() or RTLD_DEEPBIND kept it from the "
+		       "profiler; compile with -finstrument-functions, and give dlmopen() a path";
 	return "no instrumented code ran; compile the program with -finstrument-functions, and "
 	       "link a static one with libupmu-profile";
 }
