@@ -30,14 +30,14 @@ int upmu_launch_fork(struct launch *launch)
 	old_handler = signal(SIGCHLD, SIG_DFL);
 
 	launch->pid = fork();
+	if (launch->pid <= 0) {
+		signal(SIGCHLD, old_handler);
+		sigprocmask(SIG_SETMASK, &old_mask, NULL);
+	}
 	if (launch->pid < 0)
 		return upmu_fail(errno,
 				 "cannot start a process (%s); check 'ulimit -u' and free memory",
 				 strerror(errno));
-	if (!launch->pid) {
-		signal(SIGCHLD, old_handler);
-		sigprocmask(SIG_SETMASK, &old_mask, NULL);
-	}
 	return 0;
 }
 

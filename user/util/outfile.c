@@ -57,6 +57,11 @@ static void resolve(const char *path, char target[PATH_MAX])
 	}
 }
 
+bool upmu_outfile_replaces(const char *path)
+{
+	return strcmp(path, "-") != 0 && !in_place(path) && !access(path, F_OK);
+}
+
 char *upmu_outfile_locate(const char *path)
 {
 	char target[PATH_MAX];
