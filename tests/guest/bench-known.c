@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* Benchmarks of as many instructions as their name ends in. */
+#include <stdlib.h>
 #include <unistd.h>
 
 #include <upmu/bench.h>
@@ -35,4 +36,20 @@ UPMU_BENCH(constants_3)
 {
 	UPMU_LOOP(b)
 		__asm__ __volatile__("nop\n nop\n nop" : : "r"(0x123456789abcdef), "r"(12345));
+}
+
+/* 8 million instructions, or two of the timer's ticks. */
+static void long_iteration(struct upmu_bench *b)
+{
+	UPMU_LOOP(b) {
+#pragma GCC unroll 1
+		for (int left = 8000; left; left--)
+			NOPS(998);
+	}
+}
+
+static __attribute__((constructor)) void add_long(void)
+{
+	if (getenv("LONG"))
+		upmu_bench_add("long", long_iteration);
 }

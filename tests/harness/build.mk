@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: MIT
-# The benchmark program that the tests of the harness and of "upmu compare" run.
-$(B)/tests/harness/sample: $(B)/obj/tests/harness/sample.o $$(SHARED)
+# The benchmark programs that the tests of the harness and of "upmu compare" run.
+HARNESS_PROGRAMS := $(addprefix $(B)/tests/harness/,sample endings costs)
+
+$(HARNESS_PROGRAMS): $(B)/%: $(B)/obj/%.o $$(SHARED)
 	$(call link_shared,../../lib)
 
-unit-programs: $(B)/tests/harness/sample
+unit-programs: $(HARNESS_PROGRAMS)

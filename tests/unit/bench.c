@@ -9,6 +9,8 @@
 
 #include <cmocka.h>
 
+#include "bench/exact.h"
+#include "bench/marks.h"
 #include "bench/overhead.h"
 #include "bench/warnings.h"
 #include "util/format.h"
@@ -94,7 +96,7 @@ static struct upmu_summary summarize(int bad, struct upmu_point model)
 		point[i].probe_ticks += i / 4.0;
 		point[i].turn = i;
 	}
-	upmu_series_summarize(&(struct upmu_series){ point, 20 }, 100, &summary);
+	upmu_series_summarize(&(struct upmu_series){ .point = point, .count = 20 }, 100, &summary);
 	free(summary.sorted);
 	return summary;
 }
@@ -131,7 +133,7 @@ static void points_from_a_slowed_core_go_but_slow_points_stay(void **state)
 static void a_series_is_slowed_until_six_turns_were_calm(void **state)
 {
 	struct upmu_point point[14];
-	struct upmu_series series = { point, 14 };
+	struct upmu_series series = { .point = point, .count = 14 };
 
 	(void)state;
 	for (int i = 0; i < 14; i++)
@@ -167,11 +169,96 @@ static void overhead_comes_off_by_sample_iteration_and_pause(void **state)
 static void an_entry_cost_is_taken_only_when_it_explains_every_total(void **state)
 {
 	(void)state;
-	assert_true(upmu_overhead_entry(1024 * 7 + 3, 1024, (double[]){ 10, 17, 24 }) == 3);
-	assert_true(upmu_overhead_entry(10, 1, (double[]){ 10, 17, 24 }) == 3);
-	assert_true(isnan(upmu_overhead_entry(1024 * 7 + 3, 1024, (double[]){ 7, 14, 21 })));
-	assert_true(isnan(upmu_overhead_entry(10, 1, (double[]){ 10, 23, 33 })));
-	assert_true(isnan(upmu_overhead_entry(507, 1, (double[]){ 507, 514, 521 })));
+	assert_true(upmu_exact_entry(1024 * 7 + 3, 0, 1024, (double[]){ 10, 17, 24 }) == 3);
+	assert_true(upmu_exact_entry(10, 0, 1, (double[]){ 10, 17, 24 }) == 3);
+	assert_true(isnan(upmu_exact_entry(1024 * 7 + 3, 0, 1024, (double[]){ 7, 14, 21 })));
+	assert_true(isnan(upmu_exact_entry(10, 0, 1, (double[]){ 10, 23, 33 })));
+	assert_true(isnan(upmu_exact_entry(507, 0, 1, (double[]){ 507, 514, 521 })));
+}
+
+static void interrupts_come_off_a_count_but_a_change_does_not(void **state)
+{
+	struct upmu_point point[8];
+	struct upmu_series series = { .point = point, .count = 8 };
+	struct upmu_summary s = { 0 };
+
+	(void)state;
+	assert_true(upmu_exact_entry(64 * 7 + 3 + 2, 5, 64, (double[]){ 10, 17, 24 }) == 3);
+	assert_true(isnan(upmu_exact_entry(64 * 7 + 3 + 6, 5, 64, (double[]){ 10, 17, 24 })));
+	assert_true(isnan(upmu_exact_entry(64 * 7 + 3 - 1, 5, 64, (double[]){ 10, 17, 24 })));
+	for (int i = 0; i < 8; i++)
+		point[i] = (struct upmu_point){ .value = (64 * 7 + 3 + 1 + i % 3) / 64.0 };
+	upmu_exact_level(&series, 64, 3, 64 * 7, 5);
+	upmu_series_summarize(&series, 0, &s);
+	assert_true(s.exact && s.median.center == 7 && s.mean == 7);
+	point[2].value = point[4].value = point[6].value = 8;
+	upmu_exact_level(&series, 64, 0, 64 * 7, 5);
+	upmu_series_summarize(&series, 0, &s);
+	assert_true(!s.exact && point[2].value == 8);
+	free(s.sorted);
+}
+
+/* A hundred samples of 1000 iterations at 250 ns, of which every tenth is a copy of the model. */
+static bool finds_rare_cost(struct upmu_point model, double long_value, double *mean)
+{
+	struct upmu_point point[100];
+	struct upmu_series series[2];
+	struct upmu_summary summary[2] = { 0 };
+	struct upmu_bench b = { .batch = 1000, .series = series, .summary = summary };
+
+	for (uint32_t i = 0; i < 100; i++) {
+		point[i] = i % 10 ? (struct upmu_point){ .value = 250, .alone = 250 } : model;
+		point[i].turn = i;
+	}
+	for (int m = METRIC_WALL; m <= METRIC_CPU; m++) {
+		series[m] = (struct upmu_series){ .point = point,
+						  .count = 100,
+						  .holds_rare = true,
+						  .long_sum = long_value * 100,
+						  .long_weight = long_value ? 100 : 0 };
+		upmu_series_summarize(&series[m], 0, &summary[m]);
+		free(summary[m].sorted);
+	}
+	*mean = summary[METRIC_WALL].mean;
+	return upmu_has_rare_cost(&b);
+}
+
+static void the_mean_holds_a_rare_cost_and_no_disturbance(void **state)
+{
+	const struct upmu_point usual = { .value = 250, .alone = 250 };
+	const struct upmu_point flush = { .value = 9000, .alone = 5250, .flags = UPMU_F_PREEMPTED };
+	const struct upmu_point preempted = { .value = 9000,
+					      .alone = 260,
+					      .flags = UPMU_F_PREEMPTED };
+	const struct upmu_point slowed = { .value = 500, .alone = 500, .probe_ticks = 100 };
+	double mean;
+
+	(void)state;
+	assert_true(finds_rare_cost(flush, 0, &mean) && mean == 750);
+	assert_true(!finds_rare_cost(preempted, 0, &mean) && mean == 250);
+	assert_true(!finds_rare_cost(slowed, 0, &mean) && mean == 250);
+	assert_true(finds_rare_cost(usual, 900, &mean) && mean == 900);
+	assert_true(finds_rare_cost(flush, 250, &mean) && mean == 500);
+	assert_true(!finds_rare_cost(usual, 280, &mean) && mean == 280);
+}
+
+static void wall_time_is_partial_only_if_the_loop_did_not_wait(void **state)
+{
+	struct upmu_run *run = upmu_xcalloc(1, sizeof(*run));
+	struct upmu_series series[2] = { 0 };
+	struct upmu_summary summary[2] = { 0 };
+	struct upmu_bench b = { .run = run,
+				.series = series,
+				.summary = summary,
+				.marks = 1U << MARKED_ELSEWHERE,
+				.split = { .elsewhere_ns = 100, .unawaited_ns = 5 } };
+
+	(void)state;
+	assert_int_equal(upmu_marks_of_metric(&b, METRIC_CPU), b.marks);
+	assert_int_equal(upmu_marks_of_metric(&b, METRIC_WALL), 0);
+	b.split.unawaited_ns = 90;
+	assert_int_equal(upmu_marks_of_metric(&b, METRIC_WALL), b.marks);
+	free(run);
 }
 
 static void a_machine_that_scales_its_frequency_gets_a_warning(void **state)
@@ -190,8 +277,6 @@ static void a_machine_that_scales_its_frequency_gets_a_warning(void **state)
 	assert_int_equal(upmu_cpuinfo_best_cpu(MACHINE, &allowed, 0), 0);
 	CPU_SET(1, &allowed);
 	assert_int_equal(upmu_cpuinfo_best_cpu(MACHINE, &allowed, 0), 1);
-	free(run->warning[0].message);
-	free(run->warning);
 	free(run);
 }
 
@@ -200,24 +285,25 @@ static const char *warning_for(double error, double slowing)
 {
 	struct upmu_run *run = upmu_xcalloc(1, sizeof(*run));
 	struct upmu_bench *b = upmu_xcalloc(1, sizeof(*b));
+	struct upmu_summary summary[METRIC_EVENTS] = { 0 };
+	struct upmu_series series[METRIC_EVENTS] = { 0 };
 	struct upmu_point speed[10];
 	const char *code = "";
 
 	for (uint32_t i = 0; i < 10; i++)
 		speed[i] = (struct upmu_point){ .value = i < 5 ? 1 : 1 + slowing, .turn = i };
-	run->speed = (struct upmu_series){ speed, 10 };
+	run->speed = (struct upmu_series){ .point = speed, .count = 10 };
 	run->bench = b;
 	run->benches = 1;
 	b->run = run;
+	b->summary = summary;
+	b->series = series;
 	b->summary[METRIC_WALL].median =
 		(struct upmu_interval){ .low = 1 - error, .center = 1, .high = 1 + error };
 	upmu_warnings_collect(run);
 	assert_in_range(run->warnings, 0, 1);
-	if (run->warnings) {
+	if (run->warnings)
 		code = run->warning[0].code;
-		free(run->warning[0].message);
-	}
-	free(run->warning);
 	free(run);
 	free(b);
 	return code;
@@ -264,6 +350,9 @@ int main(void)
 		cmocka_unit_test(a_series_is_slowed_until_six_turns_were_calm),
 		cmocka_unit_test(overhead_comes_off_by_sample_iteration_and_pause),
 		cmocka_unit_test(an_entry_cost_is_taken_only_when_it_explains_every_total),
+		cmocka_unit_test(interrupts_come_off_a_count_but_a_change_does_not),
+		cmocka_unit_test(the_mean_holds_a_rare_cost_and_no_disturbance),
+		cmocka_unit_test(wall_time_is_partial_only_if_the_loop_did_not_wait),
 		cmocka_unit_test(a_machine_that_scales_its_frequency_gets_a_warning),
 		cmocka_unit_test(wide_intervals_and_a_changing_speed_get_warnings),
 		cmocka_unit_test(numbers_keep_their_meaning),

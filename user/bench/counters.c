@@ -19,10 +19,10 @@ static void add_metric(struct upmu_run *run, const char *event, const char *filt
 			return;
 		}
 	}
-	run->metric[run->metrics++] = (struct upmu_metric){ .key = key,
-							    .event = upmu_xstrdup(event),
-							    .filter = upmu_xstrdup(filter),
-							    .unit = upmu_xstrdup(unit) };
+	run->metric[run->metrics++] = (struct upmu_metric){ .key = upmu_arena_adopt(key),
+							    .event = upmu_arena_strdup(event),
+							    .filter = upmu_arena_strdup(filter),
+							    .unit = upmu_arena_strdup(unit) };
 }
 
 static void add_clock(struct upmu_run *run, const char *name, const char *source, const char *scope)
@@ -91,6 +91,11 @@ int upmu_counters_plan(struct upmu_run *run)
 	error = add_events(run);
 	if (error)
 		return error;
+	for_each_bench(b, run) {
+		b->series = upmu_arena_calloc(run->metrics, sizeof(*b->series));
+		b->summary = upmu_arena_calloc(run->metrics, sizeof(*b->summary));
+		b->series[METRIC_WALL].holds_rare = b->series[METRIC_CPU].holds_rare = true;
+	}
 	/* A lease takes the PMU from everyone else, so it is asked for by name, or as a last resort. */
 	if (run->options.source == UPMU_SOURCE_MODULE)
 		run->open_flags = UPMU_LEASE;
@@ -127,7 +132,7 @@ int upmu_counters_open(struct upmu_run *run, int pass)
 		const char *missing = upmu_event_missing(run->counters, i);
 
 		if (missing)
-			metric->missing = upmu_xstrdup(refusal ? refusal : missing);
+			metric->missing = upmu_arena_strdup(refusal ? refusal : missing);
 		metric->source = upmu_source_name(upmu_source(run->counters));
 		metric->scope = upmu_scope_name(*metric->filter ? upmu_scope(run->counters) :
 								  UPMU_SCOPE_THREAD);
@@ -159,6 +164,11 @@ int upmu_counters_find(const struct upmu_run *run, const char *event, const char
 	return -1;
 }
 
+bool upmu_metric_follows_wall(const struct upmu_run *run, int metric)
+{
+	return metric != METRIC_CPU && *run->metric[metric].unit;
+}
+
 enum upmu_status upmu_metric_status(const struct upmu_bench *b, int metric)
 {
 	const struct upmu_metric *what = &b->run->metric[metric];
@@ -168,11 +178,10 @@ enum upmu_status upmu_metric_status(const struct upmu_bench *b, int metric)
 		return STATUS_ABSENT;
 	if (what->missing)
 		return STATUS_UNSUPPORTED;
-	if (!summary->used)
-		return STATUS_FLAGGED;
-	/* Time off the CPU is in what follows the wall clock, but not in a thread's own counts. */
-	if (summary->disturbed && (metric == METRIC_WALL || metric == METRIC_GPU ||
-				   (metric >= METRIC_EVENTS && *what->unit)))
+	/* The run ended before this event's pass. */
+	if (!b->series[metric].count)
+		return STATUS_ABSENT;
+	if (!summary->used || (summary->disturbed && upmu_metric_follows_wall(b->run, metric)))
 		return STATUS_FLAGGED;
 	return STATUS_OK;
 }

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include <errno.h>
 #include <inttypes.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -38,14 +39,17 @@ struct upmu_family *upmu_family_new(const char *name, upmu_bench_fn *body, upmu_
 /* Ranges may meet or overlap, so an argument that is there already is passed over. */
 static void add_arg(struct upmu_family *f, int64_t arg)
 {
-	for (size_t i = 0; i < f->args; i++) {
-		if (f->arg[i] == arg)
-			return;
-	}
-	if (f->args == MAX_ARGS)
+	static struct upmu_map known;
+	const int64_t key[] = { (intptr_t)f, arg };
+
+	if (upmu_map_get(&known, key, sizeof(key)) != UPMU_MAP_NONE)
+		return;
+	if (f->args == MAX_ARGS) {
 		note_mistake(f, "has more than 10000 arguments; take larger steps");
-	else
-		*APPEND(f->arg, f->args) = arg;
+		return;
+	}
+	*upmu_map_at(&known, key, sizeof(key)) = 0;
+	*APPEND(f->arg, f->args) = arg;
 }
 
 void upmu_family_args(struct upmu_family *f, const int64_t *args, size_t count)
@@ -102,17 +106,26 @@ void upmu_family_resident(struct upmu_family *f)
 	f->resident = true;
 }
 
-static void add_bench(struct upmu_run *run, const struct upmu_family *f, size_t i,
-		      const regex_t *filter)
+static void add_family(struct upmu_run *run, const struct upmu_family *f, const regex_t *filter)
 {
-	int64_t arg = f->args ? f->arg[i] : 0;
-	char *name = upmu_xasprintf(f->args ? "%s/%" PRId64 : "%s", f->name, arg);
+	struct upmu_family *copy = upmu_arena_calloc(1, sizeof(*copy));
 
-	if (regexec(filter, name, 0, NULL, 0))
+	*copy = *f;
+	copy->name = upmu_arena_strdup(f->name);
+	for (size_t i = 0; !i || i < f->args; i++) {
+		int64_t arg = f->args ? f->arg[i] : 0;
+		char *name = upmu_xasprintf(f->args ? "%s/%" PRId64 : "%s", f->name, arg);
+
+		if (!regexec(filter, name, 0, NULL, 0))
+			ARENA_APPEND(run->bench, run->benches,
+				     (struct upmu_bench){ .run = run,
+							  .family = copy,
+							  .name = upmu_arena_strdup(name),
+							  .arg = arg,
+							  .steady_ns = NAN,
+							  .steady_faults = NAN });
 		free(name);
-	else
-		*APPEND(run->bench, run->benches) =
-			(struct upmu_bench){ .run = run, .family = f, .name = name, .arg = arg };
+	}
 }
 
 int upmu_families_expand(struct upmu_run *run, const regex_t *filter)
@@ -126,8 +139,7 @@ int upmu_families_expand(struct upmu_run *run, const regex_t *filter)
 	for (const struct upmu_family *f = families; f; f = f->next) {
 		if (f->mistake)
 			return upmu_fail(EINVAL, "the benchmark '%s' %s", f->name, f->mistake);
-		for (size_t i = 0; !i || i < f->args; i++)
-			add_bench(run, f, i, filter);
+		add_family(run, f, filter);
 	}
 	if (!run->benches)
 		return upmu_fail(ENOENT, "no benchmark matches '%s'; --list prints their names",
@@ -170,7 +182,7 @@ void upmu_bench_bytes(struct upmu_bench *b, double bytes)
 void upmu_bench_skip(struct upmu_bench *b, const char *reason)
 {
 	if (!b->reason)
-		b->reason = upmu_xstrdup(reason ? reason : "no reason was given");
+		b->reason = upmu_arena_strdup(reason ? reason : "no reason was given");
 }
 
 void upmu_bench_fail(struct upmu_bench *b, const char *reason)

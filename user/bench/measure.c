@@ -1,12 +1,15 @@
 // SPDX-License-Identifier: MIT
 #include <errno.h>
+#include <fcntl.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
+#include <unistd.h>
 
 #include <upmu/gpu.h>
 
+#include "elsewhere.h"
 #include "measure.h"
 
 /* Time off the CPU disturbs a sample from this share of it. */
@@ -23,12 +26,14 @@ struct thread_view {
 	struct rusage usage;
 	int cpu;
 	uint64_t wall_ns, cpu_ns;
+	double queued_ns; /* runnable and not running; 0 unless it is watched */
 };
 
 struct upmu_measure {
 	struct upmu_reading reading;
-	bool cold;
+	bool cold, watches_queue;
 	struct thread_view start;
+	int64_t elsewhere_ns;
 	uint64_t cpu_ns, wall_ns, ticks;
 	struct upmu_sample sample;
 };
@@ -93,6 +98,33 @@ static double time_probe(struct upmu_run *run)
 	return ticks;
 }
 
+static double count_faults(const struct rusage *usage)
+{
+	return (double)(usage->ru_minflt + usage->ru_majflt);
+}
+
+static double faults_so_far(void)
+{
+	struct rusage usage;
+
+	getrusage(RUSAGE_THREAD, &usage);
+	return count_faults(&usage);
+}
+
+/* The second number of the file. A kernel without CONFIG_SCHED_INFO has none, which gives 0. */
+static double read_queued_ns(void)
+{
+	int fd = open("/proc/thread-self/schedstat", O_RDONLY | O_CLOEXEC);
+	char text[80] = "";
+
+	if (fd < 0)
+		return 0;
+	if (read(fd, text, sizeof(text) - 1) < 0)
+		*text = 0;
+	close(fd);
+	return (double)strtoull(strchrnul(text, ' '), NULL, 10);
+}
+
 static void take_view(struct thread_view *view)
 {
 	getrusage(RUSAGE_THREAD, &view->usage);
@@ -101,17 +133,28 @@ static void take_view(struct thread_view *view)
 	view->wall_ns = upmu_monotonic_ns();
 }
 
-static uint32_t disturbance_flags(const struct thread_view *start, const struct thread_view *end)
+/* Says what else happened between two views. The body's own threads are no disturbance. */
+static uint32_t compare_views(struct upmu_reading *reading, const struct thread_view *start,
+			      const struct thread_view *end)
 {
-	double wall = (double)(end->wall_ns - start->wall_ns);
-	double away = wall - (double)(end->cpu_ns - start->cpu_ns);
+	bool preempted = end->usage.ru_nivcsw != start->usage.ru_nivcsw;
 	uint32_t flags = start->cpu == end->cpu ? 0 : UPMU_F_MIGRATED;
+	double away;
 
-	if (end->usage.ru_nivcsw != start->usage.ru_nivcsw)
-		return flags | (away > wall * PREEMPTED_SHARE ? UPMU_F_PREEMPTED : 0);
-	if (end->usage.ru_nvcsw == start->usage.ru_nvcsw &&
-	    away > fmax(wall * STOLEN_SHARE, STOLEN_LEAST_NS))
-		return flags | POINT_STOLEN;
+	reading->span = (double)(end->wall_ns - start->wall_ns);
+	reading->faults += count_faults(&end->usage) - count_faults(&start->usage);
+	reading->slept = end->usage.ru_nvcsw != start->usage.ru_nvcsw;
+	reading->switched = reading->slept || preempted;
+	away = reading->span - (double)(end->cpu_ns - start->cpu_ns) - reading->elsewhere;
+	if (preempted && away > reading->span * PREEMPTED_SHARE)
+		flags |= UPMU_F_PREEMPTED;
+	if (!reading->switched && away > fmax(reading->span * STOLEN_SHARE, STOLEN_LEAST_NS))
+		flags |= POINT_STOLEN;
+	/* A sleep is the body's, so then only the wait for a CPU was lost. */
+	if (reading->slept)
+		reading->lost = fmax(end->queued_ns - start->queued_ns - reading->elsewhere, 0);
+	else if (flags)
+		reading->lost = fmax(away, 0);
 	return flags;
 }
 
@@ -196,6 +239,8 @@ uint64_t upmu_bench_begin(struct upmu_bench *b)
 		upmu_bench_fail(b, "it has a second UPMU_LOOP; make that a benchmark of its own");
 	if (b->reason)
 		return 0;
+	measure->elsewhere_ns = upmu_elsewhere_most();
+	measure->start.queued_ns = measure->watches_queue ? read_queued_ns() : 0;
 	if (measure->cold) {
 		evict_caches(&b->run->evictor);
 		/* Brings the harness back into the caches, as it was when its cost was taken. */
@@ -210,41 +255,59 @@ uint64_t upmu_bench_begin(struct upmu_bench *b)
 	return measure->reading.iterations;
 }
 
+/* Since the last call, or the loop's start. */
+static double take_elsewhere_ns(struct upmu_measure *measure)
+{
+	int64_t ns = upmu_elsewhere_least() - measure->elsewhere_ns;
+
+	if (ns <= 0)
+		return 0;
+	measure->elsewhere_ns += ns;
+	return (double)ns;
+}
+
 void upmu_bench_end(struct upmu_bench *b)
 {
 	struct upmu_measure *measure = b->run->measure;
-	const struct thread_view *start = &measure->start;
+	struct upmu_reading *reading = &measure->reading;
 	struct thread_view end;
 	uint32_t flags;
 
 	if (b->state == LOOP_TIMED)
 		stop_section(b);
+	else if (b->takes_faults)
+		reading->faults -= faults_so_far();
 	b->state = LOOP_AFTER;
 	take_view(&end);
-	measure->reading.probe_ticks = fmax(measure->reading.probe_ticks, time_probe(b->run));
-	flags = disturbance_flags(start, &end);
+	reading->probe_ticks = fmax(reading->probe_ticks, time_probe(b->run));
+	end.queued_ns = measure->watches_queue ? read_queued_ns() : 0;
+	reading->elsewhere = take_elsewhere_ns(measure);
+	flags = compare_views(reading, &measure->start, &end);
 	for (int m = 0; m < METRICS; m++)
-		measure->reading.flags[m] |= flags;
-	measure->reading.span = (double)(end.wall_ns - start->wall_ns);
-	measure->reading.switched = end.usage.ru_nvcsw != start->usage.ru_nvcsw ||
-				    end.usage.ru_nivcsw != start->usage.ru_nivcsw;
+		reading->flags[m] |= flags;
 }
 
 void upmu_bench_pause(struct upmu_bench *b)
 {
-	if (b->state == LOOP_TIMED)
-		stop_section(b);
-	else
+	if (b->state != LOOP_TIMED) {
 		upmu_bench_fail(
 			b, "it paused twice, or outside UPMU_LOOP; pair each pause with a resume");
+		return;
+	}
+	stop_section(b);
+	if (b->takes_faults)
+		b->run->measure->reading.faults += faults_so_far();
 }
 
 void upmu_bench_resume(struct upmu_bench *b)
 {
-	if (b->state == LOOP_PAUSED)
-		start_section(b);
-	else
+	if (b->state != LOOP_PAUSED) {
 		upmu_bench_fail(b, "it resumed without a pause; pair each resume with one");
+		return;
+	}
+	if (b->takes_faults)
+		b->run->measure->reading.faults -= faults_so_far();
+	start_section(b);
 }
 
 void upmu_bench_gpu(struct upmu_bench *b, struct CUstream_st *stream)
@@ -265,11 +328,11 @@ void upmu_bench_gpu(struct upmu_bench *b, struct CUstream_st *stream)
 	if (error < 0)
 		b->gpu = NULL;
 	if (error == -ENODEV)
-		*missing = upmu_xstrdup(upmu_error());
+		*missing = upmu_arena_strdup(upmu_error());
 	else if (error < 0)
 		upmu_bench_fail(b, upmu_error());
 	else if (!run->gpu_name)
-		run->gpu_name = upmu_xstrdup(upmu_gpu_name(b->gpu));
+		run->gpu_name = upmu_arena_strdup(upmu_gpu_name(b->gpu));
 }
 
 struct upmu_reading upmu_measure_call(struct upmu_bench *b, upmu_bench_fn *body,
@@ -279,8 +342,13 @@ struct upmu_reading upmu_measure_call(struct upmu_bench *b, upmu_bench_fn *body,
 
 	measure->reading.iterations = iterations;
 	measure->cold = cold;
+	measure->watches_queue = b->sleeps || (b->batch && iterations > b->batch);
 	b->state = LOOP_BEFORE;
 	body(b);
+	measure->reading.elsewhere_late = take_elsewhere_ns(measure);
+	measure->reading.elsewhere += measure->reading.elsewhere_late;
+	b->sleeps |= measure->reading.slept;
+	b->takes_faults |= measure->reading.faults > 0;
 	if (b->state == LOOP_BEFORE)
 		upmu_bench_fail(
 			b, "it returned before UPMU_LOOP; add the loop, or call upmu_bench_skip()");

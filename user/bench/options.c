@@ -16,7 +16,7 @@
 
 #define FIXED_WORK_SAMPLES 10
 
-const char *const upmu_reset_names[] = { "none", "light", "heavy", NULL };
+const char *const upmu_reset_names[] = { "none", "cleanup", "light", "heavy", NULL };
 
 const char upmu_bench_help[] =
 	"Run this program's benchmarks, and report the median cost of one iteration.\n"
@@ -26,8 +26,9 @@ const char upmu_bench_help[] =
 	"  -l, --list            print their names, and run nothing\n"
 	"  -e, --events LIST     events to count (cycles,instructions); 'upmu list' has them\n"
 	"      --source NAME     count with module, perf-mmap, perf-read or clock, or fail\n"
-	"      --reset MODE      between samples: none; light, the clean-up hook and a heap\n"
-	"                        trim (the default); or heavy, which also evicts the caches\n"
+	"      --reset MODE      between samples: none; cleanup, the clean-up hook alone (the\n"
+	"                        default); light, which also trims the heap; or heavy, which\n"
+	"                        also evicts the caches\n"
 	"  -C, --cpu N|none      the CPU to stay on (the current one, or a faster kind)\n"
 	"\n"
 	"For how long (a TIME is in seconds, or has a unit: 250us, 20ms):\n"
@@ -39,7 +40,8 @@ const char upmu_bench_help[] =
 	"                        without it, a run goes on for up to 2s on a slowed core)\n"
 	"      --min-turns N     per benchmark, even beyond --max-time (6)\n"
 	"      --sample-time TIME  the least that a batch of iterations lasts (250us)\n"
-	"      --warmup TIME     before the first sample (5ms); 0 for no warm-up at all\n"
+	"      --warmup TIME     before the first sample (5ms); 0 for no call of the body\n"
+	"                        but those that size a batch and the samples\n"
 	"\n"
 	"Output (with no FILE, to standard output in place of the table):\n"
 	"  -u, --unit UNIT       ns, us, ms, s or auto (the default)\n"
@@ -68,7 +70,7 @@ static int take_reset(const struct upmu_option *option, const char *text)
 		if (!strcmp(text, upmu_reset_names[i]))
 			return 0;
 	}
-	return upmu_fail(EINVAL, "--reset takes none, light or heavy, not '%s'", text);
+	return upmu_fail(EINVAL, "--reset takes none, cleanup, light or heavy, not '%s'", text);
 }
 
 static int take_source(const struct upmu_option *option, const char *text)
@@ -158,7 +160,7 @@ int upmu_bench_options_parse(struct upmu_bench_options *o, int argc, char **argv
 	int error;
 
 	*o = (struct upmu_bench_options){ .unit = UNIT_AUTO,
-					  .reset = RESET_LIGHT,
+					  .reset = RESET_CLEANUP,
 					  .cpu = PIN_AUTO,
 					  .min_turns = 6,
 					  .warmup_ns = 5e6,

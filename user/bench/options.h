@@ -10,10 +10,12 @@
 #define PIN_AUTO (-1)
 #define PIN_NONE (-2)
 
+/* Each does what the one before it does, and more. */
 enum upmu_reset {
 	RESET_NONE,
-	RESET_LIGHT,
-	RESET_HEAVY
+	RESET_CLEANUP, /* calls the hook */
+	RESET_LIGHT, /* trims the heap */
+	RESET_HEAVY /* evicts the caches */
 };
 
 enum upmu_output {

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include <math.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 #include "measure.h"
 #include "overhead.h"
@@ -7,8 +9,7 @@
 #define REPEATS 7
 #define LONG_RUN 1025
 #define PAUSES 16
-/* Loading the constants of a loop takes no more than this. */
-#define MOST_ENTRY 64
+#define FAULTS 16
 
 #ifdef __x86_64__
 #define ADD "add %0, %0\n"
@@ -31,6 +32,31 @@ static void eight_adds(struct upmu_bench *b)
 
 	UPMU_LOOP(b)
 		__asm__ __volatile__(FOUR_ADDS FOUR_ADDS : "+r"(x) : : "cc");
+}
+
+static __attribute__((noinline)) void touch_pages(struct upmu_bench *b, int flags)
+{
+	size_t page = getpagesize();
+	char *pages = mmap(NULL, FAULTS * page, PROT_READ | PROT_WRITE,
+			   MAP_PRIVATE | MAP_ANONYMOUS | flags, -1, 0);
+	volatile char *next = upmu_xalloc_check(pages == MAP_FAILED ? NULL : pages);
+
+	UPMU_LOOP(b) {
+		*next = 1;
+		next += page;
+	}
+	munmap(pages, FAULTS * page);
+}
+
+/* These two run the same instructions, and the first takes a page fault in each iteration. */
+static void touch_new_pages(struct upmu_bench *b)
+{
+	touch_pages(b, 0);
+}
+
+static void touch_old_pages(struct upmu_bench *b)
+{
+	touch_pages(b, MAP_POPULATE);
 }
 
 /* The median totals of a body, where 0 stands for what is not counted. Returns the least time. */
@@ -72,6 +98,7 @@ static double measure_slope(struct upmu_run *run, upmu_bench_fn *body, double *f
 void upmu_overhead_start_pass(struct upmu_run *run)
 {
 	double first[METRICS], bare[METRICS], four[METRICS], eight[METRICS];
+	double faulting[METRICS], mapped[METRICS];
 
 	run->overheads = 0;
 	if (!run->counters)
@@ -79,11 +106,16 @@ void upmu_overhead_start_pass(struct upmu_run *run)
 	measure_slope(run, upmu_bare_loop_, first, bare);
 	measure_slope(run, four_adds, first, four);
 	measure_slope(run, eight_adds, first, eight);
+	median_totals(run, touch_new_pages, FAULTS, faulting);
+	median_totals(run, touch_old_pages, FAULTS, mapped);
 	for (int i = 0; i < run->slots; i++) {
 		int m = run->slot[i];
 
 		run->additive[m] = *run->metric[m].filter && bare[m] >= 0.5 &&
 				   fabs(2 * four[m] - eight[m] - bare[m]) <= bare[m] / 4;
+		/* An interrupt cannot be had at will, but a counter treats it as it does a fault. */
+		run->counts_interrupts[m] =
+			run->additive[m] && faulting[m] - mapped[m] >= FAULTS / 2.0;
 	}
 }
 
@@ -132,30 +164,30 @@ void upmu_overhead_remove(const struct upmu_overhead *overhead, struct upmu_read
 		total[METRIC_CPU] = total[METRIC_WALL];
 }
 
-void upmu_overhead_take_off(struct upmu_bench *b, struct upmu_reading *reading)
+struct upmu_overhead *upmu_overhead_learn(struct upmu_bench *b)
 {
 	struct upmu_run *run = b->run;
-	size_t i = 0;
+	struct upmu_bench probe = { .run = run };
+	struct upmu_overhead *overhead;
 
-	while (i < run->overheads && run->overhead[i].bare_loop != b->family->bare_loop)
-		i++;
-	if (i == run->overheads)
-		measure_loop(run, b->family->bare_loop, APPEND(run->overhead, run->overheads));
-	if (reading->sections > 1 && !run->overhead[i].has_pause)
-		measure_pause(run, b->family->bare_pause, &run->overhead[i]);
-	b->loop_ns = run->overhead[i].loop_ns;
-	upmu_overhead_remove(&run->overhead[i], reading);
+	for (size_t i = 0; i < run->overheads; i++) {
+		if (run->overhead[i].bare_loop == b->family->bare_loop)
+			return &run->overhead[i];
+	}
+	/* The loader binds the program's calls of the harness now, and not in its first sample. */
+	upmu_measure_call(&probe, b->family->bare_pause, 1, false);
+	overhead = APPEND(run->overhead, run->overheads);
+	measure_loop(run, b->family->bare_loop, overhead);
+	return overhead;
 }
 
-/* If every iteration counts k and the entry e, n iterations count n * k + e. */
-double upmu_overhead_entry(double batch_total, uint64_t batch, const double totals[ENTRY_CALLS])
+void upmu_overhead_take_off(struct upmu_bench *b, struct upmu_overhead *overhead,
+			    struct upmu_reading *reading)
 {
-	double each = totals[1] - totals[0], entry = totals[0] - each;
-
-	if (totals[2] == 3 * each + entry && batch_total == (double)batch * each + entry &&
-	    fabs(entry) <= MOST_ENTRY)
-		return entry;
-	return NAN;
+	if (reading->sections > 1 && !overhead->has_pause)
+		measure_pause(b->run, b->family->bare_pause, overhead);
+	b->loop_ns = overhead->loop_ns;
+	upmu_overhead_remove(overhead, reading);
 }
 
 void upmu_overhead_note_speed(struct upmu_run *run)
@@ -163,7 +195,7 @@ void upmu_overhead_note_speed(struct upmu_run *run)
 	struct upmu_bench probe = { .run = run };
 	struct upmu_reading reading = upmu_measure_call(&probe, eight_adds, 4096, false);
 
-	*APPEND(run->speed.point, run->speed.count) =
-		(struct upmu_point){ .value = reading.total[METRIC_WALL] / (8 * 4096),
-				     .flags = reading.flags[METRIC_WALL] };
+	ARENA_APPEND(run->speed.point, run->speed.count,
+		     (struct upmu_point){ .value = reading.total[METRIC_WALL] / (8 * 4096),
+					  .flags = reading.flags[METRIC_WALL] });
 }

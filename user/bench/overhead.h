@@ -12,15 +12,12 @@
 #include "harness.h"
 
 void upmu_overhead_start_pass(struct upmu_run *run);
-/* Both leave the body's share of each total. The second learns the overhead when it first needs it. */
+/* Measures it when it is first asked for. It is valid until the next call of this function. */
+struct upmu_overhead *upmu_overhead_learn(struct upmu_bench *b);
+/* Both leave the body's share of each total. The second learns a pause's cost if it has to. */
 void upmu_overhead_remove(const struct upmu_overhead *overhead, struct upmu_reading *reading);
-void upmu_overhead_take_off(struct upmu_bench *b, struct upmu_reading *reading);
-/*
- * What a body counts once on its way into the loop, given the totals of a batch and of 1, 2 and 3
- * iterations. NaN if its iterations differ.
- */
-#define ENTRY_CALLS 3
-double upmu_overhead_entry(double batch_total, uint64_t batch, const double totals[ENTRY_CALLS]);
+void upmu_overhead_take_off(struct upmu_bench *b, struct upmu_overhead *overhead,
+			    struct upmu_reading *reading);
 void upmu_overhead_note_speed(struct upmu_run *run);
 
 #endif

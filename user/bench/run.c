@@ -7,46 +7,29 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "util/options.h"
-#include "util/parse.h"
+#include "family.h"
 #include "lib/error.h"
 #include "lib/macros.h"
-#include "family.h"
 #include "measure.h"
-#include "report/csv.h"
-#include "report/html.h"
-#include "report/json.h"
-#include "report/table.h"
+#include "report/output.h"
 #include "schedule.h"
-#include "warnings.h"
+#include "supervisor.h"
+#include "util/options.h"
+#include "util/parse.h"
 #include "util/text.h"
+#include "warnings.h"
 
 enum {
-	EXIT_USAGE = 2
+	EXIT_USAGE = 2,
+	GO_ON = -1
 };
 
-static upmu_writer *const writers[OUTPUTS] = { [OUTPUT_JSON] = upmu_report_json,
-					       [OUTPUT_CSV] = upmu_report_csv,
-					       [OUTPUT_HTML] = upmu_report_html };
-
-static void print_message(const struct upmu_run *run, const char *kind, const struct upmu_bench *b,
-			  const char *message)
-{
-	char *line = upmu_xasprintf("%s: %s%s%s%s", basename(run->program), kind, b ? b->name : "",
-				    b ? ": " : "", message);
-
-	upmu_put_terminal(stderr, line);
-	fputc('\n', stderr);
-	free(line);
-}
+/* Standard output while it is set aside, or -1. */
+static int saved_stdout = -1;
 
 static int print_failure(const struct upmu_run *run, int status)
 {
-	char *message =
-		upmu_xasprintf("%s%s", upmu_error(), status == EXIT_USAGE ? "; see --help" : "");
-
-	print_message(run, "", NULL, message);
-	free(message);
+	upmu_output_error(run, status == EXIT_USAGE ? "; see --help" : "");
 	return status;
 }
 
@@ -74,108 +57,84 @@ static int pin_thread(struct upmu_run *run, const cpu_set_t *allowed)
 	return 0;
 }
 
-/* A benchmark may change the working folder, so this comes first. */
-static int locate_outputs(struct upmu_run *run)
-{
-	for (int i = 0; i < OUTPUTS; i++) {
-		const char *given = run->options.output[i];
-
-		if (!given)
-			continue;
-		run->path[i] = upmu_outfile_locate(given);
-		run->uses_stdout |= !strcmp(run->path[i], "-");
-		for (int j = 0; j < i; j++) {
-			if (run->path[j] && !strcmp(run->path[i], run->path[j]))
-				return upmu_fail(
-					EINVAL,
-					"two formats would go to %s; give each its own file",
-					strcmp(run->path[i], "-") ? given : "standard output");
-		}
-	}
-	return 0;
-}
-
 /* What benchmarks print must not get into a format on standard output. */
-static int schedule_quietly(struct upmu_run *run)
+static void set_stdout_aside(void)
 {
-	int saved = run->uses_stdout ? fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 3) : -1, error;
-
 	fflush(stdout);
-	if (saved >= 0)
+	saved_stdout = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 3);
+	if (saved_stdout >= 0)
 		dup2(STDERR_FILENO, STDOUT_FILENO);
-	error = upmu_schedule_run(run);
-	fflush(stdout);
-	if (saved >= 0) {
-		dup2(saved, STDOUT_FILENO);
-		close(saved);
-	}
-	return error;
 }
 
-static int measure_all(struct upmu_run *run)
+static void restore_stdout(void)
 {
-	cpu_set_t allowed = { 0 };
-	int status = 0;
+	if (saved_stdout < 0)
+		return;
+	fflush(stdout);
+	dup2(saved_stdout, STDOUT_FILENO);
+	close(saved_stdout);
+	saved_stdout = -1;
+}
 
-	sched_getaffinity(0, sizeof(allowed), &allowed);
-	if (pin_thread(run, &allowed))
-		return print_failure(run, EXIT_FAILURE);
+/* Returns an exit status, or GO_ON: from then on, the run is reported however it ends. */
+static int start_run(struct upmu_run *run)
+{
 	getloadavg(run->load, ARRAY_SIZE(run->load));
 	upmu_cpuinfo_describe(&run->machine, "", sched_getcpu());
 	run->measure = upmu_measure_new(run);
 	if (upmu_counters_plan(run))
-		status = print_failure(run, EXIT_USAGE);
-	else if (schedule_quietly(run))
-		status = print_failure(run, EXIT_FAILURE);
+		return print_failure(run, EXIT_USAGE);
+	if (upmu_counters_open(run, 0))
+		return print_failure(run, EXIT_FAILURE);
+	if (upmu_supervisor_missing())
+		upmu_warn(run, NULL, "unsupervised",
+			  "a crash would lose the results, as there is no supervisor: %s",
+			  upmu_supervisor_missing());
+	run->early_warnings = run->warnings;
+	upmu_arena_set_root(run);
+	return GO_ON;
+}
+
+/* Numbers are read and written with a point, while benchmarks keep the program's locale. */
+static locale_t use_plain_locale(void)
+{
+	return uselocale(upmu_xalloc_check(newlocale(LC_ALL_MASK, "C", (locale_t)0)));
+}
+
+static void use_own_locale(locale_t own)
+{
+	freelocale(uselocale(own));
+}
+
+static int measure_all(struct upmu_run *run, locale_t own)
+{
+	cpu_set_t allowed = { 0 };
+	int status;
+
+	sched_getaffinity(0, sizeof(allowed), &allowed);
+	if (pin_thread(run, &allowed))
+		return print_failure(run, EXIT_FAILURE);
+	status = start_run(run);
+	if (status == GO_ON) {
+		upmu_output_retire_old(run);
+		if (run->uses_stdout)
+			set_stdout_aside();
+		use_own_locale(own);
+		upmu_schedule_run(run);
+		use_plain_locale();
+		restore_stdout();
+	}
 	if (run->cpu >= 0)
 		sched_setaffinity(0, sizeof(allowed), &allowed);
-	return status;
+	return status == GO_ON ? upmu_output_finish(run) : status;
 }
 
-static bool stopped_alike(const struct upmu_bench *a, const struct upmu_bench *b)
+static int write_help(FILE *out, const void *data)
 {
-	return b->reason && a->family == b->family && a->failed == b->failed &&
-	       !strcmp(a->reason, b->reason);
-}
+	const struct upmu_run *run = data;
 
-/* Says why, once for the arguments of a family that share a reason. Returns whether any failed. */
-static bool report_stopped(const struct upmu_run *run)
-{
-	bool failed = false;
-
-	for (size_t first = 0, end = 1; first < run->benches; first = end++) {
-		const struct upmu_bench *b = &run->bench[first];
-		char *message;
-
-		if (!b->reason)
-			continue;
-		while (end < run->benches && stopped_alike(b, &run->bench[end]))
-			end++;
-		message = upmu_xasprintf(
-			"%s%s: %s", b->name,
-			end - first > 1 ? upmu_word(" and %zu more", end - first - 1).text : "",
-			b->reason);
-		print_message(run, b->failed ? "failed: " : "skipped: ", NULL, message);
-		free(message);
-		failed |= b->failed;
-	}
-	return failed;
-}
-
-static int report_all(struct upmu_run *run)
-{
-	int status = 0;
-
-	upmu_warnings_collect(run);
-	if (!run->uses_stdout && upmu_outfile_write("-", upmu_report_table, run))
-		status = print_failure(run, EXIT_FAILURE);
-	for (int i = 0; i < OUTPUTS; i++) {
-		if (run->path[i] && upmu_outfile_write(run->path[i], writers[i], run))
-			status = print_failure(run, EXIT_FAILURE);
-	}
-	for (size_t i = 0; i < run->warnings; i++)
-		print_message(run, "warning: ", run->warning[i].bench, run->warning[i].message);
-	return report_stopped(run) ? EXIT_FAILURE : status;
+	fprintf(out, "Usage: %s [OPTION]...\n\n%s", run->program, upmu_bench_help);
+	return 0;
 }
 
 static int write_names(FILE *out, const void *data)
@@ -189,77 +148,103 @@ static int write_names(FILE *out, const void *data)
 	return 0;
 }
 
-/* Returns an exit status, or -1 if there is measuring to do. */
+static int print_only(const struct upmu_run *run, upmu_writer *writer)
+{
+	return upmu_outfile_write("-", writer, run) ? print_failure(run, EXIT_FAILURE) :
+						      EXIT_SUCCESS;
+}
+
+/* Returns an exit status, or GO_ON if there is measuring to do. */
 static int prepare_run(struct upmu_run *run, int argc, char **argv)
 {
-	regex_t filter;
 	int error = upmu_bench_options_parse(&run->options, argc, argv);
+	regex_t filter;
 
-	if (error == OPTIONS_HELP) {
-		printf("Usage: %s [OPTION]...\n\n%s", run->program, upmu_bench_help);
-		return 0;
-	}
-	if (error || locate_outputs(run) || upmu_parse_filter(run->options.filter, &filter))
+	if (error == OPTIONS_HELP)
+		return print_only(run, write_help);
+	if (error || upmu_output_locate(run) || upmu_parse_filter(run->options.filter, &filter))
 		return print_failure(run, EXIT_USAGE);
 	error = upmu_families_expand(run, &filter);
 	regfree(&filter);
 	if (!error && run->options.list)
-		return upmu_outfile_write("-", write_names, run) ?
-			       print_failure(run, EXIT_FAILURE) :
-			       0;
+		return print_only(run, write_names);
 	for (int i = 0; i < OUTPUTS && !error; i++)
 		error = run->options.output[i] ? upmu_outfile_check(run->options.output[i]) : 0;
-	return error ? print_failure(run, EXIT_FAILURE) : -1;
+	return error ? print_failure(run, EXIT_FAILURE) : GO_ON;
 }
 
 static void free_run(struct upmu_run *run)
 {
 	for_each_bench(b, run) {
-		for (int m = 0; m < METRICS; m++) {
-			free(b->series[m].point);
+		for (int m = 0; b->summary && m < run->metrics; m++)
 			free(b->summary[m].sorted);
-		}
-		free(b->name);
-		free(b->reason);
 	}
-	for (struct upmu_metric *m = run->metric; m < run->metric + run->metrics; m++) {
-		free(m->key);
-		free(m->event);
-		free(m->filter);
-		free(m->unit);
-		free(m->missing);
-	}
-	for (size_t i = 0; i < run->warnings; i++)
-		free(run->warning[i].message);
-	for (int i = 0; i < OUTPUTS; i++)
-		free(run->path[i]);
-	free(run->warning);
-	free(run->bench);
 	free(run->overhead);
 	free(run->measure);
-	free(run->speed.point);
-	free(run->gpu_name);
 	free(run->evictor.memory);
 	free(run->options.words);
+	upmu_arena_close();
 }
 
 int upmu_bench_main(int argc, char **argv)
 {
-	struct upmu_run run = { .program = argc > 0 ? argv[0] : "benchmark" };
-	/* Numbers are read and written with a point, while benchmarks keep the program's locale. */
-	locale_t plain = upmu_xalloc_check(newlocale(LC_ALL_MASK, "C", (locale_t)0)),
-		 own = uselocale(plain);
-	int status = prepare_run(&run, argc, argv);
+	locale_t own = use_plain_locale();
+	struct upmu_run *run;
+	int status;
 
-	if (status < 0) {
-		uselocale(own);
-		status = measure_all(&run);
-		uselocale(plain);
-		if (!status)
-			status = report_all(&run);
-	}
-	free_run(&run);
-	uselocale(own);
-	freelocale(plain);
+	/* An earlier run may have been left by an exception. */
+	restore_stdout();
+	upmu_arena_open();
+	run = upmu_arena_calloc(1, sizeof(*run));
+	run->program = upmu_arena_strdup(argc > 0 ? argv[0] : "benchmark");
+	run->pid = getpid();
+	status = prepare_run(run, argc, argv);
+	if (status == GO_ON)
+		status = measure_all(run, own);
+	free_run(run);
+	use_own_locale(own);
 	return status;
+}
+
+static void blame_current(struct upmu_run *run, const struct upmu_ending *ending)
+{
+	struct upmu_bench *b = run->current;
+
+	run->incomplete = upmu_arena_adopt(
+		upmu_xasprintf(b ? "the program %s while %s ran" : "the program %s", ending->how,
+			       b ? b->name : ""));
+	if (!b || ending->from_outside)
+		return;
+	run->culprit = b;
+	b->failed = true;
+	b->reason = upmu_arena_adopt(upmu_xasprintf(
+		"the program %s while it ran; mend it, or leave it out with --filter",
+		ending->how));
+}
+
+/* The program died at any instruction, and its heap with it. */
+static void rescue_run(void *root, const struct upmu_ending *ending)
+{
+	struct upmu_run *run = root;
+
+	use_plain_locale();
+	restore_stdout();
+	if (isatty(STDERR_FILENO))
+		fputs("\r\033[K", stderr);
+	run->warnings = run->early_warnings;
+	for_each_bench(b, run) {
+		memset(b->summary, 0, run->metrics * sizeof(*b->summary));
+		/* A pass's counts are made exact at its end. */
+		for (int m = 0; m < run->metrics; m++)
+			b->series[m].inexact |=
+				run->additive[m] && run->metric[m].pass == run->pass;
+	}
+	blame_current(run, ending);
+	upmu_output_finish(run);
+}
+
+/* In a static link too, this comes before the program's own constructors. */
+static __attribute__((constructor(101))) void start_supervisor(void)
+{
+	upmu_supervisor_start(rescue_run);
 }

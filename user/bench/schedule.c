@@ -3,7 +3,10 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "call.h"
 #include "counters.h"
+#include "exact.h"
+#include "longloop.h"
 #include "overhead.h"
 #include "schedule.h"
 #include "turn.h"
@@ -47,7 +50,7 @@ static bool is_precise(struct upmu_bench *b)
 	const struct upmu_run *run = b->run;
 	int m = run->pass ? run->slot[0] : METRIC_WALL;
 
-	return upmu_summary_error(upmu_turn_summary(b, m)) <= run->options.precision;
+	return upmu_summary_error(upmu_call_summary(b, m)) <= run->options.precision;
 }
 
 static bool is_finished(struct upmu_bench *b)
@@ -82,7 +85,7 @@ static void show_progress(struct schedule *s, const char *phase, size_t done)
 static void visit_bench(struct schedule *s, struct upmu_bench *b, upmu_bench_fn *step)
 {
 	if (s->current && s->current != b && !s->current->family->resident)
-		upmu_turn_tear_down(s->current);
+		upmu_call_tear_down(s->current);
 	s->current = b;
 	step(b);
 }
@@ -111,8 +114,24 @@ static void take_rounds(struct schedule *s)
 		}
 		upmu_overhead_note_speed(run);
 		finished = 0;
-		for_each_bench(b, run)
-			finished += is_finished(b);
+		for_each_bench(b, run) {
+			if (is_finished(b))
+				finished++;
+		}
+	}
+}
+
+/*
+ * In the order declared, and each with its first turn at once: if one ends the program on its first
+ * call, those before it have results.
+ */
+static void warm_up_all(struct schedule *s)
+{
+	for_each_bench(b, s->run) {
+		show_progress(s, "warm-up", b - s->run->bench);
+		visit_bench(s, b, upmu_turn_warm_up);
+		if (s->run->options.warmup_ns)
+			upmu_turn_take(b);
 	}
 }
 
@@ -121,25 +140,25 @@ static void take_pass(struct schedule *s)
 	struct upmu_run *run = s->run;
 
 	upmu_overhead_start_pass(run);
-	shuffle_order(s);
-	for (size_t i = 0; !run->pass && i < run->benches; i++) {
-		show_progress(s, "warm-up", i);
-		visit_bench(s, &run->bench[s->order[i]], upmu_turn_warm_up);
-	}
 	for_each_bench(b, run) {
 		b->turns = b->clean_turns = 0;
 		b->spent_ns = 0;
 		b->stable = false;
 	}
+	if (!run->pass)
+		warm_up_all(s);
 	take_rounds(s);
-	for (size_t i = 0; run->counters && i < run->benches; i++)
-		visit_bench(s, &run->bench[i], upmu_turn_find_entry);
+	for_each_bench(b, run) {
+		show_progress(s, "long loops", b - run->bench);
+		visit_bench(s, b, upmu_longloop_run);
+		if (run->counters)
+			upmu_exact_settle(b);
+	}
 }
 
-int upmu_schedule_run(struct upmu_run *run)
+void upmu_schedule_run(struct upmu_run *run)
 {
 	uint64_t seed = upmu_monotonic_ns();
-	double process = (double)upmu_process_cpu_ns(), thread = (double)upmu_thread_cpu_ns();
 	struct schedule s = { .run = run,
 			      .order = upmu_xcalloc(run->benches, sizeof(size_t)),
 			      .random = { seed, seed >> 16, seed >> 32 },
@@ -147,22 +166,20 @@ int upmu_schedule_run(struct upmu_run *run)
 	int error = 0;
 
 	run->start_ns = upmu_monotonic_ns();
-	for (int pass = 0; pass < run->passes && !error; pass++) {
-		error = upmu_counters_open(run, pass);
-		if (!error && (!pass || run->counters))
-			take_pass(&s);
+	take_pass(&s);
+	for (int pass = 1; pass < run->passes && !error; pass++) {
 		upmu_counters_close(run);
+		error = upmu_counters_open(run, pass);
+		if (run->counters)
+			take_pass(&s);
 	}
-	for_each_bench(b, run) {
-		upmu_turn_tear_down(b);
-		for (int m = 0; m < run->metrics; m++)
-			upmu_turn_summary(b, m);
-		b->stable = upmu_summary_error(&b->summary[METRIC_WALL]) <= run->options.precision;
-	}
-	run->own_thread_ns = (double)upmu_thread_cpu_ns() - thread;
-	run->other_threads_ns = (double)upmu_process_cpu_ns() - process - run->own_thread_ns;
+	if (error)
+		run->incomplete = upmu_arena_strdup(upmu_error());
+	upmu_counters_close(run);
+	for_each_bench(b, run)
+		upmu_call_tear_down(b);
+	run->current = NULL;
 	if (s.shown_ns)
 		fputs("\r\033[K", stderr);
 	free(s.order);
-	return error;
 }

@@ -8,7 +8,7 @@
 
 #include "harness.h"
 
-/* Fails as upmu_counters_open() does. */
-int upmu_schedule_run(struct upmu_run *run);
+/* The first pass's counters are open. If a later pass's are refused, it sets run->incomplete. */
+void upmu_schedule_run(struct upmu_run *run);
 
 #endif

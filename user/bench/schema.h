@@ -26,9 +26,9 @@
  * Wall time has the mark only if the loop did not wait for that work.
  */
 #define MARK_ELSEWHERE "elsewhere"
-/* A few iterations cost far more than the rest. The "mean" holds them, and the "median" does not. */
+/* There is a cost that few samples or only long loops meet. The "mean" holds it; the "median" does not. */
 #define MARK_RARE_COST "rare-cost"
-/* The samples take page faults that the same body in a plain loop does not, because of a reset. */
+/* The samples take page faults that the same body in a plain loop does not. */
 #define MARK_PAGE_FAULTS "page-faults"
 /* The body costs no more than an empty loop. */
 #define MARK_OPTIMISED_AWAY "optimised-away"

@@ -13,6 +13,8 @@
 #define SLOWED 1.1
 #define TURNS_KEPT 6
 #define INTERRUPTS_SHARE 0.001
+/* A slowed core does not make a sample this many times the median. */
+#define SPIKE 2.5
 
 bool upmu_summary_uses(const struct upmu_summary *summary, const struct upmu_point *point)
 {
@@ -24,6 +26,11 @@ bool upmu_summary_uses(const struct upmu_summary *summary, const struct upmu_poi
 static double calm_limit(double least_probe_ticks)
 {
 	return SLOWED * least_probe_ticks + 1;
+}
+
+bool upmu_probe_is_calm(double probe_ticks, double least_probe_ticks)
+{
+	return probe_ticks <= calm_limit(least_probe_ticks);
 }
 
 /* The probe's time in the sixth calmest turn, among the points that the summary uses. */
@@ -56,6 +63,42 @@ bool upmu_series_is_slowed(const struct upmu_series *series, double least_probe_
 	return sixth_calmest(series, &clean) > calm_limit(least_probe_ticks);
 }
 
+/*
+ * The samples that hold a rare cost are the long ones, and so the likeliest to be disturbed. They
+ * count here whether they were dropped or not, and the samples used stand for all the others.
+ */
+static double mean_with_spikes(const struct upmu_series *series, const struct upmu_summary *summary)
+{
+	double usual = 0, usuals = 0, spiked = 0, spikes = 0, known = 0;
+
+	for (size_t i = 0; i < series->count; i++) {
+		const struct upmu_point *p = &series->point[i];
+
+		if (isnan(p->alone))
+			continue;
+		known++;
+		if (p->alone > SPIKE * summary->median.center) {
+			spiked += p->alone;
+			spikes++;
+		} else if (upmu_summary_uses(summary, p)) {
+			usual += p->alone;
+			usuals++;
+		}
+	}
+	return (spiked + usual / fmax(usuals, 1) * (known - spikes)) / known;
+}
+
+/* Long loops that cost more than the samples have met what no sample did, so they stand alone. */
+static double mean_with_rare(const struct upmu_series *series, const struct upmu_summary *summary)
+{
+	double mean = mean_with_spikes(series, summary), count = (double)series->count;
+
+	if (!series->long_weight)
+		return mean;
+	return fmax(series->long_sum / series->long_weight,
+		    (series->long_sum + mean * count) / (series->long_weight + count));
+}
+
 void upmu_series_summarize(const struct upmu_series *series, double least_probe_ticks,
 			   struct upmu_summary *summary)
 {
@@ -85,9 +128,10 @@ void upmu_series_summarize(const struct upmu_series *series, double least_probe_
 	s.dropped = series->count - s.used;
 	s.median = upmu_stats_median_interval(s.sorted, s.used, s.turns);
 	s.min = upmu_stats_quantile(s.sorted, s.used, 0);
-	s.mean = upmu_stats_mean(s.sorted, s.used);
+	s.mean =
+		series->holds_rare ? mean_with_rare(series, &s) : upmu_stats_mean(s.sorted, s.used);
 	/* An interrupt adds a count on many CPUs, and never takes one away. More is the body's own. */
-	s.exact = s.used >= 2 && s.min == s.sorted[3 * s.used / 4] &&
+	s.exact = !series->inexact && s.used >= 2 && s.min == s.sorted[3 * s.used / 4] &&
 		  s.mean - s.min <= INTERRUPTS_SHARE * s.min;
 	free(summary->sorted);
 	*summary = s;

@@ -15,6 +15,7 @@
 
 struct upmu_point {
 	double value; /* per iteration; NaN if it could not be counted */
+	double alone; /* the same, less the time that other programs took; NaN if not known */
 	double probe_ticks; /* what a fixed piece of work took beside the sample; see measure.c */
 	uint32_t turn;
 	uint32_t flags; /* why it is to be dropped, or 0 */
@@ -23,6 +24,10 @@ struct upmu_point {
 struct upmu_series {
 	struct upmu_point *point;
 	size_t count;
+	/* Long loops: the sum of their values, each times its weight, which is its length in samples. */
+	double long_sum, long_weight;
+	bool holds_rare; /* the mean is to take in the long loops, and dropped points that stand out */
+	bool inexact; /* the values hold counts that are not the body's, however alike they are */
 };
 
 struct upmu_summary {
@@ -42,6 +47,7 @@ struct upmu_summary {
  */
 void upmu_series_summarize(const struct upmu_series *series, double least_probe_ticks,
 			   struct upmu_summary *summary);
+bool upmu_probe_is_calm(double probe_ticks, double least_probe_ticks);
 /* Too few turns have a clean point from a core at its best for an interval. */
 bool upmu_series_is_slowed(const struct upmu_series *series, double least_probe_ticks);
 bool upmu_summary_uses(const struct upmu_summary *summary, const struct upmu_point *point);

@@ -1,76 +1,53 @@
 // SPDX-License-Identifier: MIT
-#include <malloc.h>
 #include <math.h>
 
-#include <upmu/gpu.h>
-
-#include "measure.h"
-#include "overhead.h"
+#include "call.h"
+#include "marks.h"
 #include "turn.h"
 
 #define SAMPLES_IN_TURN 4
 #define MOST_SAMPLES_IN_TURN 64
-/* A batch this long warms itself, and is a turn on its own. */
+/* A batch this long warms the caches itself, and is a turn on its own. */
 #define LONG_BATCH_NS 10e6
-/* Beyond this an iteration has so many instructions that a few more are not worth any calls. */
-#define LONGEST_FOR_ENTRY_NS 20e6
+#define LONGEST_TO_SETTLE_NS 100e6
 #define MOST_ITERATIONS (1ULL << 40)
+/* A batch that takes this many times its best has not yet got back what others took from it. */
+#define STILL_COLD 1.25
 
 static double now_ns(void)
 {
 	return (double)upmu_monotonic_ns();
 }
 
-static bool set_up(struct upmu_bench *b)
-{
-	double start = now_ns();
-
-	b->setup_ns = 0;
-	if (b->set_up || b->reason)
-		return !b->reason;
-	if (b->family->setup)
-		b->family->setup(b);
-	b->set_up = !b->reason;
-	b->setup_ns = now_ns() - start;
-	return b->set_up;
-}
-
-void upmu_turn_tear_down(struct upmu_bench *b)
-{
-	/* The tear-down may destroy the context that the timer belongs to. */
-	upmu_gpu_close(b->gpu);
-	b->gpu = NULL;
-	if (b->set_up && b->family->teardown)
-		b->family->teardown(b);
-	b->set_up = false;
-}
-
-/*
- * Calls the body, takes the harness's own cost off the reading, and does what --reset asks. False
- * if the benchmark has stopped.
- */
-static bool call_body(struct upmu_bench *b, uint64_t iterations, bool cold,
-		      struct upmu_reading *reading)
-{
-	*reading = upmu_measure_call(b, b->family->body, iterations, cold);
-	if (!b->reason)
-		upmu_overhead_take_off(b, reading);
-	if (b->run->options.reset != RESET_NONE) {
-		if (b->family->cleanup)
-			b->family->cleanup(b);
-#ifdef __GLIBC__
-		malloc_trim(0);
-#endif
-	}
-	return !b->reason;
-}
-
 /* How long a call's loop would have lasted with the CPU to itself. */
-static double span_of(const struct upmu_reading *reading)
+static double span_alone(const struct upmu_reading *reading)
 {
-	if (reading->flags[METRIC_WALL] & (UPMU_F_PREEMPTED | POINT_STOLEN))
-		return fmin(reading->span, fmax(reading->total[METRIC_CPU], reading->span / 64));
-	return reading->span;
+	return fmax(reading->span - reading->lost, reading->span / 64);
+}
+
+/* Keeps the least, which holds neither a first use nor a rare cost. */
+static void note_steady(struct upmu_bench *b, const struct upmu_reading *reading)
+{
+	b->batch_ns = b->batch_ns ? fmin(b->batch_ns, span_alone(reading)) : span_alone(reading);
+	b->steady_ns = fmin(b->steady_ns, upmu_call_alone(b, reading, METRIC_WALL));
+	b->steady_faults = fmin(b->steady_faults, reading->faults / (double)reading->iterations);
+}
+
+/* Powers of two, so that runs mostly agree on the size, and cyclic inputs come out even. */
+static bool grow_batch(struct upmu_bench *b, double span)
+{
+	uint64_t tried = b->batch;
+
+	while (b->batch < MOST_ITERATIONS && b->batch < 8 * tried &&
+	       span * (double)b->batch < b->run->options.sample_ns * (double)tried)
+		b->batch *= 2;
+	return b->batch != tried;
+}
+
+/* A heap takes some calls to settle: glibc maps a block, then grows the heap for it, then reuses it. */
+static int calls_to_settle(const struct upmu_bench *b)
+{
+	return upmu_faults_cost(b, b->steady_faults) && b->batch_ns < LONGEST_TO_SETTLE_NS ? 5 : 2;
 }
 
 /*
@@ -79,43 +56,56 @@ static double span_of(const struct upmu_reading *reading)
  */
 static void find_batch(struct upmu_bench *b)
 {
-	const struct upmu_bench_options *o = &b->run->options;
-	double end = now_ns() + o->warmup_ns;
+	double end = now_ns() + b->run->options.warmup_ns;
 	struct upmu_reading reading;
-	int long_enough = 0;
 
-	while ((long_enough < 2 || now_ns() < end) && call_body(b, b->batch, false, &reading)) {
-		uint64_t tried = b->batch;
-
-		b->batch_ns = span_of(&reading);
-		/* Powers of two, so that runs mostly agree on the size, and cyclic inputs come out even. */
-		while (b->batch < MOST_ITERATIONS && b->batch < 8 * tried &&
-		       b->batch_ns * (double)b->batch < o->sample_ns * (double)tried)
-			b->batch *= 2;
-		long_enough = b->batch == tried ? long_enough + 1 : 0;
+	for (int calls = 0, long_enough = 0; long_enough < calls_to_settle(b) || now_ns() < end;
+	     calls++) {
+		if (!upmu_call_body(b, b->batch, CALL_STEADY, &reading))
+			return;
+		end += reading.lost;
+		if (!calls)
+			b->first_faults = reading.faults;
+		if (grow_batch(b, span_alone(&reading))) {
+			long_enough = 0;
+			b->batch_ns = 0;
+			b->steady_ns = b->steady_faults = NAN;
+		} else {
+			long_enough++;
+			note_steady(b, &reading);
+		}
 	}
 }
 
 void upmu_turn_warm_up(struct upmu_bench *b)
 {
 	const struct upmu_bench_options *o = &b->run->options;
+	/* To say what a reset adds takes a call that has settled. */
+	int fixed_calls = o->reset >= RESET_LIGHT ? 3 : 1;
 	struct upmu_reading reading;
 
-	/* Only the first iteration after an eviction is cold. */
 	b->batch = o->iterations ? o->iterations : 1;
-	if (!set_up(b))
+	if (!upmu_call_set_up(b))
 		return;
-	if (!o->iterations && o->reset != RESET_HEAVY)
+	if (!o->iterations && (o->warmup_ns || o->reset != RESET_HEAVY))
 		find_batch(b);
-	else if (o->warmup_ns > 0 && call_body(b, b->batch, false, &reading))
-		b->batch_ns = span_of(&reading);
+	while (o->iterations && o->warmup_ns && fixed_calls-- &&
+	       upmu_call_body(b, b->batch, CALL_STEADY, &reading))
+		note_steady(b, &reading);
+	/* Only the first iteration after an eviction is cold. */
+	if (!o->iterations && o->reset == RESET_HEAVY) {
+		b->batch_ns /= (double)b->batch;
+		b->batch = 1;
+	}
 }
 
-static bool in_pass(const struct upmu_bench *b, int m)
+static void add_point(struct upmu_series *series, const struct upmu_bench *b,
+		      const struct upmu_reading *reading, struct upmu_point point)
 {
-	const struct upmu_metric *metric = &b->run->metric[m];
-
-	return metric->pass == b->run->pass && !metric->missing && (m != METRIC_GPU || b->gpu);
+	point.value /= (double)reading->iterations;
+	point.probe_ticks = reading->probe_ticks;
+	point.turn = b->turns;
+	ARENA_APPEND(series->point, series->count, point);
 }
 
 /* Returns whether every value of the sample is clean. */
@@ -123,15 +113,17 @@ static bool record_sample(struct upmu_bench *b, const struct upmu_reading *readi
 {
 	bool clean = true;
 
-	for (int m = 0; m < b->run->metrics; m++) {
-		if (!in_pass(b, m))
+	if (!b->run->pass)
+		add_point(&b->faults, b, reading, (struct upmu_point){ .value = reading->faults });
+	upmu_call_note_split(b, reading);
+	/* Wall time comes last, as it is what tells a report that there is a sample. */
+	for (int m = b->run->metrics - 1; m >= 0; m--) {
+		if (!upmu_call_measures(b, m))
 			continue;
-		*APPEND(b->series[m].point, b->series[m].count) =
-			(struct upmu_point){ .value = reading->total[m] /
-						      (double)reading->iterations,
-					     .probe_ticks = reading->probe_ticks,
-					     .turn = b->turns,
-					     .flags = reading->flags[m] };
+		add_point(&b->series[m], b, reading,
+			  (struct upmu_point){ .value = reading->total[m],
+					       .alone = upmu_call_alone(b, reading, m),
+					       .flags = reading->flags[m] });
 		clean &= !reading->flags[m] && !isnan(reading->total[m]);
 	}
 	return clean;
@@ -148,92 +140,70 @@ static int samples_in_turn(const struct upmu_bench *b)
 	return (int)fmax(1, fmin(fmax(fit, b->setup_ns / b->batch_ns), MOST_SAMPLES_IN_TURN));
 }
 
-static int warm_ups_in_turn(const struct upmu_bench *b, int samples)
+static int warm_ups_in_turn(const struct upmu_bench *b, int samples, bool displaced)
 {
 	const struct upmu_bench_options *o = &b->run->options;
 
-	if (!o->warmup_ns || o->reset == RESET_HEAVY || b->batch_ns >= LONG_BATCH_NS)
+	if (!o->warmup_ns || o->reset == RESET_HEAVY)
 		return 0;
+	/* Fresh memory from a set-up costs even a long batch dearly. */
+	if (b->batch_ns >= LONG_BATCH_NS)
+		return displaced && upmu_faults_matter(b, b->first_faults / (double)b->batch) ? 1 :
+												0;
+	/*
+	 * Fixed work has no long loop. With two calls a turn, a cost that comes every 2^20 iterations
+	 * might fall in the warm-up every time; with three it cannot.
+	 */
+	if (o->iterations)
+		return 2;
 	return (samples + SAMPLES_IN_TURN - 1) / SAMPLES_IN_TURN;
 }
 
-void upmu_turn_take(struct upmu_bench *b)
+static bool is_cold(const struct upmu_bench *b, const struct upmu_reading *reading)
 {
-	bool cold = b->run->options.reset == RESET_HEAVY, clean = false;
-	struct upmu_reading reading;
-	double start = now_ns();
-	int samples;
-
-	if (!set_up(b))
-		return;
-	samples = samples_in_turn(b);
-	for (int i = -warm_ups_in_turn(b, samples); i < samples; i++) {
-		if (!call_body(b, b->batch, cold, &reading))
-			return;
-		if (i >= 0)
-			clean |= record_sample(b, &reading);
-	}
-	b->turns++;
-	b->clean_turns += clean;
-	b->spent_ns += now_ns() - start;
+	if (upmu_faults_matter(b, reading->faults / (double)reading->iterations))
+		return true;
+	return upmu_probe_is_calm(reading->probe_ticks, b->run->least_probe_ticks) &&
+	       upmu_call_alone(b, reading, METRIC_WALL) > STILL_COLD * b->steady_ns;
 }
 
-const struct upmu_summary *upmu_turn_summary(struct upmu_bench *b, int metric)
+/*
+ * Others have had the caches and the heap since the last turn. A large working set takes more than
+ * one batch to come back, and is given as long as the first warm-up.
+ */
+static bool warm_up_again(struct upmu_bench *b, int calls, bool displaced)
 {
-	upmu_series_summarize(&b->series[metric], b->run->least_probe_ticks, &b->summary[metric]);
-	return &b->summary[metric];
-}
-
-/* Returns false if the short calls do not explain the batch. */
-static bool remove_entry(struct upmu_bench *b, int m, const double *totals)
-{
-	double batch = (double)b->batch;
-	double entry = upmu_overhead_entry(round(b->summary[m].min * batch), b->batch, totals);
-
-	for (size_t i = 0; !isnan(entry) && i < b->series[m].count; i++) {
-		double *value = &b->series[m].point[i].value;
-
-		*value = fmax(round(*value * batch) - entry, 0) / batch;
-	}
-	return !isnan(entry);
-}
-
-/* Lowers the totals to those of calls with 1, 2 and 3 iterations. */
-static bool take_short_calls(struct upmu_bench *b, double totals[][ENTRY_CALLS])
-{
+	const struct upmu_bench_options *o = &b->run->options;
+	bool adapts = calls && displaced && !o->iterations && o->reset < RESET_LIGHT;
+	double end = now_ns() + o->warmup_ns;
 	struct upmu_reading reading;
 
-	for (int i = 0; i < ENTRY_CALLS; i++) {
-		if (!set_up(b) || !call_body(b, i + 1, false, &reading))
+	for (int i = 0; i < calls || (adapts && is_cold(b, &reading) && now_ns() < end); i++) {
+		if (!upmu_call_body(b, b->batch, CALL_SAMPLE, &reading))
 			return false;
-		for (int m = METRIC_EVENTS; m < b->run->metrics; m++)
-			totals[m][i] = fmin(totals[m][i], reading.total[m]);
 	}
 	return true;
 }
 
-/*
- * The compiler puts a body's constants and the loop's padding before the loop but after its start,
- * where they would add a share that depends on the batch size. Short calls tell them from the
- * iterations. One may meet an interrupt, so they get a second try.
- */
-void upmu_turn_find_entry(struct upmu_bench *b)
+void upmu_turn_take(struct upmu_bench *b)
 {
-	double totals[METRICS][ENTRY_CALLS];
-	uint64_t open = 0; /* a bit for each metric whose entry is still sought */
+	bool displaced = !b->set_up || b->run->current != b, clean = false;
+	struct upmu_reading reading;
+	double start = now_ns();
+	int samples;
 
-	if (b->reason || !b->run->options.warmup_ns ||
-	    b->batch_ns > LONGEST_FOR_ENTRY_NS * (double)b->batch)
+	if (!upmu_call_set_up(b))
 		return;
-	for (int m = METRIC_EVENTS; m < b->run->metrics; m++) {
-		if (in_pass(b, m) && b->run->additive[m] && upmu_turn_summary(b, m)->used)
-			open |= 1ULL << m;
-		totals[m][0] = totals[m][1] = totals[m][2] = INFINITY;
+	samples = samples_in_turn(b);
+	if (!warm_up_again(b, warm_ups_in_turn(b, samples, displaced), displaced))
+		return;
+	for (int i = 0; i < samples; i++) {
+		if (!upmu_call_body(b, b->batch, CALL_SAMPLE, &reading))
+			return;
+		clean |= record_sample(b, &reading);
 	}
-	for (int try = 0; try < 2 && open && take_short_calls(b, totals); try++) {
-		for (int m = METRIC_EVENTS; m < b->run->metrics; m++) {
-			if (open & 1ULL << m && remove_entry(b, m, totals[m]))
-				open &= ~(1ULL << m);
-		}
-	}
+	b->turns++;
+	if (clean)
+		b->clean_turns++;
+	b->spent_ns += now_ns() - start;
 }

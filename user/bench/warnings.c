@@ -6,17 +6,14 @@
 #include <unistd.h>
 
 #include "counters.h"
+#include "marks.h"
+#include "schema.h"
 #include "util/format.h"
 #include "warnings.h"
 
 #define NOISY_DROPPED 0.20
 #define NOISY_ERROR 0.05
 #define SPEED_CHANGE 0.05
-#define OTHER_THREADS 0.05
-#define OTHER_THREADS_LEAST_NS 1e6
-/* An empty loop takes one or two cycles an iteration, by where it lies in memory. */
-#define EMPTY_LOOP_CYCLES 2.3
-#define EMPTY_LOOP_MARGIN 1.3
 
 void upmu_warn(struct upmu_run *run, const struct upmu_bench *b, const char *code,
 	       const char *format, ...)
@@ -24,19 +21,10 @@ void upmu_warn(struct upmu_run *run, const struct upmu_bench *b, const char *cod
 	va_list args;
 
 	va_start(args, format);
-	*APPEND(run->warning, run->warnings) =
-		(struct upmu_warning){ code, b, upmu_xvasprintf(format, args) };
+	ARENA_APPEND(
+		run->warning, run->warnings,
+		(struct upmu_warning){ code, b, upmu_arena_adopt(upmu_xvasprintf(format, args)) });
 	va_end(args);
-}
-
-static struct upmu_word format_flags(uint32_t flags)
-{
-	struct upmu_word names = { "" };
-
-	for (; flags; flags &= flags - 1)
-		names = upmu_word("%s%s%s", names.text, *names.text ? ", " : "",
-				  upmu_point_flag_name(flags & -flags));
-	return names;
 }
 
 /* Why an event is missing, with "these" in place of its name. The caller frees it. */
@@ -81,8 +69,9 @@ static void warn_of_noise(struct upmu_run *run)
 
 		samples += wall->used + wall->dropped;
 		disturbed += wall->dropped + (wall->disturbed ? wall->used : 0);
-		wide += !b->reason && upmu_summary_error(&b->summary[METRIC_WALL]) >
-					      fmax(NOISY_ERROR, run->options.precision);
+		if (!b->reason &&
+		    upmu_summary_error(wall) > fmax(NOISY_ERROR, run->options.precision))
+			wide++;
 	}
 	if ((double)disturbed > NOISY_DROPPED * (double)samples ||
 	    (disturbed && run->load[0] > (double)cpus))
@@ -119,40 +108,67 @@ static void warn_of_frequency(struct upmu_run *run, const struct upmu_summary *s
 			100 * change);
 }
 
-static bool is_empty(const struct upmu_bench *b, double cycle_ns)
+static void warn_of_flags(struct upmu_run *run, const struct upmu_bench *b, int m)
 {
-	int instructions = upmu_counters_find(b->run, "instructions", "u");
+	char *names = upmu_xstrdup("");
 
-	if (instructions >= 0 && b->summary[instructions].used)
-		return b->summary[instructions].median.center < 0.5;
-	/* In a short batch, the clock's jitter is larger than an empty loop. */
-	return b->batch >= 64 &&
-	       upmu_stats_quantile(b->summary[METRIC_WALL].sorted, b->summary[METRIC_WALL].used,
-				   0.1) <=
-		       fmax(EMPTY_LOOP_MARGIN * b->loop_ns, EMPTY_LOOP_CYCLES * cycle_ns);
+	for (uint32_t flags = b->summary[m].flags; flags; flags &= flags - 1)
+		upmu_xjoin(&names, ", ", upmu_point_flag_name(flags & -flags));
+	upmu_warn(
+		run, b, MARK_FLAGGED,
+		"%s cannot be trusted, as nearly every sample was flagged (%s); use a quiet core that counts, or shorter iterations",
+		run->metric[m].key, names);
+	free(names);
 }
 
-static void warn_of_bench(struct upmu_run *run, const struct upmu_bench *b, double cycle_ns)
+static void warn_of_marks(struct upmu_run *run, const struct upmu_bench *b)
 {
-	if (is_empty(b, cycle_ns))
+	bool unawaited = upmu_marks_of_metric(b, METRIC_WALL) & 1U << MARKED_ELSEWHERE;
+	/* Disturbed samples can raise the median of wall time above its mean. */
+	bool in_wall = upmu_marks_of_metric(b, METRIC_WALL) & 1U << MARKED_RARE_COST;
+	const struct upmu_summary *time = &b->summary[in_wall ? METRIC_WALL : METRIC_CPU];
+	int unit = run->options.unit;
+
+	if (upmu_is_marked(b, MARKED_ELSEWHERE))
 		upmu_warn(
-			run, b, "optimised-away",
+			run, b, MARK_ELSEWHERE,
+			"other threads or child processes worked for %s an iteration, which its CPU time and counts leave out; %s",
+			upmu_format_time(b->split.elsewhere_ns / b->split.iterations, unit).text,
+			unawaited ? "so may its wall time, unless the loop waits for them" :
+				    "go by its wall time");
+	if (upmu_is_marked(b, MARKED_RARE_COST))
+		upmu_warn(
+			run, b, MARK_RARE_COST,
+			"the mean %s time is %s and the median %s, so it has a cost that few samples or only long loops meet; go by the mean for throughput",
+			in_wall ? "wall" : "CPU", upmu_format_time(time->mean, unit).text,
+			upmu_format_time(time->median.center, unit).text);
+	if (upmu_is_marked(b, MARKED_PAGE_FAULTS))
+		upmu_warn(
+			run, b, MARK_PAGE_FAULTS,
+			"its samples take %s page faults an iteration, and a plain loop %s; %s",
+			upmu_format_count(b->sample_faults).text,
+			upmu_format_count(b->steady_faults).text,
+			run->options.reset >= RESET_LIGHT ?
+				"--reset trims the heap, so leave it out for the steady state" :
+				"touch new memory before the loop, or keep it with UPMU_RESIDENT");
+	if (upmu_is_marked(b, MARKED_OPTIMISED_AWAY))
+		upmu_warn(
+			run, b, MARK_OPTIMISED_AWAY,
 			"it costs no more than an empty loop, so its work may have been optimised away; pass results to upmu_keep() and inputs to upmu_hide()");
 	for (int m = 0; m < run->metrics; m++) {
-		if (upmu_metric_status(b, m) != STATUS_FLAGGED)
-			continue;
-		upmu_warn(
-			run, b, "flagged",
-			"%s cannot be trusted, as nearly every sample was flagged (%s); use a quiet core that counts, or shorter iterations",
-			run->metric[m].key, format_flags(b->summary[m].flags).text);
+		if (upmu_metric_status(b, m) == STATUS_FLAGGED)
+			warn_of_flags(run, b, m);
 	}
 }
 
 void upmu_warnings_collect(struct upmu_run *run)
 {
 	struct upmu_summary speed = { 0 };
+	bool elsewhere = false;
 
-	upmu_series_summarize(&run->speed, 0, &speed);
+	if (run->incomplete)
+		upmu_warn(run, NULL, RESULTS_INCOMPLETE, "the run is incomplete: %s",
+			  run->incomplete);
 	if (run->metric[METRIC_GPU].missing)
 		upmu_warn(run, NULL, "unsupported", "%s", run->metric[METRIC_GPU].missing);
 	for (int m = METRIC_EVENTS; m < run->metrics; m++) {
@@ -160,19 +176,19 @@ void upmu_warnings_collect(struct upmu_run *run)
 			warn_of_missing(run, &run->metric[m]);
 	}
 	warn_of_noise(run);
+	upmu_series_summarize(&run->speed, 0, &speed);
 	warn_of_frequency(run, &speed);
-	if (run->other_threads_ns >
-		    fmax(OTHER_THREADS * run->own_thread_ns, OTHER_THREADS_LEAST_NS) &&
-	    !run->gpu_name)
+	free(speed.sorted);
+	for_each_bench(b, run)
+		elsewhere |= upmu_is_marked(b, MARKED_ELSEWHERE);
+	if (elsewhere)
 		upmu_warn(
-			run, NULL, "threads",
-			"other threads ran, which CPU time and per-thread counts leave out%s",
+			run, NULL, "threads", "other threads or processes ran%s",
 			run->cpu < 0 ?
 				"" :
 				"; those that a benchmark starts share its one CPU, unless you give --cpu none");
 	for_each_bench(b, run) {
 		if (!b->reason)
-			warn_of_bench(run, b, speed.min);
+			warn_of_marks(run, b);
 	}
-	free(speed.sorted);
 }

@@ -7,6 +7,7 @@
 
 void upmu_warn(struct upmu_run *run, const struct upmu_bench *b, const char *code,
 	       const char *format, ...) __attribute__((format(printf, 4, 5)));
+/* After upmu_marks_assign(). The warnings about the whole run come before any benchmark's. */
 void upmu_warnings_collect(struct upmu_run *run);
 
 #endif

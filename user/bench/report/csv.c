@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "lib/macros.h"
 #include "csv.h"
@@ -39,27 +40,40 @@ static void put_heading(FILE *out, const struct upmu_run *run)
 		upmu_put_next_csv(out, name);
 		free(name);
 	}
-	fputs(",wall_clock,counter_source,counter_scope,notes\n", out);
+	fputs(",real_time_mean,cpu_time_mean,elsewhere_time,steady_time,wall_clock,counter_source,counter_scope,notes\n",
+	      out);
 }
 
-static void put_notes(FILE *out, const struct upmu_bench *b)
+/* The codes of the warnings about the whole run, for the caller to free. */
+static char *run_codes(const struct upmu_run *run)
 {
-	const struct upmu_run *run = b->run;
-	struct upmu_word codes = { "" };
-	const char *last = NULL;
+	char *codes = upmu_xstrdup("");
 
-	for (size_t i = 0; i < run->warnings; i++) {
-		const struct upmu_warning *w = &run->warning[i];
-
-		if ((!w->bench || w->bench == b) && w->code != last) {
-			codes = upmu_word("%s%s%s", codes.text, last ? " " : "", w->code);
-			last = w->code;
-		}
+	for (size_t i = 0; i < run->warnings && !run->warning[i].bench; i++) {
+		if (!i || strcmp(run->warning[i].code, run->warning[i - 1].code) != 0)
+			upmu_xjoin(&codes, " ", run->warning[i].code);
 	}
-	upmu_put_next_csv(out, b->reason ? b->reason : codes.text);
+	return codes;
 }
 
-static void put_row(FILE *out, const struct upmu_bench *b)
+static void put_notes(FILE *out, const struct upmu_bench *b, const char *codes)
+{
+	char *notes = upmu_marks_text(b->marks);
+
+	if (*codes)
+		upmu_xjoin(&notes, " ", codes);
+	upmu_put_next_csv(out, b->reason ? b->reason : notes);
+	free(notes);
+}
+
+static const char *status_word(const struct upmu_bench *b)
+{
+	if (!b->reason)
+		return "ok";
+	return b->failed ? "failed" : "skipped";
+}
+
+static void put_row(FILE *out, const struct upmu_bench *b, const char *codes)
 {
 	const struct upmu_run *run = b->run;
 	const struct upmu_summary *wall = &b->summary[METRIC_WALL];
@@ -68,7 +82,7 @@ static void put_row(FILE *out, const struct upmu_bench *b)
 	const struct upmu_metric *counter = &run->metric[METRIC_EVENTS];
 
 	upmu_put_csv(out, b->name);
-	upmu_put_next_csv(out, !b->reason ? "ok" : b->failed ? "failed" : "skipped");
+	upmu_put_next_csv(out, status_word(b));
 	fprintf(out, ",%" PRIu64 ",%zu,%zu,%s", b->batch * wall->used, wall->used, wall->dropped,
 		upmu_unit_name(upmu_report_unit(run)));
 	for (size_t i = 0; i < ARRAY_SIZE(times); i++)
@@ -80,22 +94,28 @@ static void put_row(FILE *out, const struct upmu_bench *b)
 	put_number(out, upmu_report_ipc(b));
 	for (int m = METRIC_EVENTS; m < run->metrics; m++) {
 		put_metric(out, b, m, b->summary[m].median.center);
-		if (*run->metric[m].filter && !run->metric[m].missing)
+		if (*run->metric[m].filter && !run->metric[m].missing && run->metric[m].source)
 			counter = &run->metric[m];
 	}
+	put_metric(out, b, METRIC_WALL, wall->mean);
+	put_metric(out, b, METRIC_CPU, b->summary[METRIC_CPU].mean);
+	put_number(out, upmu_ns_to(upmu_report_elsewhere(b), upmu_report_unit(run)));
+	put_number(out, upmu_ns_to(upmu_report_steady(b), upmu_report_unit(run)));
 	upmu_put_next_csv(out, run->metric[METRIC_WALL].source);
-	upmu_put_next_csv(out, counter->source);
-	upmu_put_next_csv(out, counter->scope);
-	put_notes(out, b);
+	upmu_put_next_csv(out, counter->source ? counter->source : "");
+	upmu_put_next_csv(out, counter->scope ? counter->scope : "");
+	put_notes(out, b, codes);
 	fputc('\n', out);
 }
 
 int upmu_report_csv(FILE *out, const void *data)
 {
 	const struct upmu_run *run = data;
+	char *codes = run_codes(run);
 
 	put_heading(out, run);
 	for_each_bench(b, run)
-		put_row(out, b);
+		put_row(out, b, codes);
+	free(codes);
 	return 0;
 }

@@ -27,6 +27,17 @@ static json_t *flag_names(uint32_t flags)
 	return names;
 }
 
+static json_t *mark_codes(uint32_t marks)
+{
+	json_t *codes = json_array();
+
+	for (int mark = 0; mark < MARKS; mark++) {
+		if (marks & 1U << mark)
+			upmu_json_append(codes, json_string(upmu_mark_codes[mark]));
+	}
+	return codes;
+}
+
 static json_t *cache_list(const struct upmu_cpuinfo *machine)
 {
 	json_t *list = json_array();
@@ -46,7 +57,7 @@ static json_t *context_object(const struct upmu_run *run)
 	set_key(object, "date", text_or_none(upmu_report_date().text));
 	set_key(object, "host_name", text_or_none(system.nodename));
 	set_key(object, "executable", text_or_none(run->program));
-	set_key(object, "pid", json_integer(getpid()));
+	set_key(object, "pid", json_integer(run->pid));
 	set_key(object, "upmu_version", text_or_none(upmu_version()));
 	set_key(object, "kernel", text_or_none(system.release));
 	set_key(object, "architecture", text_or_none(system.machine));
@@ -66,27 +77,29 @@ static json_t *context_object(const struct upmu_run *run)
 	return object;
 }
 
-static void set_values(json_t *object, const struct upmu_bench *b, int m, double scale)
+/* Writes and frees a value. With JSON_EMBED, an object comes without its braces. */
+static void put_json(FILE *out, const char *before, json_t *value, size_t flags)
 {
-	const struct upmu_summary *summary = &b->summary[m];
-	json_t *samples = json_array(), *dropped = json_array();
+	fputs(before, out);
+	json_dumpf(upmu_xalloc_check(value), out,
+		   flags | JSON_ENCODE_ANY | JSON_REAL_PRECISION(15));
+	json_decref(value);
+}
 
+static void put_points(FILE *out, const struct upmu_bench *b, int m, double scale, bool used)
+{
+	const char *comma = "";
+
+	fprintf(out, ", \"%s\": [", used ? "samples" : "dropped");
 	for (size_t i = 0; i < b->series[m].count; i++) {
 		const struct upmu_point *point = &b->series[m].point[i];
 
-		upmu_json_append(upmu_summary_uses(summary, point) ? samples : dropped,
-				 upmu_json_real(point->value / scale));
+		if (upmu_summary_uses(&b->summary[m], point) != used)
+			continue;
+		put_json(out, comma, upmu_json_real(point->value / scale), 0);
+		comma = ", ";
 	}
-	set_key(object, "median", upmu_json_real(summary->median.center / scale));
-	set_key(object, "low", upmu_json_real(summary->median.low / scale));
-	set_key(object, "high", upmu_json_real(summary->median.high / scale));
-	set_key(object, "min", upmu_json_real(summary->min / scale));
-	set_key(object, "mean", upmu_json_real(summary->mean / scale));
-	set_key(object, "exact", json_boolean(summary->exact && !*b->run->metric[m].unit));
-	set_key(object, "turns", json_integer((json_int_t)summary->turns));
-	set_key(object, "flags", flag_names(summary->flags));
-	set_key(object, "samples", samples);
-	set_key(object, "dropped", dropped);
+	fputc(']', out);
 }
 
 static double ns_in_unit(const struct upmu_run *run)
@@ -94,34 +107,55 @@ static double ns_in_unit(const struct upmu_run *run)
 	return round(1 / upmu_ns_to(1, upmu_report_unit(run)));
 }
 
-static json_t *metric_object(const struct upmu_bench *b, int m)
+static void set_figures(json_t *object, const struct upmu_bench *b, int m, double scale)
+{
+	const struct upmu_metric *what = &b->run->metric[m];
+	const struct upmu_summary *summary = &b->summary[m];
+
+	set_key(object, "source", text_or_none(what->source));
+	set_key(object, "scope", text_or_none(what->scope));
+	set_key(object, "pass", json_integer(what->pass));
+	set_key(object, "median", upmu_json_real(summary->median.center / scale));
+	set_key(object, "low", upmu_json_real(summary->median.low / scale));
+	set_key(object, "high", upmu_json_real(summary->median.high / scale));
+	set_key(object, "min", upmu_json_real(summary->min / scale));
+	set_key(object, "mean", upmu_json_real(summary->mean / scale));
+	set_key(object, "exact", json_boolean(summary->exact && !*what->unit));
+	set_key(object, RESULTS_MARKS, mark_codes(upmu_marks_of_metric(b, m)));
+	set_key(object, "turns", json_integer((json_int_t)summary->turns));
+	set_key(object, "flags", flag_names(summary->flags));
+}
+
+static void put_metric(FILE *out, const struct upmu_bench *b, int m)
 {
 	const struct upmu_metric *what = &b->run->metric[m];
 	enum upmu_status status = upmu_metric_status(b, m);
-	json_t *object = json_object();
+	const char *unit = *what->unit ? what->unit : "count";
 	bool clock = m < METRIC_EVENTS;
+	double scale = clock ? ns_in_unit(b->run) : 1;
+	json_t *object = json_object();
 
 	set_key(object, "status", text_or_none(upmu_status_names[status]));
 	set_key(object, "reason", text_or_none(what->missing));
 	set_key(object, "event", clock ? NULL : text_or_none(what->event));
 	set_key(object, "filter", text_or_none(what->filter));
 	set_key(object, "unit",
-		text_or_none(clock	 ? upmu_unit_name(upmu_report_unit(b->run)) :
-			     *what->unit ? what->unit :
-					   "count"));
-	if (status == STATUS_UNSUPPORTED)
-		return object;
-	set_key(object, "source", text_or_none(what->source));
-	set_key(object, "scope", text_or_none(what->scope));
-	set_key(object, "pass", json_integer(what->pass));
-	set_values(object, b, m, clock ? ns_in_unit(b->run) : 1);
-	return object;
+		text_or_none(clock ? upmu_unit_name(upmu_report_unit(b->run)) : unit));
+	if (status != STATUS_UNSUPPORTED)
+		set_figures(object, b, m, scale);
+	put_json(out, m ? ",\n   " : "\n   ", upmu_json_text(what->key), 0);
+	put_json(out, ": {", object, JSON_EMBED);
+	if (status != STATUS_UNSUPPORTED) {
+		put_points(out, b, m, scale, true);
+		put_points(out, b, m, scale, false);
+	}
+	fputc('}', out);
 }
 
-static json_t *benchmark_object(const struct upmu_bench *b)
+static void put_benchmark(FILE *out, const struct upmu_bench *b)
 {
 	const struct upmu_run *run = b->run;
-	json_t *object = json_object(), *metrics = json_object();
+	json_t *object = json_object();
 
 	set_key(object, "name", text_or_none(b->name));
 	set_key(object, "run_name", text_or_none(b->name));
@@ -135,48 +169,70 @@ static json_t *benchmark_object(const struct upmu_bench *b)
 	for (int m = 0; m < METRIC_EVENTS; m++)
 		set_key(object, run->metric[m].key,
 			json_real(b->summary[m].median.center / ns_in_unit(run)));
+	set_key(object, "elsewhere_time", json_real(upmu_report_elsewhere(b) / ns_in_unit(run)));
+	set_key(object, "steady_time", json_real(upmu_report_steady(b) / ns_in_unit(run)));
 	set_key(object, "time_unit", text_or_none(upmu_unit_name(upmu_report_unit(run))));
 	set_key(object, "items_per_second", json_real(upmu_report_rate(b, b->items)));
 	set_key(object, "bytes_per_second", json_real(upmu_report_rate(b, b->bytes)));
 	set_key(object, "ipc", json_real(upmu_report_ipc(b)));
 	set_key(object, "stable", json_boolean(b->stable));
+	set_key(object, RESULTS_MARKS, mark_codes(b->marks));
+	put_json(out, "\n  {", object, JSON_EMBED);
+	fputs(", \"metrics\": {", out);
 	for (int m = 0; m < run->metrics; m++) {
 		if (upmu_metric_status(b, m) != STATUS_ABSENT)
-			set_key(metrics, run->metric[m].key, metric_object(b, m));
+			put_metric(out, b, m);
 	}
-	set_key(object, "metrics", metrics);
-	return object;
+	fputs("}}", out);
 }
 
+static json_t *name_or_none(const struct upmu_bench *b)
+{
+	return b ? text_or_none(b->name) : NULL;
+}
+
+/* It is written a value at a time, so that it needs no memory of its own. */
 int upmu_report_json(FILE *out, const void *data)
 {
 	const struct upmu_run *run = data;
-	json_t *warnings = json_array(), *benchmarks = json_array(), *skipped = json_array(), *root;
+	const char *before = "";
 
+	fprintf(out, "{\n \"format\": \"" RESULTS_FORMAT "\",\n \"version\": %d", RESULTS_VERSION);
+	if (run->incomplete)
+		put_json(out, ",\n \"" RESULTS_INCOMPLETE "\": ",
+			 json_pack("{s:o, s:o*}", "reason", upmu_json_text(run->incomplete),
+				   "benchmark", name_or_none(run->culprit)),
+			 0);
+	put_json(out, ",\n \"context\": ", context_object(run), 0);
+	fputs(",\n \"warnings\": [", out);
 	for (size_t i = 0; i < run->warnings; i++) {
 		const struct upmu_warning *w = &run->warning[i];
 
-		upmu_json_append(warnings,
-				 json_pack("{s:s, s:o*, s:o}", "code", w->code, "benchmark",
-					   text_or_none(w->bench ? w->bench->name : NULL),
-					   "message", text_or_none(w->message)));
+		put_json(out, i ? ",\n  " : "\n  ",
+			 json_pack("{s:s, s:o*, s:o}", "code", w->code, "benchmark",
+				   name_or_none(w->bench), "message", text_or_none(w->message)),
+			 0);
 	}
 	/* Google Benchmark's tools take every entry of "benchmarks" for a time. */
+	fputs("],\n \"benchmarks\": [", out);
 	for_each_bench(b, run) {
 		if (b->reason)
-			upmu_json_append(skipped,
-					 json_pack("{s:o, s:b, s:o}", "name", text_or_none(b->name),
-						   "failed", b->failed, "reason",
-						   upmu_json_text(b->reason)));
-		else
-			upmu_json_append(benchmarks, benchmark_object(b));
+			continue;
+		fputs(before, out);
+		put_benchmark(out, b);
+		before = ",";
 	}
-	root = upmu_xalloc_check(json_pack("{s:s, s:i, s:o, s:o, s:o, s:o}", "format",
-					   RESULTS_FORMAT, "version", RESULTS_VERSION, "context",
-					   context_object(run), "warnings", warnings, "benchmarks",
-					   benchmarks, "skipped", skipped));
-	json_dumpf(root, out, JSON_INDENT(1) | JSON_REAL_PRECISION(15));
-	fputc('\n', out);
-	json_decref(root);
+	fputs("],\n \"skipped\": [", out);
+	before = "\n  ";
+	for_each_bench(b, run) {
+		if (!b->reason)
+			continue;
+		put_json(out, before,
+			 json_pack("{s:o, s:b, s:o}", "name", name_or_none(b), "failed", b->failed,
+				   "reason", upmu_json_text(b->reason)),
+			 0);
+		before = ",\n  ";
+	}
+	fputs("]\n}\n", out);
 	return 0;
 }

@@ -84,8 +84,9 @@ void upmu_plot_distribution(FILE *out, const struct upmu_bench *b)
 			tallest = bin[n];
 	}
 	open_figure(out, b->name,
-		    upmu_word("median %s; %zu samples%s%s",
-			      upmu_format_time(s->median.center, unit).text, s->used,
+		    upmu_word("median %s%s; %zu samples%s%s",
+			      upmu_format_time(s->median.center, unit).text,
+			      upmu_marks_of_metric(b, METRIC_WALL) ? "*" : "", s->used,
 			      s->disturbed ? ", disturbed" : "",
 			      beyond ? upmu_word(", %d off the scale", beyond).text : "")
 			    .text,
@@ -209,9 +210,10 @@ static void put_dots(FILE *out, const struct plot_axis *x, const struct plot_axi
 		put_line(out, "median", at, place_on(y, dot->y.low), at, place_on(y, dot->y.high));
 		fprintf(out,
 			"<circle class=\"data\" cx=\"%.1f\" cy=\"%.1f\" r=\"3\"><title>%" PRId64
-			": %s</title></circle>\n",
+			": %s%s</title></circle>\n",
 			at, height, dot->b->arg,
-			upmu_format_time(dot->y.center, dot->b->run->options.unit).text);
+			upmu_format_time(dot->y.center, dot->b->run->options.unit).text,
+			upmu_marks_of_metric(dot->b, METRIC_WALL) ? "*" : "");
 		if (at - labelled >= (x->end - x->start) / (MOST_LABELS + 1)) {
 			put_label(out, "middle", at, y->start + 17, argument_label(dot->b->arg));
 			labelled = at;

@@ -6,6 +6,17 @@
 
 const char *const upmu_status_names[] = { "ok", "flagged", "unsupported", "absent" };
 
+double upmu_report_elsewhere(const struct upmu_bench *b)
+{
+	return upmu_is_marked(b, MARKED_ELSEWHERE) ? b->split.elsewhere_ns / b->split.iterations :
+						     NAN;
+}
+
+double upmu_report_steady(const struct upmu_bench *b)
+{
+	return !b->reason && b->run->options.reset >= RESET_LIGHT ? b->steady_ns : NAN;
+}
+
 double upmu_report_ipc(const struct upmu_bench *b)
 {
 	const struct upmu_run *run = b->run;

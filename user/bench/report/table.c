@@ -5,13 +5,17 @@
 
 #include "lib/macros.h"
 #include "table.h"
+#include "util/text.h"
 
 #define EVENTS_BESIDE_TIMES 3
 #define EVENTS_IN_TABLE 4
+/* A flagged value has a sign of its own. */
+#define STARRED (~(1U << MARKED_FLAGGED))
 
 struct bench_columns {
 	int event[UPMU_MAX_EVENTS], events;
-	bool times, gpu, ipc, items, bytes;
+	bool times, gpu, ipc, items, bytes, steady;
+	uint32_t marks; /* of any benchmark */
 };
 
 struct bench_row {
@@ -36,6 +40,8 @@ static bool lay_out(const struct upmu_run *run, int part, struct bench_columns *
 		layout->event[layout->events++] = shown[i];
 	for_each_bench(b, run) {
 		layout->gpu |= upmu_metric_status(b, METRIC_GPU) != STATUS_ABSENT;
+		layout->marks |= b->marks & STARRED;
+		layout->steady |= !isnan(upmu_report_steady(b));
 		layout->ipc |= !isnan(upmu_report_ipc(b));
 		layout->items |= !isnan(upmu_report_rate(b, b->items));
 		layout->bytes |= !isnan(upmu_report_rate(b, b->bytes));
@@ -57,15 +63,35 @@ static struct upmu_word metric_text(const struct upmu_bench *b, int m)
 		return upmu_word("unavailable");
 	if (status == STATUS_FLAGGED && !isnan(median))
 		return upmu_word("%s!", number.text);
+	if (status == STATUS_OK && upmu_marks_of_metric(b, m))
+		return upmu_word("%s*", number.text);
 	return status == STATUS_OK ? number : upmu_word("%s", upmu_status_names[status]);
 }
 
 static void add_cell(const struct bench_row *row, const char *heading, struct upmu_word text)
 {
-	bool flagged = strchr(text.text, '!') && !row->heading;
+	bool flagged = strpbrk(text.text, "!*") && !row->heading;
 
 	upmu_table_add(row->table, row->heading ? heading : text.text)->colour =
 		flagged ? "33" : NULL;
+}
+
+/* What the marks are, and the figures that go with them. */
+static void add_marks(const struct bench_row *row, const struct upmu_bench *b,
+		      const struct bench_columns *columns)
+{
+	char *codes = upmu_marks_text(b->marks & STARRED);
+	int unit = b->run->options.unit;
+
+	if (columns->marks & 1U << MARKED_RARE_COST)
+		add_cell(row, "mean", upmu_format_time(b->summary[METRIC_WALL].mean, unit));
+	if (columns->marks & 1U << MARKED_ELSEWHERE)
+		add_cell(row, "elsewhere", upmu_format_time(upmu_report_elsewhere(b), unit));
+	if (columns->steady)
+		add_cell(row, "steady", upmu_format_time(upmu_report_steady(b), unit));
+	if (columns->marks)
+		upmu_table_add(row->table, row->heading ? "marks" : codes)->left = true;
+	free(codes);
 }
 
 static void add_cells(const struct bench_row *row, const struct upmu_bench *b,
@@ -81,6 +107,7 @@ static void add_cells(const struct bench_row *row, const struct upmu_bench *b,
 		add_cell(row, "cpu", metric_text(b, METRIC_CPU));
 		if (columns->gpu)
 			add_cell(row, "gpu", metric_text(b, METRIC_GPU));
+		add_marks(row, b, columns);
 	}
 	for (int i = 0; i < columns->events; i++)
 		add_cell(row, b->run->metric[columns->event[i]].key,
@@ -134,7 +161,7 @@ static void explain_counts(FILE *out, const struct upmu_run *run)
 	for (int m = METRIC_EVENTS; m < run->metrics; m++) {
 		const struct upmu_metric *metric = &run->metric[m];
 
-		if (metric->missing || !*metric->filter)
+		if (metric->missing || !*metric->filter || !metric->source)
 			continue;
 		if (!last || strcmp(last->source, metric->source) != 0)
 			fprintf(out, "%s %s, per %s", last ? ", and" : "Counters:", metric->source,
@@ -157,16 +184,19 @@ static void explain_counts(FILE *out, const struct upmu_run *run)
 char *upmu_report_legend(const struct upmu_run *run)
 {
 	char *text = NULL;
+	uint32_t marks = 0;
 	size_t size;
 	FILE *out = upmu_xalloc_check(open_memstream(&text, &size));
 
+	for_each_bench(b, run)
+		marks |= b->reason ? 0 : b->marks;
+	if (run->incomplete)
+		fprintf(out, "Incomplete: %s.\n", run->incomplete);
 	fputs("Medians per iteration; +/- is the 95% interval", out);
-	for (size_t i = 0; i < run->warnings; i++) {
-		if (!strcmp(run->warning[i].code, "flagged")) {
-			fputs("; ! marks a value from disturbed samples", out);
-			break;
-		}
-	}
+	if (marks & ~STARRED)
+		fputs("; ! marks a value from disturbed samples", out);
+	if (marks & STARRED)
+		fputs("; * marks one that is not the whole truth, and the warnings say why", out);
 	if (run->tick_ns)
 		fprintf(out, ".\nClocks: wall is %.1f MHz ticks (not cycles)", 1e3 / run->tick_ns);
 	else
@@ -175,6 +205,12 @@ char *upmu_report_legend(const struct upmu_run *run)
 	if (run->gpu_name)
 		fprintf(out, ", gpu is CUDA events on %s", run->gpu_name);
 	fputs(".\n", out);
+	if (run->options.reset >= RESET_LIGHT)
+		fprintf(out, "--reset %s trims the heap%s between samples, which adds %s.\n",
+			upmu_reset_names[run->options.reset],
+			run->options.reset == RESET_HEAVY ? " and evicts the caches" : "",
+			run->options.warmup_ns ? "what wall has over steady" :
+						 "page faults and cache misses");
 	explain_counts(out, run);
 	fclose(out);
 	return upmu_xalloc_check(text);
@@ -190,7 +226,12 @@ int upmu_report_table(FILE *out, const void *data)
 		upmu_table_free(&table);
 		fputc('\n', out);
 	}
-	fputs(legend, out);
+	/* It may hold a benchmark's name. */
+	for (char *rest, *line = strtok_r(legend, "\n", &rest); line;
+	     line = strtok_r(NULL, "\n", &rest)) {
+		upmu_put_terminal(out, line);
+		fputc('\n', out);
+	}
 	free(legend);
 	return 0;
 }

@@ -15,6 +15,9 @@
  *	}
  *
  * The function is called once for each sample, and only its loop is measured.
+ *
+ * A program that links the library forks as it starts, before its constructors run. The parent only
+ * waits, and reports the results so far if the program ends in mid-run; see upmu_bench(3).
  */
 #ifndef UPMU_BENCH_H
 #define UPMU_BENCH_H
