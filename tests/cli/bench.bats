@@ -105,10 +105,11 @@ trace() {
 	[[ $(trace "${fixed[@]}" --reset heavy) == "$(trace "${fixed[@]}")" ]]
 }
 
-@test "--reset trims the heap between samples, and heavy also evicts before each" {
+@test "only --reset light trims the heap between samples, and heavy also evicts before each" {
 	local fixed=(-f resets --iterations 1 --samples 2 --warmup 0)
 	[[ $(trace "${fixed[@]}" --reset none) == 'body,body' ]]
-	[[ $(trace "${fixed[@]}") == 'body,body trimmed' ]]
+	[[ $(trace "${fixed[@]}") == 'body,body' ]]
+	[[ $(trace "${fixed[@]}" --reset light) == 'body,body trimmed' ]]
 	[[ $(trace "${fixed[@]}" --reset heavy) == 'body evicted,body trimmed evicted' ]]
 }
 
@@ -256,10 +257,34 @@ assert len(head) == len(row) and row[0] == "\x27" + json.load(open("n.json", "rb
 }
 
 @test "the keep barrier holds under GCC and Clang, in C and C++, at -O3 with LTO" {
-	local compiler
+	local compiler kept='int bool pointer float double long-double int128 small large vector wide narrow'
+	kept+=' pointee array stored-long stored-double stored-four hidden once'
 	for compiler in 'gcc -xc' 'g++ -xc++' 'clang -xc' 'clang++ -xc++'; do
 		$compiler -O3 -flto -Wall -Wextra -Werror -I"$top/user/include" "$top/tests/harness/keep.c" -o keep
-		[[ $(./keep) == 'int bool pointer float double long-double int128 small large pointee array hidden once' ]]
+		[[ $(./keep) == "$kept" ]]
+	done
+}
+
+@test "barriers leave numbers and vectors in their registers, on x86-64 and arm64" {
+	local compiler language target
+	for target in 'x86_64 -mavx512f' aarch64; do
+		for language in gcc:c g++:c++; do
+			for compiler in "${target% *}-linux-gnu-${language%:*}" "clang --target=${target% *}-linux-gnu"; do
+				# shellcheck disable=SC2086
+				$compiler ${target#"${target% *}"} "-x${language#*:}" -O2 -Wall -Wextra -Werror \
+					-I"$top/user/include" -S "$top/tests/harness/registers.c" -o code.s
+				grep -q add_sixteen code.s
+				run ! grep -E '\(%r[sb]p\)|\[(sp|x29)' code.s
+			done
+		done
+	done
+}
+
+@test "--help and --list fail if they cannot be written" {
+	local option
+	for option in --help --list; do
+		run -1 bash -c '"$@" >/dev/full' - "$sample" $option
+		[[ $output == 'sample: cannot write standard output (No space'* ]]
 	done
 }
 

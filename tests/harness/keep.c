@@ -4,8 +4,10 @@
  * afterwards only if the value was computed. Prints what was. This is C and C++.
  */
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include <upmu/keep.h>
@@ -18,6 +20,10 @@ struct large {
 	double x[8];
 	int n;
 };
+
+typedef float four __attribute__((vector_size(16)));
+typedef int eight __attribute__((vector_size(32)));
+typedef short narrow __attribute__((vector_size(8)));
 
 static int *page;
 
@@ -51,6 +57,9 @@ static struct large make_large(void)
 
 static void keep_values(void)
 {
+	const four quad = { 1, 2, 3, 4 };
+	const eight octet = { 1, 2, 3, 4, 5, 6, 7, 8 };
+	const narrow pair = { 1, 2, 3, 4 };
 	struct large large;
 	int array[16];
 
@@ -72,6 +81,12 @@ static void keep_values(void)
 	tell("small");
 	upmu_keep(make_large());
 	tell("large");
+	upmu_keep(quad * (float)*page);
+	tell("vector");
+	upmu_keep(octet * *page);
+	tell("wide");
+	upmu_keep(pair * (short)*page);
+	tell("narrow");
 	large = make_large();
 	upmu_keep(&large);
 	tell("pointee");
@@ -80,18 +95,74 @@ static void keep_values(void)
 	tell("array");
 }
 
+/* Enough that malloc() maps new pages, even if huge ones. */
+#define BYTES (64 << 20)
+
+static long faults(void)
+{
+	struct rusage usage;
+
+	getrusage(RUSAGE_SELF, &usage);
+	return usage.ru_minflt;
+}
+
+/* Nothing reads the buffer, and its address goes nowhere, so only the barrier keeps the stores. */
+#define TELL_STORES(type, value)                                                       \
+	do {                                                                           \
+		type *buffer = (type *)aligned_alloc(16, BYTES);                       \
+		long before = faults();                                                \
+                                                                                       \
+		for (size_t i = 0; i < BYTES / sizeof(type); i += 4096 / sizeof(type)) \
+			KEEP_STORE(buffer, i, value);                                  \
+		if (faults() - before >= 16)                                           \
+			printf("stored-" #type " ");                                   \
+		free(buffer);                                                          \
+	} while (0)
+
+#ifdef __cplusplus
+#define KEEP_STORE(buffer, i, value) upmu_keep((buffer)[i] = (value))
+#else
+#define KEEP_STORE(buffer, i, value) upmu_keep(((buffer)[i] = (value), buffer))
+#endif
+
+static void keep_stores(void)
+{
+	const four quad = { 1, 2, 3, 4 };
+
+	TELL_STORES(long, 7);
+	TELL_STORES(double, 7.5);
+	TELL_STORES(four, quad);
+}
+
 static void hide_values(void)
 {
 	struct large large = { { 0 }, 5 };
+	eight octet = { 5 };
+	narrow pair = { 5 };
 	double real = 5;
 	int whole = 5, calls = 0;
 
 	upmu_hide(whole);
 	upmu_hide(real);
 	upmu_hide(large);
+	upmu_hide(octet);
+	upmu_hide(pair);
 	if (!__builtin_constant_p(whole) && !__builtin_constant_p(real) &&
-	    !__builtin_constant_p(large.n) && whole == 5 && real == 5 && large.n == 5)
+	    !__builtin_constant_p(large.n) && whole == 5 && real == 5 && large.n == 5 &&
+	    octet[0] == 5 && pair[0] == 5)
 		printf("hidden ");
+#ifdef __cplusplus
+	volatile int shaky = 1;
+	enum class kind : char {
+		one
+	} which = kind::one;
+
+	upmu_keep(shaky);
+	upmu_keep(which);
+	upmu_keep(nullptr);
+	upmu_keep(&large::n);
+	upmu_keep("text");
+#endif
 	upmu_keep(++calls);
 	if (calls == 1)
 		printf("once");
@@ -104,6 +175,7 @@ int main(void)
 	(void)make_large();
 	tell("unkept");
 	keep_values();
+	keep_stores();
 	hide_values();
 	putchar('\n');
 	return 0;
