@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include <benchmark/benchmark.h>
 
-#include "workloads.h"
+#include "allocating.h"
 
 template <void (*work)()> static void measure(benchmark::State &state)
 {
@@ -11,5 +11,6 @@ template <void (*work)()> static void measure(benchmark::State &state)
 
 #define DEFINE(name) BENCHMARK(measure<work_##name>)->Name(#name);
 WORKLOADS(DEFINE)
+ALLOCATING(DEFINE)
 
 BENCHMARK_MAIN();

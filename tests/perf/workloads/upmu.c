@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include <upmu/bench.h>
 
-#include "workloads.h"
+#include "allocating.h"
 
 #define DEFINE(name)                   \
 	UPMU_BENCH(name)               \
@@ -10,3 +10,6 @@
 			work_##name(); \
 	}
 WORKLOADS(DEFINE)
+#ifdef WITH_ALLOCATING
+ALLOCATING(DEFINE)
+#endif
