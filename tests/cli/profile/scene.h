@@ -24,7 +24,7 @@ struct scene {
 
 static volatile long sink;
 
-APART void leaf(void)
+APART __attribute__((unused)) void leaf(void)
 {
 	sink = sink + 1;
 }
@@ -60,7 +60,7 @@ UNSEEN int play_in(const struct scene *scene, const char *place)
 	return 0;
 }
 
-UNSEEN int play(const struct scene *scene, int argc, char **argv)
+UNSEEN __attribute__((unused)) int play(const struct scene *scene, int argc, char **argv)
 {
 	scene_number = argc > 2 ? strtol(argv[2], NULL, 10) : 0;
 	for (; argc > 1 && scene->name; scene++) {

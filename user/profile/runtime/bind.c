@@ -68,7 +68,7 @@ static bool next_reference(struct references *walk)
 
 		if (walk->next >= walk->end && !walk->in_plt)
 			*walk = references_of(walk->object, true);
-		if (walk->next >= walk->end)
+		if (!walk->next || !walk->symbols || walk->next >= walk->end)
 			return false;
 		entry = walk->next++;
 		/* Data may hold an address at any byte, but a slot is aligned. */
