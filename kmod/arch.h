@@ -66,5 +66,13 @@ u32 upmu_arch_changes(void);
 /* Where access belongs to an address space. A change is felt after upmu_arch_apply_access(). */
 void upmu_arch_allow(struct mm_struct *mm, bool allow);
 void upmu_arch_apply_access(const struct cpumask *cpus);
+#ifdef CONFIG_X86_64
+bool upmu_arch_is_allowed(const struct mm_struct *mm);
+/* Whether a thread may be copying its address space, and so its access. It must have one. */
+bool upmu_arch_is_forking(struct task_struct *task);
+#else
+#define upmu_arch_is_allowed(mm) false
+#define upmu_arch_is_forking(task) false
+#endif
 
 #endif

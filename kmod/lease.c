@@ -28,6 +28,7 @@ static void lease_reap_empty(void)
 			continue;
 		list_del(&lease->node);
 		nr_leases--;
+		upmu_tasks_revoke_stale();
 		upmu_release(&lease->tasks.ctx, 0);
 		lease_notify(lease);
 		upmu_context_destroy(&lease->tasks.ctx);

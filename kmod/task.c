@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/binfmts.h>
+#include <linux/delay.h>
 #include <linux/hash.h>
 #include <linux/moduleparam.h>
 #include <linux/rculist_nulls.h>
@@ -16,6 +17,8 @@
 #include "tracepoint.h"
 
 #define BUCKET_BITS 13
+/* Many times what the fork of a large process takes. */
+#define FORK_WAIT (2 * HZ)
 
 struct upmu_task {
 	struct hlist_nulls_node hash;
@@ -235,23 +238,99 @@ static struct upmu_probe probes[] = {
 	{},
 };
 
-static void task_allow_process(struct task_struct *process, bool allow)
+/* A live thread of the process, locked so that it keeps its address space; or NULL. Needs RCU. */
+static struct task_struct *task_lock_with_mm(struct task_struct *process)
 {
-	struct mm_struct *mm = NULL;
 	struct task_struct *task;
 
-	/* A thread that has exited, the leader too, has no address space. */
+	for_each_thread(process, task) {
+		task_lock(task);
+		if (task->mm && !(task->flags & (PF_KTHREAD | PF_EXITING)))
+			return task;
+		task_unlock(task);
+	}
+	return NULL;
+}
+
+static bool task_process_is_forking(struct task_struct *process)
+{
+	struct task_struct *task;
+	bool forking = false;
+
 	rcu_read_lock();
 	for_each_thread(process, task) {
-		if (!mm)
-			mm = get_task_mm(task);
+		task_lock(task);
+		if (task->mm && upmu_arch_is_forking(task))
+			forking = true;
+		task_unlock(task);
 	}
 	rcu_read_unlock();
-	if (!mm)
-		return;
-	upmu_arch_allow(mm, allow);
-	upmu_arch_apply_access(mm_cpumask(mm));
-	mmput(mm);
+	return forking;
+}
+
+/*
+ * A fork that has already copied the process's access is put right only by the fork probe, which
+ * upmu_mutex keeps attached meanwhile. The wait has a limit, since user space can stall a fork.
+ */
+static void task_wait_for_forks(struct task_struct *process)
+{
+	unsigned long limit = jiffies + FORK_WAIT;
+
+	lockdep_assert_held(&upmu_mutex);
+	while (task_process_is_forking(process) && time_before(jiffies, limit))
+		msleep(1);
+}
+
+static bool task_mm_has_member(const struct mm_struct *mm)
+{
+	lockdep_assert_held(&pool_lock);
+	for (unsigned int i = 0; i < touched; i++) {
+		const struct task_struct *task = pool->member[i].counts.task;
+
+		if (task && READ_ONCE(task->mm) == mm)
+			return true;
+	}
+	return false;
+}
+
+/* Closes a process's access if no member shares its address space. Returns whether it did. */
+static bool task_revoke_process(struct task_struct *process)
+{
+	struct task_struct *task = task_lock_with_mm(process);
+	bool stale = false;
+
+	if (!task)
+		return false;
+	if (upmu_arch_is_allowed(task->mm)) {
+		/* One step, or a child whose fork probe came in between would lose what it gave. */
+		raw_spin_lock_irq(&pool_lock);
+		stale = !task_find(task) && !task_mm_has_member(task->mm);
+		if (stale)
+			upmu_arch_allow(task->mm, false);
+		raw_spin_unlock_irq(&pool_lock);
+	}
+	if (stale)
+		upmu_arch_apply_access(mm_cpumask(task->mm));
+	task_unlock(task);
+	return stale;
+}
+
+void upmu_tasks_revoke_stale(void)
+{
+	struct task_struct *process;
+
+again:
+	rcu_read_lock();
+	for_each_process(process) {
+		if (!task_revoke_process(process))
+			continue;
+		get_task_struct(process);
+		rcu_read_unlock();
+		task_wait_for_forks(process);
+		put_task_struct(process);
+		goto again;
+	}
+	rcu_read_unlock();
 }
 
 /*
@@ -276,9 +355,9 @@ static void task_update_cpus(struct task_struct *process)
 
 /*
  * Unhashes a process's threads, in one lease or (NULL) in any, and waits for the CPUs to let go of
- * them. Returns whether there were any.
+ * them.
  */
-static bool task_remove_process(struct task_struct *process, const struct upmu_task_set *set)
+static void task_remove_process(struct task_struct *process, const struct upmu_task_set *set)
 {
 	struct upmu_task *member, *removed = NULL;
 	struct task_struct *task;
@@ -296,7 +375,7 @@ static bool task_remove_process(struct task_struct *process, const struct upmu_t
 	raw_spin_unlock_irq(&pool_lock);
 	rcu_read_unlock();
 	if (!removed)
-		return false;
+		return;
 
 	task_update_cpus(process);
 	raw_spin_lock_irq(&pool_lock);
@@ -309,7 +388,6 @@ static bool task_remove_process(struct task_struct *process, const struct upmu_t
 			reserved++;
 	}
 	raw_spin_unlock_irq(&pool_lock);
-	return true;
 }
 
 void upmu_tasks_join(struct upmu_task_set *set)
@@ -317,7 +395,8 @@ void upmu_tasks_join(struct upmu_task_set *set)
 	struct task_struct *task;
 
 	task_remove_process(current, NULL);
-	task_allow_process(current, true);
+	upmu_arch_allow(current->mm, true);
+	upmu_arch_apply_access(mm_cpumask(current->mm));
 	/* A thread that this misses is still being cloned, and its fork probe will add it. */
 	rcu_read_lock();
 	raw_spin_lock_irq(&pool_lock);
@@ -335,11 +414,16 @@ void upmu_tasks_join(struct upmu_task_set *set)
 void upmu_tasks_evict_holder(struct upmu_task_set *set)
 {
 	struct task_struct *leader = get_pid_task(set->holder, PIDTYPE_TGID);
+	bool revoked;
 
 	if (!leader)
 		return;
-	if (task_remove_process(leader, set))
-		task_allow_process(leader, false);
+	task_remove_process(leader, set);
+	rcu_read_lock();
+	revoked = task_revoke_process(leader);
+	rcu_read_unlock();
+	if (revoked)
+		task_wait_for_forks(leader);
 	put_task_struct(leader);
 }
 
@@ -433,6 +517,8 @@ static int task_open_mode(struct upmu_extack *extack)
 
 static void task_close_mode(void)
 {
+	/* A request that failed has had access for a moment, in upmu_arch_grant(). */
+	task_wait_for_forks(current);
 	upmu_probes_detach(probes);
 	vfree(pool);
 }

@@ -32,6 +32,11 @@ void upmu_tasks_unreserve(void);
 /* Puts every thread of the calling process in this set, and in no other. */
 void upmu_tasks_join(struct upmu_task_set *set);
 void upmu_tasks_evict_holder(struct upmu_task_set *set);
+/*
+ * Closes access in every address space that has it and no member: that of a thread which was refused,
+ * or of the parent whose vfork() child took a lease. Call before the mode can close.
+ */
+void upmu_tasks_revoke_stale(void);
 /* Whether the set has had its last thread. Once true, no CPU refers to it. */
 bool upmu_tasks_gone(const struct upmu_task_set *set);
 struct upmu_fault upmu_tasks_last_fault(void);

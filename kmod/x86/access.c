@@ -2,6 +2,8 @@
 #include <linux/cpu.h>
 #include <linux/mm_types.h>
 #include <linux/percpu.h>
+#include <linux/sched/task_stack.h>
+#include <asm/unistd.h>
 
 #include "../event.h"
 #include "../state.h"
@@ -10,6 +12,8 @@
 
 #define RDPMC_NEVER 0
 #define RDPMC_ALWAYS 2
+#define IA32_FORK 2
+#define IA32_CLONE 120
 
 static struct upmu_sysctl sysfs_rdpmc;
 static struct pmu *driver;
@@ -22,6 +26,21 @@ void upmu_arch_allow(struct mm_struct *mm, bool allow)
 		atomic_or(LEASE_BIT, &mm->context.perf_rdpmc_allowed);
 	else
 		atomic_andnot(LEASE_BIT, &mm->context.perf_rdpmc_allowed);
+}
+
+bool upmu_arch_is_allowed(const struct mm_struct *mm)
+{
+	return atomic_read(&mm->context.perf_rdpmc_allowed) & LEASE_BIT;
+}
+
+/* Goes by the thread's last entry to the kernel, so it errs only towards true. */
+bool upmu_arch_is_forking(struct task_struct *task)
+{
+	unsigned long nr = READ_ONCE(task_pt_regs(task)->orig_ax) & ~__X32_SYSCALL_BIT;
+
+	if (READ_ONCE(task->thread_info.status) & TS_COMPAT)
+		return nr == IA32_FORK || nr == IA32_CLONE || nr == __NR_clone3;
+	return nr == __NR_fork || nr == __NR_clone || nr == __NR_clone3;
 }
 
 /*
@@ -81,8 +100,7 @@ static int access_open_to_all(struct upmu_extack *extack)
 /* The sysfs file is for root alone, so this tries whether a grant would work. */
 static int access_check_grant(struct upmu_extack *extack)
 {
-	atomic_t *count = &current->mm->context.perf_rdpmc_allowed;
-	bool had = atomic_read(count) & LEASE_BIT;
+	bool had = upmu_arch_is_allowed(current->mm);
 	bool works;
 
 	preempt_disable();

@@ -147,3 +147,39 @@ test_a_first_visit_to_a_core_during_suspend() { # machines: intel
 	taskset 1 upmu run --stop-watchdog -- bare-reader "$CYCLES_AT" count rises \
 		"sh=taskset -p 2 \$PPID && . $FILES/lib.sh && suspend_machine" rises
 }
+
+# expect_no_access_afterwards MODE: of bare-outsider.
+expect_no_access_afterwards() {
+	local run
+	rm -f go started
+	mkfifo go
+	insmod /upmu.ko max_threads=1
+	upmu run --stop-watchdog -- bare-outsider "$1" "$CYCLES_AT" &
+	run=$!
+	wait_for test -e started
+	wait_for is_idle
+	wait_for rmmod upmu
+	: >go
+	status=0
+	wait $run || status=$?
+	expect_eq "$status" "$DENIED" "$1"
+}
+
+test_a_thread_over_the_limit_keeps_no_access() { # machines: intel amd
+	expect_no_access_afterwards thread
+	expect_no_access_afterwards child
+}
+
+test_a_fork_in_flight_at_the_end_gets_no_access() { # machines: intel amd; kernels: 5.10 6.* 7.x rt
+	expect_no_access_afterwards forking
+}
+
+# Each lease, granted or refused, uses up a number. A dry run does not.
+test_finding_what_fits_takes_one_lease() {
+	insmod /upmu.ko
+	expect_status 0 region-count -l -m -s module -e "$(seq 12 | sed 's/.*/instructions/' | xargs | tr ' ' ,)" describe
+	expect_match "$out" '^module thread'
+	expect_match "$out" '^missing 11: .*do not fit'
+	expect_no_match "$out" '^missing 2: '
+	expect_match "$(leased -- upmu status)" 'lease 3\b'
+}
