@@ -13,6 +13,9 @@ static int device_open(struct inode *inode, struct file *file)
 	const struct upmu_context *ctx;
 	struct upmu_reader *reader;
 
+	/* A load that fails frees the module, whatever descriptors are open. */
+	if (READ_ONCE(THIS_MODULE->state) != MODULE_STATE_LIVE)
+		return -ENODEV;
 	/* With no way to write the file, a shared mapping can never become writable. */
 	if (file->f_mode & FMODE_WRITE)
 		return -EACCES;

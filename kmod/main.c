@@ -71,16 +71,17 @@ static int __init upmu_init(void)
 	err = enable ? main_enable_defaults() : 0;
 	if (err)
 		goto exit_cpus;
-	err = upmu_netlink_init();
-	if (err)
-		goto exit_cpus;
 	err = misc_register(&upmu_device);
 	if (err)
-		goto exit_netlink;
+		goto exit_cpus;
+	/* Last: a request can attach probes, which must not outlive a load that then fails. */
+	err = upmu_netlink_init();
+	if (err)
+		goto deregister_device;
 	return 0;
 
-exit_netlink:
-	upmu_netlink_exit();
+deregister_device:
+	misc_deregister(&upmu_device);
 exit_cpus:
 	main_exit_cpus();
 destroy_workqueue:
