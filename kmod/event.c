@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <linux/cpu.h>
+
 #include "arch.h"
 #include "event.h"
 
@@ -27,6 +29,17 @@ struct pmu *upmu_event_driver(unsigned int cpu)
 	driver = event->pmu;
 	perf_event_release_kernel(event);
 	return driver;
+}
+
+struct perf_event *upmu_event_hold_driver(void)
+{
+	struct perf_event_attr attr = { .type = PERF_TYPE_HARDWARE };
+	struct perf_event *event;
+
+	cpus_read_lock();
+	event = event_create_disabled(&attr, raw_smp_processor_id(), NULL);
+	cpus_read_unlock();
+	return IS_ERR(event) ? NULL : event;
 }
 
 int upmu_refuse_no_driver(struct upmu_extack *extack, unsigned int cpu, int err)

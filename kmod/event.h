@@ -12,6 +12,12 @@
 /* The perf driver of a CPU, which lasts for ever; or an error for upmu_refuse_no_driver(). */
 struct pmu *upmu_event_driver(unsigned int cpu);
 int upmu_refuse_no_driver(struct upmu_extack *extack, unsigned int cpu, int err);
+/*
+ * A disabled event, or NULL. x86's driver builds every CPU's PEBS and BTS buffers for its first event
+ * and frees them with its last, flushing TLBs on isolated CPUs too; while this one lasts, others come
+ * and go without that. It locks hotplug itself. Release it with perf_event_release_kernel().
+ */
+struct perf_event *upmu_event_hold_driver(void);
 /* The raw config that a driver makes of an event. On failure, *problem says why. */
 int upmu_event_resolve(const struct pmu *driver, unsigned int cpu,
 		       const struct upmu_event_spec *event, u64 *code, const char **problem);

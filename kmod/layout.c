@@ -225,8 +225,6 @@ int upmu_layouts_build(struct list_head *layouts, const struct upmu_genl_request
 {
 	int err = 0;
 
-	if (upmu_cpus_unusable())
-		return upmu_refuse(extack, ENODEV, "%s", upmu_cpus_unusable());
 	cpus_read_lock();
 	for (unsigned int i = 0; i < request->count; i++) {
 		err = layout_add_group(layouts, &request->group[i], mode, extack);

@@ -8,7 +8,7 @@
 
 /*
  * Adds to an empty list, which the caller frees even after a failure. Changes no CPU. Fails with
- * -ENODEV without a usable PMU, -EINVAL for an offline CPU, -EOPNOTSUPP for an event that cannot be
+ * -ENODEV for a CPU with no PMU, -EINVAL for an offline CPU, -EOPNOTSUPP for an event that cannot be
  * counted, -ENOSPC if the events do not fit, -EBUSY if the PMU is another driver's, or -ENOMEM.
  */
 int upmu_layouts_build(struct list_head *layouts, const struct upmu_genl_request *request,

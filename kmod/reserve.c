@@ -244,10 +244,14 @@ static void reserve_close_unused_mode(void)
 int upmu_reserve(struct upmu_context *ctx, const struct upmu_genl_request *request,
 		 const struct upmu_mode_ops *ops, struct upmu_extack *extack)
 {
+	struct perf_event *hold;
 	LIST_HEAD(layouts);
 	int err;
 
 	lockdep_assert_held(&upmu_mutex);
+	if (upmu_cpus_unusable())
+		return upmu_refuse(extack, ENODEV, "%s", upmu_cpus_unusable());
+	hold = upmu_event_hold_driver();
 	err = upmu_layouts_build(&layouts, request, ops->mode, extack);
 	if (err)
 		goto free_layouts;
@@ -262,6 +266,8 @@ int upmu_reserve(struct upmu_context *ctx, const struct upmu_genl_request *reque
 	reserve_close_unused_mode();
 free_layouts:
 	upmu_layouts_free(&layouts);
+	if (hold)
+		perf_event_release_kernel(hold);
 	return err;
 }
 

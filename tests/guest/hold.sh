@@ -169,3 +169,31 @@ test_the_status_page_cannot_be_written() {
 	enable_counters
 	expect_failure sh -c ': >/dev/upmu'
 }
+
+# calls_of 'FUNCTION...' COMMAND...: prints each call of these kernel functions, in order.
+calls_of() {
+	local name tracing=/sys/kernel/tracing
+	for name in $1; do
+		echo "p:upmu_test/$name $name" >>$tracing/kprobe_events
+	done
+	shift
+	echo >$tracing/trace
+	echo 1 >$tracing/events/upmu_test/enable
+	"$@" >&2 || echo failed
+	echo 0 >$tracing/events/upmu_test/enable
+	sed -n 's/^[^#].* \([a-z_]*\): (.*/\1/p' $tracing/trace | xargs
+	echo >$tracing/kprobe_events
+}
+
+# x86's driver sets up every CPU's buffers for its first event, and frees them with its last.
+test_a_request_makes_perf_set_up_once() { # machines: intel; kernels: 5.10 6.* 7.x rt
+	echo 0 >$WATCHDOG
+	insmod /upmu.ko
+	expect_eq "$(calls_of reserve_ds_buffers upmu enable -e cycles,instructions,branches)" reserve_ds_buffers
+}
+
+# A request could leave probes behind, so nothing that can fail may follow the first.
+test_netlink_is_registered_last() { # machines: intel; kernels: 5.10 6.* 7.x rt
+	expect_eq "$(calls_of 'genl_register_family misc_register' insmod /upmu.ko)" \
+		'misc_register genl_register_family'
+}
