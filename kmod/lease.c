@@ -88,6 +88,10 @@ int upmu_lease_create(const struct upmu_genl_request *request, struct upmu_reade
 	err = lease_admit_caller(extack);
 	if (err)
 		goto put_module;
+	if (request->dry_run) {
+		err = upmu_reserve(NULL, request, &upmu_tasks_mode, extack);
+		goto unreserve;
+	}
 	lease = kzalloc(sizeof(*lease), GFP_KERNEL);
 	if (!lease) {
 		err = upmu_refuse_memory(extack);

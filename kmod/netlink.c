@@ -38,9 +38,10 @@ static const struct nla_policy disable_policy[UPMU_A_FORCE + 1] = {
 	[UPMU_A_FORCE] = { .type = NLA_FLAG },
 };
 
-static const struct nla_policy reserve_policy[UPMU_A_FD + 1] = {
+static const struct nla_policy reserve_policy[UPMU_A_DRY_RUN + 1] = {
 	[UPMU_A_GROUP] = NLA_POLICY_NESTED(group_policy),
 	[UPMU_A_STOP_WATCHDOG] = { .type = NLA_FLAG },
+	[UPMU_A_DRY_RUN] = { .type = NLA_FLAG },
 	[UPMU_A_FD] = { .type = NLA_U32 },
 };
 

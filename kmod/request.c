@@ -137,6 +137,7 @@ struct upmu_genl_request *upmu_request_parse(const struct nlmsghdr *message,
 	if (!request)
 		return ERR_PTR(upmu_refuse_memory(extack));
 	request->stop_watchdog = nlmsg_find_attr(message, GENL_HDRLEN, UPMU_A_STOP_WATCHDOG);
+	request->dry_run = nlmsg_find_attr(message, GENL_HDRLEN, UPMU_A_DRY_RUN);
 
 	groups = 0;
 	nlmsg_for_each_attr(attr, message, GENL_HDRLEN, rest) {

@@ -22,7 +22,7 @@ struct upmu_request_group {
 };
 
 struct upmu_genl_request {
-	bool stop_watchdog;
+	bool stop_watchdog, dry_run;
 	unsigned int count; /* at least 1 */
 	struct upmu_request_group group[];
 };

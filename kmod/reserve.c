@@ -253,10 +253,11 @@ int upmu_reserve(struct upmu_context *ctx, const struct upmu_genl_request *reque
 		return upmu_refuse(extack, ENODEV, "%s", upmu_cpus_unusable());
 	hold = upmu_event_hold_driver();
 	err = upmu_layouts_build(&layouts, request, ops->mode, extack);
-	if (err)
+	if (!err && ctx)
+		err = upmu_layouts_check_merge(&ctx->layouts, &layouts, extack);
+	if (err || request->dry_run)
 		goto free_layouts;
-	err = upmu_layouts_check_merge(&ctx->layouts, &layouts, extack);
-	if (!err && list_empty(&contexts))
+	if (list_empty(&contexts))
 		err = reserve_open_mode(ops, extack);
 	if (err)
 		goto free_layouts;

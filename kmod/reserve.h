@@ -25,6 +25,7 @@ void upmu_context_destroy(struct upmu_context *ctx);
  * first context sets the mode, and a machine-wide one opens access on every CPU. Fails as
  * upmu_layouts_build() does, with -EBUSY if something else has the counters, -EIO if perf will not
  * give them up, or with the error of a setting that cannot be changed.
+ * A dry run stops before it changes anything, and its ctx may be NULL.
  */
 int upmu_reserve(struct upmu_context *ctx, const struct upmu_genl_request *request,
 		 const struct upmu_mode_ops *ops, struct upmu_extack *extack);

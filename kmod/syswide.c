@@ -57,6 +57,8 @@ static int syswide_reserve(const struct upmu_genl_request *request, struct upmu_
 			"the counters are leased, first to pid %d; wait for the leases that 'upmu status' lists to end",
 			upmu_tasks_pid(
 				&list_first_entry(&upmu_leases, struct upmu_lease, node)->tasks));
+	if (request->dry_run)
+		return upmu_reserve(NULL, request, &mode, extack);
 	err = upmu_context_init(&ctx, 0, extack);
 	if (err)
 		return err;
@@ -75,7 +77,7 @@ int upmu_syswide_enable(const struct upmu_genl_request *request, struct upmu_rea
 		return upmu_refuse(extack, EBUSY,
 				   "machine-wide counting is on already; use those counters");
 	err = syswide_reserve(request, extack);
-	if (err)
+	if (err || request->dry_run)
 		return err;
 	ends_with_readers = reader;
 	if (reader)

@@ -44,9 +44,9 @@ enum upmu_cmd {
 	 */
 	UPMU_CMD_GET_LAYOUTS,
 	/*
-	 * CAP_SYS_ADMIN. Request: GROUP*, FD, STOP_WATCHDOG. Starts machine-wide mode or adds cores to
-	 * it; with no GROUP, the default events on all cores. Naming a held core with the events
-	 * that it has is no error, and takes it anew if it is dead. With FD, an unattached
+	 * CAP_SYS_ADMIN. Request: GROUP*, FD, STOP_WATCHDOG, DRY_RUN. Starts machine-wide mode or adds
+	 * cores to it; with no GROUP, the default events on all cores. Naming a held core with the
+	 * events that it has is no error, and takes it anew if it is dead. With FD, an unattached
 	 * descriptor of /dev/upmu, the mode must be off, and it ends when the last attached
 	 * descriptor is closed, unless an ENABLE without FD has followed. Reply: as GET_INFO.
 	 */
@@ -57,8 +57,8 @@ enum upmu_cmd {
 	 */
 	UPMU_CMD_DISABLE,
 	/*
-	 * CAP_PERFMON. Request: GROUP*, STOP_WATCHDOG, FD. Makes every thread of the caller, and
-	 * every later descendant, a member of a new lease. All groups name the same events, each
+	 * CAP_PERFMON. Request: GROUP*, STOP_WATCHDOG, FD, DRY_RUN. Makes every thread of the caller,
+	 * and every later descendant, a member of a new lease. All groups name the same events, each
 	 * encoded for its own CPUs. The lease ends with its last member. With FD, an unattached
 	 * descriptor of /dev/upmu, the caller's threads leave when the last descriptor that it
 	 * attached is closed, unless it has called exec. A member with no descriptor attached leaves
@@ -111,6 +111,11 @@ enum upmu_attr {
 	UPMU_A_FD, /* u32 */
 	UPMU_A_FAULT_LEASE, /* u32: the last lease of which a member died on a PMU instruction */
 	UPMU_A_FAULT_INDEX, /* u32: the index that it read, or UPMU_INDEX_NONE */
+	/*
+	 * flag: refuse as the request would be refused for its events, its CPUs and the mode, but take
+	 * nothing. So it cannot tell whether something else has the counters, or whether they count.
+	 */
+	UPMU_A_DRY_RUN,
 	UPMU_A_COUNT
 };
 

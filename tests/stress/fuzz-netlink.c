@@ -158,6 +158,8 @@ static struct nl_msg *build(unsigned int command, enum defect defect, bool wild)
 		put_cpus(msg, defect, true);
 	if (wild && one_in(command == UPMU_CMD_DISABLE ? 2 : 20))
 		nla_put_flag(msg, UPMU_A_FORCE);
+	if (wild && one_in(takes_groups ? 4 : 20))
+		nla_put_flag(msg, UPMU_A_DRY_RUN);
 	if (wild && one_in(command == UPMU_CMD_LEASE ? 4 : 20))
 		nla_put_u32(msg, UPMU_A_FD, one_in(2) ? random_below(8) : random_next());
 	if (defect == UNKNOWN_ATTRIBUTE || defect == REPLY_ATTRIBUTE)

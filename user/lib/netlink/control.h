@@ -44,6 +44,7 @@ struct upmu_request {
 	const struct upmu_events *events; /* its hardware events are sent; NULL: the defaults */
 	const struct upmu_cpus *cpus; /* NULL: all */
 	bool stop_watchdog;
+	bool dry_run; /* only ask; a module that is too old for this refuses with -EINVAL */
 };
 
 int upmu_control_info(struct upmu_info *info);

@@ -107,6 +107,8 @@ int upmu_message_put_request(struct nl_msg *msg, const struct upmu_request *requ
 {
 	if (request->stop_watchdog && nla_put_flag(msg, UPMU_A_STOP_WATCHDOG))
 		return too_long();
+	if (request->dry_run && nla_put_flag(msg, UPMU_A_DRY_RUN))
+		return too_long();
 	if (!request->events && !request->cpus)
 		return 0;
 	return put_groups(msg, request, topology, request->cpus ? request->cpus : online);

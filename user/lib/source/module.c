@@ -92,13 +92,14 @@ void upmu_module_close(struct upmu *u)
 	upmu_owner_unlock();
 }
 
-/* Leaves u->device attached to the new lease. */
-static int request_lease(struct upmu *u, uint32_t events)
+/* Leaves u->device attached to the new lease, unless this is a dry run. */
+static int request_lease(struct upmu *u, uint32_t events, bool dry_run)
 {
 	struct upmu_events list = { 0 };
 	struct upmu_request request = {
 		.events = &list,
 		.stop_watchdog = u->options.flags & UPMU_STOP_WATCHDOG,
+		.dry_run = dry_run,
 	};
 	int error;
 
@@ -115,13 +116,14 @@ static bool blames_an_event(int error)
 }
 
 /* Only the module knows what fits, so add the events one by one. */
-static int lease_what_fits(struct upmu *u, uint32_t wanted)
+static int lease_what_fits(struct upmu *u, uint32_t wanted, bool dry_runs)
 {
 	uint32_t taken = 0;
 	int error = 0;
 
+	u->missing &= ~wanted;
 	upmu_for_each_event(i, wanted) {
-		error = request_lease(u, taken | 1U << i);
+		error = request_lease(u, taken | 1U << i, dry_runs);
 		if (!error)
 			taken |= 1U << i;
 		else if (blames_an_event(error))
@@ -129,18 +131,22 @@ static int lease_what_fits(struct upmu *u, uint32_t wanted)
 		else
 			return error;
 	}
-	return error && taken ? request_lease(u, taken) : error;
+	return taken && (error || dry_runs) ? request_lease(u, taken, false) : error;
 }
 
 static int take_lease(struct upmu *u, uint32_t wanted)
 {
-	int error = request_lease(u, wanted);
+	int error = request_lease(u, wanted, false);
 
-	if (blames_an_event(error) && u->options.flags & UPMU_ALLOW_MISSING)
-		return lease_what_fits(u, wanted);
-	if (blames_an_event(error))
+	if (!blames_an_event(error))
+		return error;
+	if (!(u->options.flags & UPMU_ALLOW_MISSING)) {
 		upmu_handle_miss(u, wanted, error);
-	return error;
+		return error;
+	}
+	error = lease_what_fits(u, wanted, true);
+	/* An older module has no dry runs, and none shows how many counters a hypervisor backs. */
+	return error == -EINVAL || error == -ENOSPC ? lease_what_fits(u, wanted, false) : error;
 }
 
 static int attach_device(struct upmu *u, uint32_t wanted)
