@@ -7,7 +7,6 @@
 
 #define NO_DRIVER \
 	"the kernel found no PMU; have the hypervisor expose one, or add it to the device tree or ACPI tables"
-#define TOO_SOON_FOR_A_LEAP BIT_ULL(34) /* ticks */
 
 DEFINE_PER_CPU(struct upmu_cpu, upmu_cpu_states);
 struct cpumask upmu_cpus_changed;
@@ -153,6 +152,28 @@ void upmu_cpu_audit(bool thorough)
 		upmu_cpu_set_access(cpuc->counts);
 }
 
+/*
+ * On a counter of fewer than 64 bits, a step back looks like a leap of over half its range. No event
+ * does that to 48 bits in 2^34 ticks, nor to the 40 bits of older x86 cores at 64 a tick.
+ */
+static noinline bool cpu_went_back(const struct upmu_cpu *cpuc, const u64 *before)
+{
+	const struct upmu_hw_config *config = &cpuc->layout->config;
+	u64 ticks = upmu_arch_ticks() - cpuc->slot->stamp;
+
+	for (unsigned int i = 0; i < config->count; i++) {
+		unsigned int width = config->counter[i].width;
+		u64 change = cpuc->counts->value[i] - before[i];
+
+		if ((s64)change < 0)
+			return true;
+		/* The wraps of 32-bit counters are counted, so those do leap. */
+		if (width > 32 && change >> (width - 1) && !(ticks >> min(width - 7, 34U)))
+			return true;
+	}
+	return false;
+}
+
 /* Reads or unloads the counters. One that went backwards was written by something else. */
 static void cpu_collect(struct upmu_cpu *cpuc,
 			void (*how)(struct upmu_hw *, const struct upmu_hw_config *, u64 *))
@@ -168,12 +189,8 @@ static void cpu_collect(struct upmu_cpu *cpuc,
 	how(&cpuc->hw, config, value);
 	for (unsigned int i = 0; i < count; i++)
 		change |= value[i] - before[i];
-	/* perf has set the guard's counter in an NMI, and the rebase is yet to come. */
-	if (READ_ONCE(cpuc->rebase_due))
-		return;
-	/* On a 48-bit counter a step back looks like a leap that would take hours. */
-	if ((s64)change < 0 ||
-	    (change >> 47 == 1 && upmu_arch_ticks() - cpuc->slot->stamp < TOO_SOON_FOR_A_LEAP))
+	/* If a rebase is due, it was perf that set the guard's counter, in an NMI. */
+	if (change >> 32 && !READ_ONCE(cpuc->rebase_due) && cpu_went_back(cpuc, before))
 		upmu_cpu_mark_dead(UPMU_CAUSE_REGISTERS);
 }
 
