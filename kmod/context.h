@@ -20,6 +20,10 @@ struct upmu_hw_layout {
 	struct upmu_event_spec event[UPMU_MAX_EVENTS];
 	u64 code[UPMU_MAX_EVENTS];
 	u64 allowed[UPMU_MAX_EVENTS];
+	/* verify.c's: the same counters with other events, and those that they can be judged by */
+	struct upmu_counter test_guard;
+	struct upmu_hw_config test;
+	u32 tested;
 };
 
 /* What machine-wide mode, or one lease, wants counted, and the page on which it is told. */

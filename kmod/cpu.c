@@ -308,6 +308,37 @@ void upmu_cpu_set_state(unsigned int cpu, enum upmu_state state, enum upmu_cause
 	smp_call_function_single(cpu, cpu_change_state, &to, 1);
 }
 
+struct cpu_loan {
+	void (*use)(struct upmu_hw *hw, void *data);
+	void *data;
+};
+
+static void cpu_lend_counters(void *data)
+{
+	struct upmu_cpu *cpuc = upmu_this_cpu();
+	struct upmu_counts *counts = cpuc->counts;
+	bool was_held = cpuc->state == UPMU_STATE_HELD;
+	const struct cpu_loan *loan = data;
+
+	cpu_sched_out(cpuc);
+	if (!was_held) {
+		upmu_pmu_ops->reserve(&cpuc->hw);
+		loan->use(&cpuc->hw, loan->data);
+		upmu_pmu_ops->release(&cpuc->hw);
+	} else if (cpuc->state == UPMU_STATE_HELD) {
+		loan->use(&cpuc->hw, loan->data);
+	}
+	cpu_sched_in(cpuc, counts);
+}
+
+void upmu_cpu_borrow(unsigned int cpu, void (*use)(struct upmu_hw *hw, void *data), void *data)
+{
+	struct cpu_loan loan = { use, data };
+
+	upmu_assert_cpus_locked();
+	smp_call_function_single(cpu, cpu_lend_counters, &loan, 1);
+}
+
 void upmu_cpu_sleep(void)
 {
 	struct upmu_cpu *cpuc = upmu_this_cpu();

@@ -79,6 +79,11 @@ void upmu_cpus_set_listener(struct work_struct *work);
 void upmu_cpu_notify(unsigned int cpu);
 /* Moves an online CPU to a state; to UPMU_STATE_HELD only with its guard in place. */
 void upmu_cpu_set_state(unsigned int cpu, enum upmu_state state, enum upmu_cause cause);
+/*
+ * Calls a function on an online CPU that has a guard, with interrupts off and the counters reserved
+ * and stopped, as it must leave them. Nothing is called if the CPU turns out to have been taken over.
+ */
+void upmu_cpu_borrow(unsigned int cpu, void (*use)(struct upmu_hw *hw, void *data), void *data);
 
 /* All below run on the CPU, with interrupts off. */
 

@@ -18,7 +18,7 @@ int upmu_refuse_no_driver(struct upmu_extack *extack, unsigned int cpu, int err)
  * and go without that. It locks hotplug itself. Release it with perf_event_release_kernel().
  */
 struct perf_event *upmu_event_hold_driver(void);
-/* The raw config that a driver makes of an event. On failure, *problem says why. */
+/* The raw config of an event, or an error and *problem. Only a raw event needs the driver named. */
 int upmu_event_resolve(const struct pmu *driver, unsigned int cpu,
 		       const struct upmu_event_spec *event, u64 *code, const char **problem);
 

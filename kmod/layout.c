@@ -8,6 +8,7 @@
 #include "cpu.h"
 #include "event.h"
 #include "layout.h"
+#include "verify.h"
 
 static const struct upmu_event_spec default_events[] = {
 	{ "cycles", PERF_TYPE_HARDWARE, UPMU_FILTER_USER, PERF_COUNT_HW_CPU_CYCLES },
@@ -223,6 +224,7 @@ static int layout_place_lease(struct list_head *layouts, struct upmu_extack *ext
 int upmu_layouts_build(struct list_head *layouts, const struct upmu_genl_request *request,
 		       enum upmu_mode mode, struct upmu_extack *extack)
 {
+	struct upmu_hw_layout *layout;
 	int err = 0;
 
 	cpus_read_lock();
@@ -235,6 +237,12 @@ int upmu_layouts_build(struct list_head *layouts, const struct upmu_genl_request
 		err = layout_place_lease(layouts, extack);
 	else
 		err = layout_place_syswide(layouts, extack);
+	list_for_each_entry(layout, layouts, node) {
+		if (err || request->dry_run)
+			break;
+		err = upmu_verify_prepare(layout, cpumask_first_and(&layout->cpus, cpu_online_mask),
+					  extack);
+	}
 unlock:
 	cpus_read_unlock();
 	return err;

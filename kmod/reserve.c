@@ -8,6 +8,7 @@
 #include "layout.h"
 #include "reserve.h"
 #include "sysctl.h"
+#include "verify.h"
 
 /* Hotplug callbacks read these two, so they change with upmu_mutex held and hotplug locked. */
 static LIST_HEAD(contexts);
@@ -23,17 +24,54 @@ static void reserve_drop_guard(struct upmu_cpu *cpuc)
 	cpuc->guard = NULL;
 }
 
-static enum upmu_cause reserve_post_guard(unsigned int cpu, const struct upmu_hw_layout *layout)
+static int reserve_refuse_cpu(unsigned int cpu, enum upmu_cause cause, struct upmu_extack *extack)
+{
+	if (cause == UPMU_CAUSE_WATCHDOG)
+		return upmu_refuse(
+			extack, EBUSY,
+			"the NMI watchdog uses a counter of CPU %u; give 'upmu enable' or 'upmu run' --stop-watchdog, or set the sysctl kernel.nmi_watchdog to 0",
+			cpu);
+	if (cause == UPMU_CAUSE_PERF)
+		return upmu_refuse(
+			extack, EBUSY,
+			"a pinned perf event uses the counters of CPU %u; stop the program that opened it, or leave that CPU out",
+			cpu);
+	return upmu_refuse(
+		extack, EIO,
+		"perf would not reserve the counters of CPU %u; leave that CPU out, and see 'upmu doctor'",
+		cpu);
+}
+
+static int reserve_post_guard(unsigned int cpu, const struct upmu_counter *place,
+			      enum upmu_cause *cause, struct upmu_extack *extack)
 {
 	struct upmu_cpu *cpuc = upmu_cpu(cpu);
-	enum upmu_cause cause;
 
 	reserve_drop_guard(cpuc);
-	cpuc->guard = upmu_guard_create(cpu, &layout->guard, &cause);
-	cpuc->hw.guard = layout->guard;
-	if (cpuc->guard)
-		cpuc->wraps_unseen = upmu_arch_wraps_unseen(cpu);
-	return cause;
+	cpuc->guard = upmu_guard_create(cpu, place, cause);
+	cpuc->hw.guard = *place;
+	return cpuc->guard ? 0 : reserve_refuse_cpu(cpu, *cause, extack);
+}
+
+/* Gives a CPU that is not held its guard, if the layout's counters count there. */
+static int reserve_prepare_cpu(unsigned int cpu, const struct upmu_hw_layout *layout,
+			       enum upmu_cause *cause, struct upmu_extack *extack)
+{
+	int err = reserve_post_guard(cpu, &layout->test_guard, cause, extack);
+
+	if (err)
+		return err;
+	upmu_cpu(cpu)->wraps_unseen = upmu_arch_wraps_unseen(cpu);
+	err = upmu_verify_counters(layout, cpu, extack);
+	if (err) {
+		*cause = UPMU_CAUSE_UNBACKED;
+		reserve_drop_guard(upmu_cpu(cpu));
+		return err;
+	}
+	/* A guard that shares its counter with an event had to count the test's. */
+	if (layout->test_guard.select != layout->guard.select)
+		return reserve_post_guard(cpu, &layout->guard, cause, extack);
+	return 0;
 }
 
 static void reserve_hold_cpu(unsigned int cpu)
@@ -76,6 +114,26 @@ static void reserve_follow_syswide(void *unused)
 		upmu_cpu_run(&cpuc->own);
 }
 
+/* Prepares a CPU for its first context, and tries the others too, since each may need more. */
+static enum upmu_cause reserve_prepare_arrival(unsigned int cpu, const struct upmu_hw_layout *first)
+{
+	const struct upmu_context *ctx;
+	struct upmu_extack unheard;
+	enum upmu_cause cause;
+
+	if (reserve_prepare_cpu(cpu, first, &cause, &unheard))
+		return cause;
+	list_for_each_entry(ctx, &contexts, node) {
+		const struct upmu_hw_layout *layout = upmu_cpu_layout(cpu, &ctx->layouts);
+
+		if (layout && layout != first && upmu_verify_counters(layout, cpu, &unheard)) {
+			reserve_drop_guard(upmu_cpu(cpu));
+			return UPMU_CAUSE_UNBACKED;
+		}
+	}
+	return UPMU_CAUSE_NONE;
+}
+
 /* Never fails, which would keep the CPU offline: one that cannot be reserved is marked dead. */
 static int reserve_cpu_online(unsigned int cpu)
 {
@@ -91,7 +149,7 @@ static int reserve_cpu_online(unsigned int cpu)
 	if (layout && !cause) {
 		bool promised = upmu_cpus_see_wraps(layout);
 
-		cause = reserve_post_guard(cpu, layout);
+		cause = reserve_prepare_arrival(cpu, layout);
 		/* Readers have been told a width that this CPU cannot keep. */
 		if (promised && !upmu_cpus_see_wraps(layout))
 			cause = UPMU_CAUSE_FAILED;
@@ -113,22 +171,29 @@ static int reserve_cpu_offline(unsigned int cpu)
 	return 0;
 }
 
-static int reserve_refuse_cpu(unsigned int cpu, enum upmu_cause cause, struct upmu_extack *extack)
+/*
+ * A lease may want more counters than those that hold its CPUs already. Held CPUs are to be left
+ * alone, so one is tried for each type: the caller's, which is disturbed anyway, if it will do.
+ */
+static int reserve_verify_held(const struct list_head *layouts, const struct cpumask *tried,
+			       struct upmu_extack *extack)
 {
-	if (cause == UPMU_CAUSE_WATCHDOG)
-		return upmu_refuse(
-			extack, EBUSY,
-			"the NMI watchdog uses a counter of CPU %u; give 'upmu enable' or 'upmu run' --stop-watchdog, or set the sysctl kernel.nmi_watchdog to 0",
-			cpu);
-	if (cause == UPMU_CAUSE_PERF)
-		return upmu_refuse(
-			extack, EBUSY,
-			"a pinned perf event uses the counters of CPU %u; stop the program that opened it, or leave that CPU out",
-			cpu);
-	return upmu_refuse(
-		extack, EIO,
-		"perf would not reserve the counters of CPU %u; leave that CPU out, and see 'upmu doctor'",
-		cpu);
+	const struct upmu_hw_layout *layout;
+
+	list_for_each_entry(layout, layouts, node) {
+		unsigned int cpu = raw_smp_processor_id();
+		int err;
+
+		if (upmu_cpu_layout(cpu, layouts) != layout)
+			cpu = cpumask_first_and(&layout->cpus, cpu_online_mask);
+		if (cpumask_intersects(&layout->cpus, tried) || cpu >= nr_cpu_ids ||
+		    upmu_cpu_layout(cpu, layouts) != layout)
+			continue;
+		err = upmu_verify_counters(layout, cpu, extack);
+		if (err)
+			return err;
+	}
+	return 0;
 }
 
 /* Every CPU gets its guard before any is changed, so that a failure leaves all as they were. */
@@ -151,13 +216,14 @@ static int reserve_try_cpus(struct upmu_context *ctx, struct list_head *layouts,
 			err = upmu_refuse_no_driver(extack, cpu, err);
 			goto drop_guards;
 		}
-		*cause = reserve_post_guard(cpu, layout);
-		if (*cause) {
-			err = reserve_refuse_cpu(cpu, *cause, extack);
+		err = reserve_prepare_cpu(cpu, layout, cause, extack);
+		if (err)
 			goto drop_guards;
-		}
 		cpumask_set_cpu(cpu, &guarded);
 	}
+	err = upmu_mode == UPMU_MODE_LEASES ? reserve_verify_held(layouts, &guarded, extack) : 0;
+	if (err)
+		goto drop_guards;
 
 	upmu_layouts_merge(&ctx->layouts, layouts);
 	list_move_tail(&ctx->node, &contexts);

@@ -23,8 +23,8 @@ void upmu_context_destroy(struct upmu_context *ctx);
 /*
  * Adds a request's layouts to a context and reserves the CPUs that they name: all or nothing. The
  * first context sets the mode, and a machine-wide one opens access on every CPU. Fails as
- * upmu_layouts_build() does, with -EBUSY if something else has the counters, -EIO if perf will not
- * give them up, or with the error of a setting that cannot be changed.
+ * upmu_layouts_build() and upmu_verify_counters() do, with -EBUSY if something else has the counters,
+ * -EIO if perf will not give them up, or with the error of a setting that cannot be changed.
  * A dry run stops before it changes anything, and its ctx may be NULL.
  */
 int upmu_reserve(struct upmu_context *ctx, const struct upmu_genl_request *request,

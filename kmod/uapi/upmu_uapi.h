@@ -173,6 +173,7 @@ enum upmu_cause {
 	UPMU_CAUSE_REGISTERS, /* something else wrote the PMU's registers */
 	UPMU_CAUSE_ACCESS, /* sysfs rdpmc was changed */
 	UPMU_CAUSE_FAILED, /* the core could not be taken when it came online */
+	UPMU_CAUSE_UNBACKED, /* a counter did not count when the core came online */
 };
 
 /*

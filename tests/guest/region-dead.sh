@@ -13,7 +13,9 @@ expect_dead() {
 test_counters_that_stand_still_are_missing() {
 	expect_dead -s perf-read
 	insmod /upmu.ko
-	expect_dead -l -s module
+	expect_failure region-count -l -s module describe
+	expect_match "$err" 'error 19: the counter for cycles does not move'
+	expect_eq "$(region-flags -m -l on-1)" missing
 }
 
 test_whatever_the_event() {

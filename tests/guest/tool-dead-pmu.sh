@@ -12,10 +12,15 @@ expect_dead_events() {
 
 test_doctor_finds_events_that_always_read_0() {
 	expect_dead_events upmu doctor
+}
+
+test_the_module_refuses_counters_that_stand_still() {
 	insmod /upmu.ko
-	expect_dead_events upmu run --stop-watchdog -- upmu doctor
-	upmu enable --stop-watchdog
-	expect_dead_events as_nobody upmu doctor
+	expect_status 1 upmu run --stop-watchdog -e r00c3 -- true
+	expect_match "$err" 'the counter for r00c3 does not move on CPU 0 .*virtual PMU'
+	expect_status 1 upmu enable --stop-watchdog
+	expect_match "$err" 'the counter for cycles does not move on CPU 0 .*virtual PMU'
+	expect_eq "$(core_state 0) $(cat /proc/sys/kernel/nmi_watchdog)" 'free 1'
 }
 
 test_selftest_names_a_counter_that_reads_0() {

@@ -34,6 +34,8 @@ static const struct state_cause causes[] = {
 				"leave that setting to the module, and run " RETAKE },
 	[UPMU_CAUSE_FAILED] = { "failed", "the core could not be taken when it came online",
 				"see 'sudo dmesg', then run " RETAKE },
+	[UPMU_CAUSE_UNBACKED] = { "unbacked", "a counter did not count when the core came online",
+				  "a hypervisor may have too few to give, so count fewer events" },
 };
 
 static const char *const family_keys[] = { "none", "pmuv3", "intel", "amd", "apple" };
