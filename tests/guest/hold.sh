@@ -37,6 +37,7 @@ perf_counts() {
 test_every_counter_counts() {
 	local index
 	enable_counters -e "cycles,$(repeat $((GENERAL + FIXED_INSTRUCTIONS - 1)) instructions)"
+	expect_eq "$(indexes_of instructions:u | wc -l)" $((GENERAL + FIXED_INSTRUCTIONS - 1))
 	for index in $(indexes_of instructions:u); do
 		expect_eq "$(bare-reader "$index" cpu=1 count)" 1000000 "counter $index"
 	done
@@ -167,7 +168,9 @@ test_a_pinned_event_makes_enable_refuse_as_a_whole() {
 
 test_the_status_page_cannot_be_written() {
 	enable_counters
+	expect_eq "$(core_state 1)" held
 	expect_failure sh -c ': >/dev/upmu'
+	expect_match "$err" 'Permission denied'
 }
 
 # calls_of 'FUNCTION...' COMMAND...: prints each call of these kernel functions, in order.

@@ -144,8 +144,9 @@ test_sigkill_at_any_stage_frees_the_counters() {
 # wakes it there.
 test_a_first_visit_to_a_core_during_suspend() { # machines: intel
 	insmod /upmu.ko
-	taskset 1 upmu run --stop-watchdog -- bare-reader "$CYCLES_AT" count rises \
-		"sh=taskset -p 2 \$PPID && . $FILES/lib.sh && suspend_machine" rises
+	expect_status 0 taskset 1 upmu run --stop-watchdog -- bare-reader "$CYCLES_AT" count rises \
+		"sh=taskset -p 2 \$PPID && . $FILES/lib.sh && suspend_machine" rises count
+	expect_lines "$(echo "$out" | grep -v affinity)" 2 "$MILLION_CYCLES"
 }
 
 # expect_no_access_afterwards MODE: of bare-outsider.

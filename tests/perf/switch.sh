@@ -46,6 +46,9 @@ table() {
 				exit 1
 			idle = cheap = 1
 			for (i = 2; i <= 5; i++) {
+				# Counting cannot be free: such a figure was not measured.
+				if (base[i] <= 0 || added["lease", i] <= 0 || added["machine", i] <= 0)
+					exit 1
 				idle = idle && added["idle", i] <= 0
 				cheap = cheap && added["lease", i] <= added["perf", i]
 			}
