@@ -85,7 +85,7 @@ int upmu_verify_counters(const struct upmu_hw_layout *layout, unsigned int cpu,
 			layout->event[first].name, cpu,
 			upmu_pmu_ops->index(layout->test.counter[first].nr));
 	return upmu_refuse(
-		extack, ENOSPC,
+		extack, ENODEV,
 		"the counter for %s does not move on CPU %u (index %#x) while %u are in use, as when a hypervisor has too few to give; name fewer events, and measure the rest in another run",
 		layout->event[first].name, cpu, upmu_pmu_ops->index(layout->test.counter[first].nr),
 		layout->test.count);

@@ -15,7 +15,7 @@ int upmu_verify_prepare(struct upmu_hw_layout *layout, unsigned int cpu,
 			struct upmu_extack *extack);
 /*
  * Runs the loop on a CPU that is held, or has layout->test_guard, and leaves the CPU as it was.
- * Fails with -ENODEV if no counter counts, and with -ENOSPC if only some do.
+ * Fails with -ENODEV if a counter does not count.
  */
 int upmu_verify_counters(const struct upmu_hw_layout *layout, unsigned int cpu,
 			 struct upmu_extack *extack);

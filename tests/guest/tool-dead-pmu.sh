@@ -26,7 +26,7 @@ test_the_module_refuses_counters_that_stand_still() {
 test_selftest_names_a_counter_that_reads_0() {
 	insmod /upmu.ko
 	expect_status 1 upmu selftest
-	expect_match "$out" ' lease +counters +wrong +.*PERF_CTR0'
+	expect_match "$out" ' lease +counters +wrong +the counter for cycles does not move on CPU [01] .index 0x0'
 	expect_match "$out" ' perf-mmap +counters +wrong +counter 1 of the group'
 	expect_no_match "$out" ' right '
 }

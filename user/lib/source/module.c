@@ -112,7 +112,7 @@ static int request_lease(struct upmu *u, uint32_t events, bool dry_run)
 
 static bool blames_an_event(int error)
 {
-	return error == -ENOENT || error == -EOPNOTSUPP || error == -ENOSPC;
+	return error == -ENOENT || error == -EOPNOTSUPP || error == -ENOSPC || error == -ENODEV;
 }
 
 /* Only the module knows what fits, so add the events one by one. */
@@ -126,6 +126,9 @@ static int lease_what_fits(struct upmu *u, uint32_t wanted, bool dry_runs)
 		error = request_lease(u, taken | 1U << i, dry_runs);
 		if (!error)
 			taken |= 1U << i;
+		else if (error == -ENODEV && taken)
+			/* The hypervisor backs no more, so the event may do in another pass. */
+			upmu_handle_miss(u, 1U << i, -ENOSPC);
 		else if (blames_an_event(error))
 			upmu_handle_miss(u, 1U << i, error);
 		else
@@ -146,7 +149,7 @@ static int take_lease(struct upmu *u, uint32_t wanted)
 	}
 	error = lease_what_fits(u, wanted, true);
 	/* An older module has no dry runs, and none shows how many counters a hypervisor backs. */
-	return error == -EINVAL || error == -ENOSPC ? lease_what_fits(u, wanted, false) : error;
+	return error == -EINVAL || error == -ENODEV ? lease_what_fits(u, wanted, false) : error;
 }
 
 static int attach_device(struct upmu *u, uint32_t wanted)
