@@ -11,7 +11,7 @@ APART int chosen(int value)
 	return value + 1;
 }
 
-APART int (*resolver(void))(int)
+APART __attribute__((used)) int (*resolver(void))(int)
 {
 	for (int i = 0; i < RESOLVER_CALLS; i++)
 		leaf();
@@ -31,9 +31,11 @@ cloned(int value)
 
 APART __attribute__((constructor)) void constructor(void)
 {
+	char *volatile text = strdup("an allocator may be the program's own");
+
 	sink = dispatched(0);
 	sink = cloned(0);
-	sink = (long)strdup("an allocator may be the program's own");
+	free(text);
 }
 
 #ifndef LIBRARY

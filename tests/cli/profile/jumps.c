@@ -79,12 +79,20 @@ APART void quits(long count)
 	}
 }
 
+/* A jump out of a sanitized libupmu would leave its frames' marks on the stack below the target. */
+void unpoison(void *start, size_t size) __asm__("__asan_unpoison_memory_region")
+	__attribute__((weak));
+static char *target_frame;
+
 APART void handler(int number)
 {
 	handled = handled + 1;
 	leaf();
-	if (number == SIGPROF)
-		siglongjmp(target, 1);
+	if (number != SIGPROF)
+		return;
+	if (unpoison)
+		unpoison(target_frame - STACK_SIZE, STACK_SIZE);
+	siglongjmp(target, 1);
 }
 
 UNSEEN void start_timer(int number, long microseconds)
@@ -156,6 +164,7 @@ APART void on_signal_stack(long count)
 
 APART void escapes(long count)
 {
+	target_frame = __builtin_frame_address(0);
 	if (!sigsetjmp(target, 1))
 		start_timer(SIGPROF, 200);
 	while (handled < count)

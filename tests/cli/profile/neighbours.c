@@ -57,6 +57,8 @@ APART void descriptors(long threads)
 		_exit(fcntl(fd, F_GETFD) || fcntl(fd + 1, F_GETFD));
 	wait(&fd);
 	printf("offset %ld, child %d\n", (long)lseek(3, 0, SEEK_CUR), fd);
+	/* A sanitizer would need a descriptor at exit(). */
+	_exit(fflush(stdout));
 }
 
 UNSEEN long address_space(void)
