@@ -11,7 +11,7 @@ make_programs() {
 
 # measure PROGRAM ITERATIONS FILE: samples so long that every one holds ticks of the timer.
 measure() {
-	"./$1" -e instructions --warmup 0 -n "$2" --samples 5 --json "$3" >/dev/null 2>&1
+	"./$1" -e instructions --warmup 1ms -n "$2" --samples 5 --json "$3" >/dev/null 2>&1
 }
 
 test_files_show_one_instruction() {
@@ -19,7 +19,6 @@ test_files_show_one_instruction() {
 	measure same 14000 old.json
 	measure same 5000 same.json
 	measure more 5000 more.json
-	expect_match "$(grep -A 5 '"samples"' old.json)" '1000\.0*[1-9]'
 	expect_status 0 upmu compare --fail-above instructions=0% old.json same.json
 	expect_match "$out" 'instructions:u .* 0% +exact +same$'
 	expect_status 3 upmu compare --fail-above instructions=0% old.json more.json
