@@ -9,7 +9,8 @@
 #ifdef __x86_64__
 #define ALLOW_USER_READS "write 1 to rdpmc in the PMU's folder under /sys/bus/event_source/devices"
 #else
-#define ALLOW_USER_READS "set the sysctl kernel.perf_user_access to 1 (Linux 5.17 and later)"
+#define ALLOW_USER_READS \
+	"set the sysctl kernel.perf_user_access to 1 (Linux 5.17 and later, but not on Apple's cores)"
 #endif
 
 static bool pages_allow_reads(const struct upmu_group *group)
