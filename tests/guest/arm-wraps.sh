@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: MIT
 # shellcheck shell=dash disable=SC2154
 # machines: arm64* apple
-# except: *-nopmu
+# except: *-nopmu arm64-vhe-guest/6.1 arm64-vhe-guest/rt
 # Counters that wrap often. Most Arm CPUs' have 32 bits, and KVM flags their wraps in its own way.
 
 test_laps_machine_wide() {

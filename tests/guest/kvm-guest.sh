@@ -1,7 +1,9 @@
 # SPDX-License-Identifier: MIT
 # shellcheck shell=dash disable=SC2154
 # machines: arm64-*-guest
-# The module in a guest of KVM, whose counters are perf events of the host's.
+# except: arm64-vhe-guest/6.1 arm64-vhe-guest/rt
+# The module in a guest of KVM, whose counters are perf events of the host's. In the guests
+# that are left out, the host takes user access away: see kvm-old-host.sh.
 
 # expect_all_count EVENTS COUNT: each of so many events is exact on both CPUs.
 expect_all_count() {
