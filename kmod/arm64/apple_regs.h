@@ -3,7 +3,7 @@
 #ifndef UPMU_APPLE_REGS_H
 #define UPMU_APPLE_REGS_H
 
-#ifdef __KERNEL__ /* on the host, a test's model stands in for these */
+#ifdef __KERNEL__ /* on the host, a test stands in for these */
 #include <asm/barrier.h>
 #include <asm/cputype.h>
 #include <asm/sysreg.h>

@@ -69,6 +69,12 @@ test_core_that_was_offline_at_enable() {
 	echo 0 >/sys/devices/system/cpu/cpu1/online
 	enable_counters
 	echo 1 >/sys/devices/system/cpu/cpu1/online
+	# perf says what an event is only for a type of core that is online.
+	case $MACHINE in intel-hybrid | arm64-biglittle | apple)
+		expect_eq "$(core_state 1) $(region-flags -s module on-1)" 'free not-counting'
+		enable_counters
+		;;
+	esac
 	survives
 }
 
@@ -136,7 +142,7 @@ test_intels_fixed_counters() { # machines: intel
 }
 
 # CPU 1 sleeps through the end of one mode, and stays awake through the next.
-test_a_core_that_slept_through_disable_reports_switches() { # machines: arm64
+test_a_core_that_slept_through_disable_reports_switches() { # machines: arm64 apple
 	taskset -p 1 $$
 	enable_counters
 	upmu disable

@@ -5,7 +5,7 @@
 # Writes seven.bin, which runs 7 instructions from 3, chase.bin and its init code, and faults.
 write_code() {
 	case $MACHINE in
-	arm64*)
+	arm64* | apple)
 		# mov x2, #3; 1: subs x2, x2, #1; b.ne 1b
 		printf '\142\000\200\322\102\004\000\361\341\377\377\124' >seven.bin
 		printf '\002\000\000\371\000\000\000\371' >init.bin # str x2, [x0]; str x0, [x0]
@@ -33,7 +33,7 @@ values() {
 expect_seven() {
 	local source="$1" cycles=14.0
 	shift
-	case $MACHINE in arm64*) cycles=7.0 ;; esac
+	case $MACHINE in arm64* | apple) cycles=7.0 ;; esac
 	expect_status 0 "$@" upmu asm --max-time 0.003 --json --code seven.bin
 	expect_match "$out" "\"source\": \"$source\""
 	expect_match "$out" "\"cycles\": $cycles,"
@@ -72,7 +72,7 @@ test_estimate_without_permission() {
 	expect_status 0 as_nobody upmu asm --max-time 0.003 --code seven.bin
 	expect_match "$out" 'cycles \(estimated\)'
 	# Only there does guest time follow the instructions.
-	case $MACHINE in arm64*) expect_match "$out" '^ +(6\.9|7\.0)[0-9]  cycles' ;; esac
+	case $MACHINE in arm64* | apple) expect_match "$out" '^ +(6\.9|7\.0)[0-9]  cycles' ;; esac
 }
 
 test_faults() {

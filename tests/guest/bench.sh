@@ -40,7 +40,7 @@ test_k_instructions_count_k_with_perf() {
 # arm64 has six event counters and x86 up to nine, so these need a second pass everywhere.
 test_more_events_than_counters_take_more_passes() {
 	local same=r00c0 events
-	case $MACHINE in arm64*) same=r0008 ;; esac
+	case $MACHINE in arm64*) same=r0008 ;; apple) same=r008c ;; esac
 	events=cycles:k,cycles:uk,cycles,instructions:k,instructions:uk,instructions,$same:k,$same:uk,$same
 	events=$events,ref-cycles,page-faults
 	# shellcheck disable=SC2086

@@ -34,7 +34,8 @@ perf_counts() {
 	taskset $((1 << $1)) bare-model count 0 1
 }
 
-test_every_counter_counts() {
+# Few of Apple's counters take instructions, so apple.sh has its own form of these three tests.
+test_every_counter_counts() { # except: apple
 	local index
 	enable_counters -e "cycles,$(repeat $((GENERAL + FIXED_INSTRUCTIONS - 1)) instructions)"
 	expect_eq "$(indexes_of instructions:u | wc -l)" $((GENERAL + FIXED_INSTRUCTIONS - 1))
@@ -45,7 +46,7 @@ test_every_counter_counts() {
 }
 
 # Now the lock has no counter to itself.
-test_a_full_house_survives() {
+test_a_full_house_survives() { # except: apple
 	local index events
 	events=$(repeat $((GENERAL + FIXED_INSTRUCTIONS)) instructions)
 	case $MACHINE in amd*) ;; *) events=$events,cycles ;; esac
@@ -61,7 +62,7 @@ test_a_full_house_survives() {
 	done
 }
 
-test_general_counters_are_used_in_order() {
+test_general_counters_are_used_in_order() { # except: apple
 	enable_counters -e "$(repeat $((3 + FIXED_INSTRUCTIONS)) instructions)"
 	expect_eq "$(indexes_of instructions:u | tail -n 3 | xargs)" '0 1 2'
 }
@@ -90,7 +91,7 @@ test_divided_cycles_are_undivided() { # machines: arm64 arm64-v8.5
 	expect_eq "$(bare-reader 31 cpu=1 count)" 1000000
 }
 
-test_a_core_that_slept_through_a_release() { # machines: arm64
+test_a_core_that_slept_through_a_release() { # machines: arm64 apple
 	enable_counters
 	taskset 1 upmu disable
 	watch_registers

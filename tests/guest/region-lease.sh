@@ -71,7 +71,8 @@ test_access_ends_with_the_last_handle() {
 	done
 }
 
-test_too_many_events() {
+# Only two of Apple's counters take instructions: see apple.sh.
+test_too_many_events() { # except: apple
 	local many=instructions,instructions,instructions,instructions,instructions,instructions
 	insmod /upmu.ko
 	many=$many,$many

@@ -12,7 +12,7 @@ allow_perf() {
 	set_sysctls 2 1
 	sources='perf-mmap perf-read'
 	case $MACHINE in
-	arm64*) [ -e /proc/sys/kernel/perf_user_access ] || sources=perf-read ;;
+	arm64* | apple) [ -e /proc/sys/kernel/perf_user_access ] || sources=perf-read ;;
 	esac
 }
 
@@ -48,7 +48,8 @@ test_three_wraps() { # machines: arm64
 	expect_cases region-count wraps
 }
 
-test_mapped_reads_make_no_system_call() { # kernels: 6.* 7.x rt debug
+# Apple's driver lets no program read a counter.
+test_mapped_reads_make_no_system_call() { # kernels: 6.* 7.x rt debug; except: apple
 	allow_perf
 	expect_cases region-count -n -e instructions,ticks no-syscalls
 }
@@ -87,7 +88,8 @@ test_topdown_metrics() { # machines: intel-icl
 	expect_match "$err" 'name slots first'
 }
 
-test_too_many_events() {
+# Only two of Apple's counters take instructions: see apple.sh.
+test_too_many_events() { # except: apple
 	local many=instructions,instructions,instructions,instructions,instructions,instructions
 	allow_perf
 	many=page-faults,$many,$many

@@ -57,7 +57,7 @@ expect_edges() {
 	expect_eq "$out" "$3" "$1: $err"
 }
 
-test_sign_bits_and_wraps() { # except: apple
+test_sign_bits_and_wraps() {
 	local width=48
 	case $MACHINE in
 	arm64-v8.5) width=64 ;;
@@ -135,7 +135,7 @@ test_without_any_rseq() {
 	flags -r -s module moves sleeps
 	expect_eq "$out" "migrated$CROSSED,preempted"
 	case $MACHINE in
-	arm64*)
+	arm64* | apple)
 		expect_failure region-count -r -n -s module describe
 		expect_match "$err" 'error 95: this thread cannot register rseq'
 		;;

@@ -61,7 +61,7 @@ test_a_rival_on_the_core_itself() {
 test_a_count_that_was_written() {
 	insmod "$FILES/rival.ko"
 	enable_counters -e instructions,instructions
-	bare-reader 0 cpu=1 count
+	bare-reader "$INSTRUCTIONS_AT" cpu=1 count
 	expect_takeover registers rival_does zero
 }
 
@@ -81,7 +81,7 @@ expect_flagged() {
 
 test_a_running_region_is_flagged() {
 	local event=branches zero=sneak
-	case $MACHINE in arm64*) event=instructions zero=zero ;; esac
+	case $MACHINE in arm64* | apple) event=instructions zero=zero ;; esac
 	insmod "$FILES/rival.ko"
 	for word in $zero enable; do
 		enable_counters -e $event
@@ -139,7 +139,7 @@ test_sysfs_rdpmc() { # machines: intel amd*
 	expect_eq "$(cat /sys/bus/event_source/devices/cpu/rdpmc)" 1
 }
 
-test_perf_user_access_does_not_close_access() { # machines: arm64 arm64-v8.5; kernels: 6.* 7.x rt debug
+test_perf_user_access_does_not_close_access() { # machines: arm64*; except: *-nopmu *-guest; kernels: 6.* 7.x rt debug
 	enable_counters
 	bare-reader 31 cpu=1 count spin=40 >counts &
 	wait_for test -s counts

@@ -30,11 +30,16 @@ static int stop_counters(const char *text, const struct kernel_param *param)
 #else
 #include <asm/sysreg.h>
 
+#define APPLE_PMC1 0x101
+
 static int write_counter(u32 index, u64 value)
 {
-	if (index)
+	if (index == APPLE_PMC1)
+		write_sysreg_s(value, sys_reg(3, 2, 15, 1, 0));
+	else if (index == 0)
+		write_sysreg(value, pmevcntr0_el0);
+	else
 		return -EINVAL;
-	write_sysreg(value, pmevcntr0_el0);
 	return 0;
 }
 

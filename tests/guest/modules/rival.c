@@ -6,7 +6,7 @@
  *   enable   what a one-off enable module does: open access, reset and start counters
  *   stop     stop the counters
  *   divide   arm64: count one cycle in 64
- *   zero     write 0 to the first general counter
+ *   zero     write 0 to the first general counter; on Apple's cores, to PMC1
  *   sneak    x86: the same, but past the kernel's tracing of such writes
  */
 #include <linux/module.h>
@@ -50,11 +50,43 @@ static void describe(void *text)
 	sprintf(text + length, "%llx\n", intel() ? __rdmsr(0x38d) : 0);
 }
 #else
+#include <asm/cputype.h>
 #include <asm/sysreg.h>
+
+#define APPLE_IMPLEMENTER 0x61
+#define APPLE_PMC0 sys_reg(3, 2, 15, 0, 0)
+#define APPLE_PMC1 sys_reg(3, 2, 15, 1, 0)
+#define APPLE_PMCR0 sys_reg(3, 1, 15, 0, 0)
+#define APPLE_PMCR1 sys_reg(3, 1, 15, 1, 0)
+#define APPLE_PMESR0 sys_reg(3, 1, 15, 5, 0)
+#define APPLE_PMESR1 sys_reg(3, 1, 15, 6, 0)
+
+static void apple_act(const char *word)
+{
+	if (sysfs_streq(word, "enable")) {
+		write_sysreg_s(0, APPLE_PMC0);
+		write_sysreg_s(read_sysreg_s(APPLE_PMCR1) | BIT(8) | BIT(16), APPLE_PMCR1);
+		write_sysreg_s(read_sysreg_s(APPLE_PMCR0) | BIT(0) | BIT(30), APPLE_PMCR0);
+	} else if (sysfs_streq(word, "stop")) {
+		write_sysreg_s(read_sysreg_s(APPLE_PMCR0) & ~BIT(0), APPLE_PMCR0);
+	} else if (sysfs_streq(word, "zero")) {
+		write_sysreg_s(0, APPLE_PMC1);
+	}
+}
+
+/* The event and the modes of PMC9 are perf's to leave as it likes. */
+static void apple_describe(char *text)
+{
+	sprintf(text, "%llx %llx %llx %llx\n", read_sysreg_s(APPLE_PMCR0),
+		read_sysreg_s(APPLE_PMCR1) & ~(BIT(41) | BIT(49)), read_sysreg_s(APPLE_PMESR0),
+		read_sysreg_s(APPLE_PMESR1) & 0xffffff);
+}
 
 static void act(void *word)
 {
-	if (sysfs_streq(word, "enable")) {
+	if (read_cpuid_implementor() == APPLE_IMPLEMENTER) {
+		apple_act(word);
+	} else if (sysfs_streq(word, "enable")) {
 		write_sysreg(0xd, pmuserenr_el0);
 		write_sysreg(read_sysreg(pmcr_el0) | 7, pmcr_el0);
 		write_sysreg(0, pmccfiltr_el0);
@@ -70,6 +102,10 @@ static void act(void *word)
 
 static void describe(void *text)
 {
+	if (read_cpuid_implementor() == APPLE_IMPLEMENTER) {
+		apple_describe(text);
+		return;
+	}
 	sprintf(text, "%llx %llx %llx %llx %llx %llx %llx\n", read_sysreg(pmcr_el0),
 		read_sysreg(pmuserenr_el0), read_sysreg(pmcntenset_el0),
 		read_sysreg(pmintenset_el1), read_sysreg(pmccfiltr_el0),
