@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <linux/mm_types.h>
 #include <trace/events/sched.h>
 
 #include "lease.h"

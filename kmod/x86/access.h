@@ -3,6 +3,7 @@
 #ifndef UPMU_X86_ACCESS_H
 #define UPMU_X86_ACCESS_H
 
+#include <linux/errno.h> /* which the next lacks on some kernels */
 #include <asm/special_insns.h>
 
 #include "../arch.h"
