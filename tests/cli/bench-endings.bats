@@ -75,6 +75,8 @@ link() {
 
 @test "an exit with status 0, by any call and on any thread, is a failure" {
 	local ending
+	# An exit in mid-run frees nothing, and the leak check would change its status.
+	ASAN_OPTIONS+=:detect_leaks=0
 	for ending in exit _exit exit_group exec closefrom; do
 		ENDING=$ending AFTER=5 run -1 --separate-stderr "$endings"
 		blamed 'exited with status 0'
