@@ -28,7 +28,7 @@ static __attribute__((noinline)) uint32_t finish_slowly(struct upmu_sample *s, b
 
 	stop.flags = read ? 0 : UPMU_F_NOT_COUNTING;
 	if (upmu_owner_is_caller(&group->u->owner))
-		upmu_slot_read(group->u, &stop, sizeof(stop.slot.state));
+		upmu_slot_read_state(group->u, &stop);
 	else
 		stop.flags = UPMU_F_WRONG_THREAD;
 	r->start.flags = 0;

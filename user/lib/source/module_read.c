@@ -14,7 +14,7 @@ static struct upmu_group *select_group(struct upmu *u)
 {
 	struct upmu_snapshot now;
 
-	upmu_slot_read(u, &now, sizeof(now.slot.state));
+	upmu_slot_read_state(u, &now);
 	return now.slot.state.layout ? upmu_module_group(u, now.slot.state.layout) : &u->idle;
 }
 
@@ -44,7 +44,7 @@ static bool read_on_cpu(const struct upmu_group *group, uint32_t cpu, uint32_t e
 
 static bool module_begin(const struct upmu_group *group, struct upmu_snapshot *start)
 {
-	upmu_slot_read(group->u, start, sizeof(start->slot));
+	upmu_slot_read(group->u, start);
 	if (start->slot.state.layout != group->layout)
 		return false;
 	if (group->restartable)
@@ -68,7 +68,7 @@ static void module_end(const struct upmu_group *group, struct upmu_snapshot *sto
 		read_counters(group, stop->count);
 	else if (!counting || !read_on_cpu(group, cpu, u->hardware, stop->count))
 		stop->flags = UPMU_F_NOT_COUNTING;
-	upmu_slot_read(u, stop, sizeof(stop->slot.state));
+	upmu_slot_read_state(u, stop);
 }
 
 static uint32_t module_flags(const struct upmu *u, const struct upmu_snapshot *start,
@@ -103,7 +103,7 @@ static uint32_t read_again(const struct upmu_group *group, const struct upmu_sna
 	do {
 		uint32_t flags;
 
-		upmu_slot_read(group->u, &now, sizeof(now.slot));
+		upmu_slot_read(group->u, &now);
 		flags = module_flags(group->u, start, &now) & ~UPMU_F_PREEMPTED;
 		if (flags)
 			return flags;

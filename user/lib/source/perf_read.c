@@ -46,8 +46,7 @@ static uint32_t read_page_restartably(const struct upmu *u,
 /* Their difference grows only while the group is off the counters. */
 static void read_page_times(const struct upmu_group *group, struct upmu_snapshot *snapshot)
 {
-	const volatile struct perf_event_mmap_page *page =
-		group->page[__builtin_ctz(group->u->hardware)];
+	const volatile struct perf_event_mmap_page *page = group->page[group->leader];
 	uint32_t lock;
 
 	do {
@@ -57,22 +56,39 @@ static void read_page_times(const struct upmu_group *group, struct upmu_snapshot
 	} while (page->lock != lock);
 }
 
-/* Returns flags. A retry would be counted, so there is none. */
-static inline uint32_t read_pages(const struct upmu_group *group, struct upmu_snapshot *snapshot)
+static __attribute__((noinline)) uint32_t read_pages_restartably(const struct upmu_group *group,
+								 uint64_t *count)
 {
-	const bool restartable = group->restartable;
 	uint32_t flags = 0;
 
-	upmu_fence();
 	upmu_for_each_event(i, group->u->hardware) {
-		if (restartable)
-			flags |= read_page_restartably(group->u, group->page[i],
-						       &snapshot->count[i]);
-		else
-			flags |= read_page(group->page[i], &snapshot->count[i]);
+		flags |= read_page_restartably(group->u, group->page[i], &count[i]);
 		upmu_fence();
 	}
 	return flags;
+}
+
+/* Returns flags. A retry would be counted, so there is none. */
+static inline uint32_t read_pages(const struct upmu_group *group, struct upmu_snapshot *snapshot)
+{
+	uint32_t flags = 0;
+
+	upmu_fence();
+	if (group->restartable)
+		return read_pages_restartably(group, snapshot->count);
+	upmu_for_each_event(i, group->u->hardware) {
+		flags |= read_page(group->page[i], &snapshot->count[i]);
+		upmu_fence();
+	}
+	return flags;
+}
+
+/* The CPU matters only where cores differ. */
+static inline void note_end(const struct upmu_group *group, struct upmu_snapshot *stop)
+{
+	stop->ticks = upmu_ticks();
+	if (group->cpus)
+		stop->cpu = upmu_owner_cpu(&group->u->owner);
 }
 
 static bool mmap_begin(const struct upmu_group *group, struct upmu_snapshot *start)
@@ -87,8 +103,7 @@ static void mmap_end(const struct upmu_group *group, struct upmu_snapshot *stop)
 {
 	stop->flags = read_pages(group, stop);
 	read_page_times(group, stop);
-	stop->cpu = upmu_owner_cpu(&group->u->owner);
-	stop->ticks = upmu_ticks();
+	note_end(group, stop);
 }
 
 /* A member whose descriptor the program closed has left the group, and the later values move up. */
@@ -110,21 +125,26 @@ static void syscall_end(const struct upmu_group *group, struct upmu_snapshot *st
 {
 	if (!read_whole_group(group, stop))
 		stop->flags = UPMU_F_NOT_COUNTING;
-	stop->cpu = upmu_owner_cpu(&group->u->owner);
-	stop->ticks = upmu_ticks();
+	note_end(group, stop);
 }
 
-static uint32_t perf_settle(const struct upmu_group *group, const struct upmu_snapshot *start,
+static uint32_t mmap_settle(const struct upmu_group *group, const struct upmu_snapshot *start,
 			    const struct upmu_snapshot *stop, uint64_t *value)
 {
-	bool mapped = upmu_perf_is_mapped(group->u);
+	upmu_for_each_event(i, group->u->hardware)
+		value[i] = stop->count[i] - start->count[i];
+	return upmu_flags_perf(start, stop, group->cpus);
+}
+
+static uint32_t syscall_settle(const struct upmu_group *group, const struct upmu_snapshot *start,
+			       const struct upmu_snapshot *stop, uint64_t *value)
+{
 	int member = 0;
 
-	if (stop->flags & UPMU_F_NOT_COUNTING)
+	if (stop->flags)
 		return stop->flags;
 	upmu_for_each_event(i, group->u->hardware) {
-		value[i] = mapped ? stop->count[i] - start->count[i] :
-				    stop->perf.value[member] - start->perf.value[member];
+		value[i] = stop->perf.value[member] - start->perf.value[member];
 		member++;
 	}
 	return upmu_flags_perf(start, stop, group->cpus);
@@ -133,11 +153,12 @@ static uint32_t perf_settle(const struct upmu_group *group, const struct upmu_sn
 /* A child has no pages, and another thread's counters are not where the page says. */
 static uint64_t mmap_read_one(const struct upmu *u, int i)
 {
-	const volatile struct perf_event_mmap_page *page = u->groups->page[i];
+	const volatile struct perf_event_mmap_page *page;
 	uint64_t count;
 
 	if (!upmu_owner_is_caller(&u->owner))
 		return UPMU_INVALID;
+	page = u->groups->page[i];
 	while (read_page(page, &count) == UPMU_F_REPROGRAMMED)
 		;
 	return count;
@@ -208,7 +229,7 @@ const struct upmu_source_ops upmu_perf_mmap_source = {
 	.select = upmu_perf_select,
 	.begin = mmap_begin,
 	.end = mmap_end,
-	.settle = perf_settle,
+	.settle = mmap_settle,
 	.adopt = perf_adopt,
 };
 
@@ -219,6 +240,6 @@ const struct upmu_source_ops upmu_perf_read_source = {
 	.select = upmu_perf_select,
 	.begin = syscall_begin,
 	.end = syscall_end,
-	.settle = perf_settle,
+	.settle = syscall_settle,
 	.adopt = perf_adopt,
 };

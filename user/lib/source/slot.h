@@ -21,7 +21,8 @@ static inline bool upmu_slot_unchanged(const struct upmu *u, const struct upmu_s
 	       upmu_slot_of(u, snapshot->cpu)->sequence == snapshot->slot.state.sequence;
 }
 
-/* Fills in the CPU, the ticks and the first size bytes of the slot. */
-void upmu_slot_read(const struct upmu *u, struct upmu_snapshot *snapshot, size_t size);
+/* Fills in the CPU, the ticks and the slot's state; the second also its bases. */
+void upmu_slot_read_state(const struct upmu *u, struct upmu_snapshot *snapshot);
+void upmu_slot_read(const struct upmu *u, struct upmu_snapshot *snapshot);
 
 #endif
