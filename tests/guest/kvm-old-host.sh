@@ -15,3 +15,10 @@ test_a_reader_faults_and_the_module_cannot_tell() {
 test_reads_by_system_call_are_right() {
 	expect_eq "$(region-count describe exact)" 'perf-read thread'
 }
+
+test_run_and_doctor_name_the_host() {
+	insmod /upmu.ko
+	expect_status 1 upmu run -- upmu doctor
+	expect_match "$out" 'cure: a KVM host with Linux 5\.17 to 6\.3'
+	expect_match "$err" 'which its lease has'
+}

@@ -9,10 +9,8 @@
 #include <unistd.h>
 
 #include "cli.h"
-#include "lib/macros.h"
+#include "fault.h"
 #include "selftest/child.h"
-#include "util/alloc.h"
-#include "util/format.h"
 #include "util/launch.h"
 #include "request.h"
 
@@ -63,66 +61,6 @@ static int print_lease(const struct state *state)
 	return CLI_OK;
 }
 
-/* What the child tells its parent of the lease, which is gone when the command has died. */
-struct lease_summary {
-	uint32_t id;
-	enum upmu_pmu_family family;
-	char counters[STATE_COUNTERS_SIZE];
-};
-
-static void summarise_lease(struct lease_summary *summary, const struct state *state)
-{
-	FILE *out = upmu_xalloc_check(fmemopen(summary->counters, STATE_COUNTERS_SIZE - 1, "w"));
-	const char *separator = "";
-
-	summary->id = state->info.lease;
-	summary->family = state->info.family;
-	for (int n = 0; n < state->nr_layouts; n++) {
-		const struct upmu_layout *layout = &state->layout[n];
-		char cpus[CPU_LIST_SIZE];
-
-		if (layout->lease != summary->id)
-			continue;
-		for (int i = 0; i < layout->count; i++, separator = ", ")
-			fprintf(out, "%s%s at %s", separator, layout->counter[i].name,
-				upmu_format_index(layout->counter[i].index).text);
-		fprintf(out, " on CPU %s", upmu_cpus_format(&layout->cpus, cpus, sizeof(cpus)));
-	}
-	fclose(out);
-}
-
-/* What a program that reads this index was probably written for. */
-static struct upmu_word guess_counter(enum upmu_pmu_family family, uint32_t index)
-{
-	static const char *const fixed[] = { "instructions", "cycles", "reference cycles",
-					     "slots" };
-	bool x86 = family == UPMU_FAMILY_INTEL || family == UPMU_FAMILY_AMD;
-
-	if (x86 && index - UPMU_INDEX_INTEL_FIXED < ARRAY_SIZE(fixed))
-		return upmu_word("Intel's fixed counter for %s",
-				 fixed[index - UPMU_INDEX_INTEL_FIXED]);
-	if (x86)
-		return upmu_word("%s",
-				 index < UPMU_MAX_EVENTS ? "a general counter" : "no counter");
-	if (index < UPMU_INDEX_APPLE)
-		return upmu_format_register(UPMU_FAMILY_PMUV3, index);
-	return upmu_word("Apple's %s", upmu_format_register(UPMU_FAMILY_APPLE, index).text);
-}
-
-static void explain_fault(const struct lease_summary *lease, uint32_t index)
-{
-	if (index == UPMU_INDEX_NONE && lease->family != UPMU_FAMILY_INTEL &&
-	    lease->family != UPMU_FAMILY_AMD)
-		cli_fail("the command died setting up the PMU, which the module has done for it; "
-			 "remove that code, and read %s",
-			 lease->counters);
-	else
-		cli_fail("the command died reading index %s (%s), which it cannot read here; this "
-			 "lease has %s, also in $UPMU_COUNTERS",
-			 upmu_format_index(index).text, guess_counter(lease->family, index).text,
-			 lease->counters);
-}
-
 static int take_lease(const struct request *request, struct lease_summary *summary)
 {
 	struct state state;
@@ -137,7 +75,7 @@ static int take_lease(const struct request *request, struct lease_summary *summa
 		if (state.info.changes & change->flag)
 			fprintf(stderr, "upmu: while leases last, %s\n", change->made);
 	}
-	summarise_lease(summary, &state);
+	fault_summarise_lease(summary, &state);
 	status = export_counters(&state);
 	if (status == CLI_OK && request->json)
 		status = print_lease(&state);
@@ -185,7 +123,7 @@ static int run_leased(const struct request *request)
 	status = upmu_launch_status(upmu_launch_wait(&launch));
 	/* So that whatever comes next finds the counters free. */
 	if (!upmu_control_audit(NULL, &info) && lease->id && info.fault_lease == lease->id)
-		explain_fault(lease, info.fault_index);
+		fault_explain(lease, info.fault_index);
 	return status;
 }
 

@@ -306,6 +306,16 @@ static void report_counts(struct diagnosis *d, const struct facts *f,
 		       upmu_source_name(loop->source), right);
 }
 
+/* The guest's kernel can neither see nor mend what such a host does. */
+static const char *crash_cure(const struct facts *f, const struct loop_result *loop)
+{
+	if (loop->outcome == LOOP_UNDEFINED && f->hypervisor && !f->x86)
+		return "a KVM host with Linux 5.17 to 6.3 takes user access away: update it to Linux 6.4, "
+		       "or boot it with kvm-arm.mode=nvhe; or use perf without the module, with "
+		       "kernel.perf_user_access=0";
+	return "look for a dead core in 'sudo upmu status'";
+}
+
 static void report_loop(struct diagnosis *d, const struct facts *f, const struct loop_result *loop,
 			const char *cpus)
 {
@@ -328,7 +338,8 @@ static void report_loop(struct diagnosis *d, const struct facts *f, const struct
 				"loop", cpus, loop->why);
 		break;
 	case LOOP_CRASHED:
-		report(d, LEVEL_PROBLEM, "loop", "look for a dead core in 'sudo upmu status'",
+	case LOOP_UNDEFINED:
+		report(d, LEVEL_PROBLEM, "loop", crash_cure(f, loop),
 		       "%sthe known loop was killed (%s)", cpus, loop->why);
 		break;
 	case LOOP_TIMED_OUT:

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: MIT
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -104,7 +105,7 @@ struct loop_result *loop_count(const struct upmu_cpus *cpus)
 		results[i] = shared[i];
 		if (signal > 0) {
 			give_up(&results[i], strsignal(signal));
-			results[i].outcome = LOOP_CRASHED;
+			results[i].outcome = signal == SIGILL ? LOOP_UNDEFINED : LOOP_CRASHED;
 		}
 	}
 	free(children);

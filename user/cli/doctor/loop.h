@@ -16,6 +16,7 @@ enum loop_outcome {
 	LOOP_OUT_OF_REACH, /* this process may not run there */
 	LOOP_FAILED, /* see why */
 	LOOP_CRASHED,
+	LOOP_UNDEFINED, /* SIGILL */
 };
 
 struct loop_result {
