@@ -17,6 +17,7 @@ struct upmu_hw_layout {
 	struct upmu_counter guard;
 	struct upmu_hw_config config;
 	struct cpumask cpus; /* with those never seen online, which may prove to be of this type */
+	bool all_cpus; /* were asked for, so a type that was offline is to count these events too */
 	struct upmu_event_spec event[UPMU_MAX_EVENTS];
 	u64 code[UPMU_MAX_EVENTS];
 	u64 allowed[UPMU_MAX_EVENTS];

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/cpu.h>
 #include <linux/mm.h>
+#include <linux/rculist.h>
 #include <linux/slab.h>
 
 #include "assign.h"
@@ -91,6 +92,7 @@ static int layout_create(struct list_head *layouts, const struct upmu_request_gr
 	list_add_tail(&layout->node, layouts);
 	layout->id = upmu_next_id(&last_id);
 	layout->pmu = upmu_cpu(first_cpu)->hw.pmu;
+	layout->all_cpus = group->all_cpus;
 	for_each_cpu(cpu, group->all_cpus ? cpu_possible_mask : &group->cpus) {
 		const struct upmu_cpu *cpuc = upmu_cpu(cpu);
 
@@ -262,6 +264,76 @@ void upmu_layouts_free(struct list_head *layouts)
 		layout_destroy(layout);
 }
 
+/* A raw code means something else on another type of core. */
+static bool layout_suits_any_type(const struct upmu_hw_layout *layout)
+{
+	for (unsigned int i = 0; i < layout->config.count; i++) {
+		if (layout->event[i].type == PERF_TYPE_RAW)
+			return false;
+	}
+	return layout->all_cpus;
+}
+
+/* The lease's threads know their indexes already. */
+static int layout_place_like(struct upmu_hw_layout *layout, const struct upmu_hw_layout *like)
+{
+	u8 nr[UPMU_MAX_EVENTS];
+
+	for (unsigned int i = 0; i < layout->config.count; i++) {
+		nr[i] = like->config.counter[i].nr;
+		if (nr[i] == layout->pmu.guard || !(layout->allowed[i] & upmu_bit(nr[i])))
+			return -ENOSPC;
+	}
+	layout_place(layout, nr, layout->pmu.guard);
+	return 0;
+}
+
+static void layout_add_like(struct list_head *layouts, const struct upmu_hw_layout *like,
+			    unsigned int cpu, enum upmu_mode mode)
+{
+	struct upmu_request_group *group = kvzalloc(sizeof(*group), GFP_KERNEL);
+	struct upmu_hw_layout *layout;
+	struct upmu_extack unheard;
+	LIST_HEAD(new);
+	int err;
+
+	if (!group)
+		return;
+	group->all_cpus = true;
+	group->count = like->config.count;
+	memcpy(group->event, like->event, sizeof(group->event));
+	if (layout_create(&new, group, cpu, mode, &unheard))
+		goto free;
+	layout = list_first_entry(&new, typeof(*layout), node);
+	if (mode == UPMU_MODE_LEASES)
+		err = layout_place_like(layout, like);
+	else
+		err = layout_place_syswide(&new, &unheard);
+	if (err || upmu_verify_prepare(layout, cpu, &unheard))
+		goto free;
+	list_del(&layout->node);
+	/* Other CPUs look through the list as they switch threads. */
+	list_add_tail_rcu(&layout->node, layouts);
+free:
+	upmu_layouts_free(&new);
+	kvfree(group);
+}
+
+void upmu_layouts_extend(struct list_head *layouts, unsigned int cpu, enum upmu_mode mode)
+{
+	const struct upmu_hw_layout *like;
+
+	upmu_assert_cpus_locked();
+	if (upmu_cpu(cpu)->unusable || upmu_cpu_layout(cpu, layouts))
+		return;
+	list_for_each_entry(like, layouts, node) {
+		if (layout_suits_any_type(like)) {
+			layout_add_like(layouts, like, cpu, mode);
+			return;
+		}
+	}
+}
+
 static bool layout_same_counters(const struct upmu_hw_layout *a, const struct upmu_hw_layout *b)
 {
 	return layout_same_pmu(&a->pmu, &b->pmu) &&
@@ -321,6 +393,7 @@ void upmu_layouts_merge(struct list_head *held, struct list_head *more)
 
 		if (old) {
 			cpumask_or(&old->cpus, &old->cpus, &new->cpus);
+			old->all_cpus |= new->all_cpus;
 			layout_destroy(new);
 		} else {
 			list_move_tail(&new->node, held);

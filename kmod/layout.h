@@ -13,6 +13,12 @@
  */
 int upmu_layouts_build(struct list_head *layouts, const struct upmu_genl_request *request,
 		       enum upmu_mode mode, struct upmu_extack *extack);
+/*
+ * For a CPU that comes online with no layout, from its hotplug callback: if all CPUs were asked
+ * for, adds one for its type. Adds none if that type cannot count the same events, or in a lease
+ * not at the same indexes.
+ */
+void upmu_layouts_extend(struct list_head *layouts, unsigned int cpu, enum upmu_mode mode);
 void upmu_layouts_free(struct list_head *layouts);
 /* Fails with -EBUSY if a CPU would get other events than it has. */
 int upmu_layouts_check_merge(const struct list_head *held, const struct list_head *more,

@@ -139,11 +139,14 @@ static int reserve_cpu_online(unsigned int cpu)
 {
 	const struct upmu_hw_layout *layout;
 	enum upmu_cause cause = UPMU_CAUSE_NONE;
+	struct upmu_context *ctx;
 
 	if (!upmu_cpu(cpu)->described)
 		smp_call_function_single(cpu, upmu_cpu_describe, NULL, 1);
 	if (upmu_mode != UPMU_MODE_IDLE && upmu_arch_adopt(cpu))
 		cause = UPMU_CAUSE_FAILED;
+	list_for_each_entry(ctx, &contexts, node)
+		upmu_layouts_extend(&ctx->layouts, cpu, upmu_mode);
 	smp_call_function_single(cpu, reserve_follow_syswide, NULL, 1);
 	layout = reserve_wanted_layout(cpu);
 	if (layout && !cause) {
