@@ -413,6 +413,17 @@ const char *upmu_cpus_unusable(void)
 	return reason;
 }
 
+u32 upmu_cpus_changes(void)
+{
+	unsigned int cpu;
+
+	for_each_possible_cpu(cpu) {
+		if (upmu_cpu(cpu)->state == UPMU_STATE_HELD && upmu_cpu(cpu)->hw.found_running)
+			return UPMU_CHANGED_FIRMWARE;
+	}
+	return 0;
+}
+
 /* AMD's counters have no CPUID bit, and Arm's are of no use unless the firmware lists them. */
 void upmu_cpus_find_driver(void)
 {

@@ -73,6 +73,8 @@ void upmu_cpus_find_driver(void);
 const char *upmu_cpus_unusable(void);
 /* Whether the status page has every wrap of a 32-bit counter, on all CPUs of the layout. */
 bool upmu_cpus_see_wraps(const struct upmu_hw_layout *layout);
+/* UPMU_CHANGED_* for what holding the CPUs has done to them. */
+u32 upmu_cpus_changes(void);
 /* The work that each change queues. Once a call with NULL returns, nothing more is queued. */
 void upmu_cpus_set_listener(struct work_struct *work);
 /* Tells the listener of a change. Callable wherever queue_work() is. */

@@ -72,7 +72,8 @@ static void netlink_put_info(struct sk_buff *skb, struct genl_info *info)
 		nla_put_string(skb, UPMU_A_REASON, reason);
 	nla_put_u32(skb, UPMU_A_MODE, upmu_mode);
 	nla_put_u32(skb, UPMU_A_CHANGES,
-		    upmu_arch_changes() | (syswide ? UPMU_CHANGED_ACCESS : 0) |
+		    upmu_arch_changes() | upmu_cpus_changes() |
+			    (syswide ? UPMU_CHANGED_ACCESS : 0) |
 			    (upmu_watchdog_stopped() ? UPMU_CHANGED_WATCHDOG : 0));
 	nla_put_u32(skb, UPMU_A_MAX_THREADS, upmu_max_threads);
 	if (own)

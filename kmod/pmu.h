@@ -18,7 +18,10 @@
 struct upmu_pmu_caps {
 	u64 general; /* counters that take a choice of events */
 	u64 fixed;
-	u64 events[2]; /* the back end's own: which events exist */
+	union {
+		u64 events[2]; /* Arm: which events exist */
+		u64 with_extra[2]; /* Intel: the counters that have a CFG_B, and a CFG_C */
+	};
 	u32 type; /* UPMU_A_CORE_TYPE */
 	u32 model; /* the back end's own */
 	u16 features; /* the back end's own */
@@ -56,6 +59,7 @@ struct upmu_hw {
 	u64 saved_select[64], saved_count[64], saved_control[4]; /* from reserve() to release() */
 	u64 their_access; /* set_access()'s own */
 	bool access_open;
+	bool found_running; /* reserve() stopped a counter that was not perf's */
 };
 
 struct upmu_pmu_ops {

@@ -144,6 +144,7 @@ enum upmu_event_attr {
 #define UPMU_CHANGED_ACCESS 0x1 /* every process may read the counters */
 #define UPMU_CHANGED_RDPMC 0x2 /* sysfs rdpmc was set to 2 */
 #define UPMU_CHANGED_WATCHDOG 0x4 /* kernel.nmi_watchdog was set to 0 */
+#define UPMU_CHANGED_FIRMWARE 0x8 /* counters that firmware or another driver ran are stopped */
 
 enum upmu_pmu_family {
 	UPMU_FAMILY_NONE,

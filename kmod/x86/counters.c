@@ -16,9 +16,13 @@
 #define FIXED_KERNEL 1ULL
 #define FIXED_USER 2ULL
 #define FIXED_FIELD 15ULL
+#define FIXED_ALL_MODES 0x33333333ULL
 
 /* Reading a register back costs about 100 cycles, or an exit from a guest: once a tick will do. */
 static DEFINE_PER_CPU(unsigned long, last_read_back);
+
+/* What perf believes to be in CFG_B and CFG_C. It writes them only to change them. */
+static DEFINE_PER_CPU(u64[X86_FIXED + INTEL_MAX_FIXED][INTEL_EXTRAS], their_extras);
 
 static struct upmu_cpuid x86_cpuid(u32 leaf, u32 subleaf)
 {
@@ -59,30 +63,100 @@ static u64 x86_fixed_field(const struct upmu_counter *counter)
 	       << x86_fixed_shift(counter->nr);
 }
 
+/*
+ * KVM gives one of the host's counters to each that is enabled, though it counts in no mode. perf
+ * does not mind: it only ever reads the guard's count.
+ */
+void upmu_x86_silence_guard(const struct upmu_hw *hw)
+{
+	u32 msr = x86_select_msr(&hw->pmu, hw->guard.nr);
+	u64 select;
+
+	if (hw->guard.width)
+		return;
+	select = x86_read(msr);
+	/* One that counts in some mode belongs to whoever has displaced the guard. */
+	if ((select & (X86_SELECT_ENABLE | X86_SELECT_USER | X86_SELECT_KERNEL)) ==
+	    X86_SELECT_ENABLE)
+		x86_write(msr, select & ~X86_SELECT_ENABLE);
+}
+
+void upmu_x86_forget_overflows(const struct upmu_hw *hw)
+{
+	const u64 awaited = X86_SELECT_ENABLE | X86_SELECT_INTERRUPT;
+
+	if (x86_is_intel() || !(hw->pmu.features & X86_GLOBAL_CONTROL))
+		return;
+	upmu_for_each_counter(nr, x86_read(AMD_GLOBAL_STATUS) & upmu_hw_counters(hw)) {
+		if ((x86_read(x86_select_msr(&hw->pmu, nr)) & awaited) != awaited)
+			x86_write(AMD_GLOBAL_STATUS_CLEAR, upmu_bit(nr));
+	}
+}
+
+void upmu_x86_extra_written(unsigned int nr, enum upmu_intel_extra extra, u64 value)
+{
+	this_cpu_write(their_extras[nr][extra], value);
+}
+
+/* perf leaves these set when an event ends, and a counter would be reloaded at its next wrap. */
+static void x86_clear_extras(const struct upmu_hw *hw)
+{
+	for (unsigned int extra = 0; extra < INTEL_EXTRAS; extra++) {
+		upmu_for_each_counter(nr, hw->pmu.with_extra[extra] & upmu_hw_counters(hw)) {
+			upmu_x86_extra_written(nr, extra, x86_read(x86_extra_msr(nr, extra)));
+			x86_write(x86_extra_msr(nr, extra), 0);
+		}
+	}
+}
+
+static void x86_restore_extras(const struct upmu_hw *hw)
+{
+	for (unsigned int extra = 0; extra < INTEL_EXTRAS; extra++) {
+		upmu_for_each_counter(nr, hw->pmu.with_extra[extra] & upmu_hw_counters(hw))
+			x86_write(x86_extra_msr(nr, extra), this_cpu_read(their_extras[nr][extra]));
+	}
+}
+
+/* The guard has displaced all of perf's events, so a counter that still runs is someone else's. */
 static void x86_reserve(struct upmu_hw *hw)
 {
 	const struct upmu_pmu_caps *pmu = &hw->pmu;
+	u64 running = 0;
 
 	if (pmu->fixed) {
 		hw->saved_control[0] = x86_read(INTEL_FIXED_CONTROL);
+		running |= hw->saved_control[0] & FIXED_ALL_MODES;
 		x86_write(INTEL_FIXED_CONTROL, 0);
 	}
 	upmu_for_each_counter(nr, upmu_hw_counters(hw)) {
 		if (nr < X86_FIXED) {
 			hw->saved_select[nr] = x86_read(x86_select_msr(pmu, nr));
+			running |= hw->saved_select[nr] & X86_SELECT_ENABLE;
 			x86_write(x86_select_msr(pmu, nr), 0);
 		}
 		x86_write(x86_count_msr(pmu, nr), 0);
 	}
+	hw->found_running = running;
+	x86_clear_extras(hw);
+	upmu_x86_silence_guard(hw);
+}
+
+/* Unless a register is 0, whoever has taken over is using it. */
+static void x86_restore_if_unused(u32 msr, u64 saved)
+{
+	if (saved && !x86_read(msr))
+		x86_write(msr, saved);
 }
 
 /* The counts stay zero: perf believes that it has cleared them, so that nobody reads old ones. */
 static void x86_release(struct upmu_hw *hw)
 {
+	upmu_x86_forget_overflows(hw);
+	x86_restore_extras(hw);
 	upmu_for_each_counter(nr, upmu_hw_counters(hw) & GENERAL_COUNTERS)
-		x86_write(x86_select_msr(&hw->pmu, nr), hw->saved_select[nr]);
+		x86_restore_if_unused(x86_select_msr(&hw->pmu, nr), hw->saved_select[nr]);
 	if (hw->pmu.fixed)
-		x86_write(INTEL_FIXED_CONTROL, hw->saved_control[0]);
+		x86_restore_if_unused(INTEL_FIXED_CONTROL, hw->saved_control[0]);
 }
 
 static void x86_load(struct upmu_hw *hw, const struct upmu_hw_config *config, const u64 *value)
@@ -161,9 +235,6 @@ static bool x86_read_back(const struct upmu_hw *hw, const struct upmu_hw_config 
 	}
 	if (!(pmu->features & X86_GLOBAL_CONTROL))
 		return true;
-	/* perf warns of an overflow that belongs to none of its events. */
-	if (!x86_is_intel())
-		x86_write(AMD_GLOBAL_STATUS_CLEAR, upmu_hw_counters(hw));
 	/* With no configuration loaded, a lease may yet load one on any counter. */
 	if (!config->count)
 		needed = upmu_bit(hw->guard.nr) | (pmu->general & 1);
@@ -201,6 +272,7 @@ static void x86_abandon(struct upmu_hw *hw, const struct upmu_hw_config *config,
 					  ~(FIXED_FIELD << x86_fixed_shift(nr)));
 		x86_write(x86_count_msr(pmu, nr), 0);
 	}
+	x86_release(hw);
 }
 
 #define X86_OPERATIONS                                                                        \

@@ -20,6 +20,7 @@ int upmu_arch_open(struct upmu_extack *extack)
 	err = upmu_x86_follow_suspends(extack);
 	if (err)
 		goto detach_probes;
+	upmu_x86_watch_nmis();
 	return 0;
 
 detach_probes:
@@ -55,4 +56,5 @@ void upmu_arch_close(void)
 
 void upmu_arch_exit(void)
 {
+	upmu_x86_unwatch_nmis();
 }

@@ -14,13 +14,12 @@
 #define INTEL_FIXED_CONTROL 0x38d
 #define INTEL_GLOBAL_CONTROL 0x38f
 #define INTEL_FULL_COUNT 0x4c1
-/* From perfmon 6, four registers apart; the older addresses go on working for older counters. */
+/* From perfmon 6: four apart, with fixed counters from X86_FIXED. The old addresses still work. */
 #define INTEL_V6_COUNT 0x1900
 #define INTEL_V6_SELECT 0x1901
-#define INTEL_V6_FIXED_COUNT 0x1980
-#define INTEL_OLD_GENERAL 8
-#define INTEL_OLD_FIXED 4
+#define INTEL_V6_EXTRA 0x1902 /* CFG_B, then CFG_C */
 
+#define AMD_GLOBAL_STATUS 0xc0000300
 #define AMD_GLOBAL_CONTROL 0xc0000301
 #define AMD_GLOBAL_STATUS_CLEAR 0xc0000302
 #define AMD_SELECT 0xc0010000
@@ -48,7 +47,7 @@ static inline bool x86_is_intel(void)
 static inline u32 x86_select_msr(const struct upmu_pmu_caps *pmu, unsigned int nr)
 {
 	if (x86_is_intel())
-		return nr < INTEL_OLD_GENERAL ? INTEL_SELECT + nr : INTEL_V6_SELECT + 4 * nr;
+		return pmu->version >= 6 ? INTEL_V6_SELECT + 4 * nr : INTEL_SELECT + nr;
 	return pmu->features & X86_AMD_CORE_COUNTERS ? AMD_CORE_SELECT + 2 * nr : AMD_SELECT + nr;
 }
 
@@ -57,13 +56,16 @@ static inline u32 x86_count_msr(const struct upmu_pmu_caps *pmu, unsigned int nr
 	if (!x86_is_intel())
 		return pmu->features & X86_AMD_CORE_COUNTERS ? AMD_CORE_COUNT + 2 * nr :
 							       AMD_COUNT + nr;
-	if (nr >= X86_FIXED + INTEL_OLD_FIXED)
-		return INTEL_V6_FIXED_COUNT + 4 * (nr - X86_FIXED);
+	if (pmu->version >= 6)
+		return INTEL_V6_COUNT + 4 * nr;
 	if (nr >= X86_FIXED)
 		return INTEL_FIXED_COUNT + nr - X86_FIXED;
-	if (nr >= INTEL_OLD_GENERAL)
-		return INTEL_V6_COUNT + 4 * nr;
 	return (pmu->features & X86_FULL_WRITES ? INTEL_FULL_COUNT : INTEL_COUNT) + nr;
+}
+
+static inline u32 x86_extra_msr(unsigned int nr, enum upmu_intel_extra extra)
+{
+	return INTEL_V6_EXTRA + 4 * nr + extra;
 }
 
 static inline u32 x86_global_control_msr(void)

@@ -3,8 +3,6 @@
 #include "rules.h"
 
 #define INTEL_ANY_THREAD (1ULL << 21)
-#define INTEL_MAX_GENERAL 16
-#define INTEL_MAX_FIXED 8
 #define INTEL_METRICS 0x8000 /* event 0 with a unit mask from 0x80 names a field of PERF_METRICS */
 #define INTEL_ARROW_LAKE_H 0x6c5
 #define INTEL_CRESTMONT_ID 0x20000002 /* CPUID.1AH:EAX */
@@ -13,6 +11,11 @@
 #define INTEL_RTM_ALWAYS_ABORT (1 << 11)
 #define INTEL_TSX_FORCE_ABORT (1 << 13)
 #define INTEL_HYBRID (1 << 15)
+
+/* CPUID.23H:EAX has a bit for each of these subleaves. */
+#define INTEL_LEAF_COUNTERS 1
+#define INTEL_LEAF_RELOAD 2
+#define INTEL_LEAF_PEBS 5
 
 #define NO_COUNTER "fits none of the counters"
 
@@ -56,12 +59,34 @@ static u32 rules_intel_type(const struct upmu_pmu_caps *pmu, upmu_cpuid_fn *cpui
 	return id >> 24;
 }
 
+/* All zeroes if the CPU lacks this part of leaf 0x23. */
+static struct upmu_cpuid rules_extended_leaf(upmu_cpuid_fn *cpuid, unsigned int subleaf)
+{
+	if (cpuid(0, 0).eax >= 0x23 && cpuid(7, 1).eax & 1 << 8 &&
+	    cpuid(0x23, 0).eax & 1 << subleaf)
+		return cpuid(0x23, subleaf);
+	return (struct upmu_cpuid){ 0 };
+}
+
+/* Counters that can be reloaded have CFG_B and CFG_C. Those with architectural PEBS have CFG_C. */
+static void rules_find_extra_registers(struct upmu_pmu_caps *pmu, upmu_cpuid_fn *cpuid)
+{
+	struct upmu_cpuid reload = rules_extended_leaf(cpuid, INTEL_LEAF_RELOAD);
+	struct upmu_cpuid pebs = rules_extended_leaf(cpuid, INTEL_LEAF_PEBS);
+
+	pmu->with_extra[INTEL_CFG_B] = reload.eax | (u64)reload.ebx << X86_FIXED;
+	pmu->with_extra[INTEL_CFG_C] =
+		pmu->with_extra[INTEL_CFG_B] | pebs.eax | (u64)pebs.ecx << X86_FIXED;
+}
+
 /* Leaf 0xa has the counters that all core types share. This finds the rest. */
 static void rules_add_own_counters(struct upmu_pmu_caps *pmu, upmu_cpuid_fn *cpuid, u64 *fixed)
 {
-	if (cpuid(0, 0).eax >= 0x23 && cpuid(7, 1).eax & 1 << 8 && cpuid(0x23, 0).eax & 2) {
-		pmu->general = cpuid(0x23, 1).eax;
-		*fixed = cpuid(0x23, 1).ebx;
+	struct upmu_cpuid own = rules_extended_leaf(cpuid, INTEL_LEAF_COUNTERS);
+
+	if (own.eax) {
+		pmu->general = own.eax;
+		*fixed = own.ebx;
 	} else if (cpuid(7, 0).edx & INTEL_HYBRID && upmu_intel_design(pmu) == INTEL_GLC &&
 		   pmu->general == rules_low_bits(6) && *fixed == rules_low_bits(3)) {
 		/* Alder Lake and Raptor Lake have no leaf for them. */
@@ -83,7 +108,7 @@ const char *upmu_intel_describe(struct upmu_pmu_caps *pmu, upmu_cpuid_fn *cpuid,
 	if (!pmu->version || !shared)
 		return UPMU_NO_PMU;
 	if (pmu->version < 2)
-		return "this CPU's PMU is older than Intel's perfmon 2; use the perf source";
+		return "this CPU offers only perfmon 1, as some virtual machines do; have the hypervisor expose the host's PMU (in QEMU, -cpu host,pmu=on)";
 	pmu->model = rules_family_and_model(cpuid);
 	pmu->type = rules_intel_type(pmu, cpuid);
 	pmu->general = shared;
@@ -91,9 +116,11 @@ const char *upmu_intel_describe(struct upmu_pmu_caps *pmu, upmu_cpuid_fn *cpuid,
 	pmu->fixed_width = leaf.edx >> 5 & 0xff;
 	fixed = rules_low_bits(leaf.edx & 0x1f) | (pmu->version >= 5 ? leaf.ecx : 0);
 	rules_add_own_counters(pmu, cpuid, &fixed);
-	/* Before perfmon 6 there are registers for no more than these. */
-	pmu->general &= rules_low_bits(pmu->version >= 6 ? INTEL_MAX_GENERAL : 8);
-	pmu->fixed = (fixed & rules_low_bits(pmu->version >= 6 ? INTEL_MAX_FIXED : 4)) << X86_FIXED;
+	pmu->general &= rules_low_bits(pmu->version >= 6 ? INTEL_MAX_GENERAL : INTEL_OLD_GENERAL);
+	fixed &= rules_low_bits(pmu->version >= 6 ? INTEL_MAX_FIXED : INTEL_OLD_FIXED);
+	pmu->fixed = fixed << X86_FIXED;
+	if (pmu->version >= 6)
+		rules_find_extra_registers(pmu, cpuid);
 	/* Transactions overwrite counter 3. The guard on it would make perf abort them all instead. */
 	if ((cpuid(7, 0).edx & (INTEL_TSX_FORCE_ABORT | INTEL_RTM_ALWAYS_ABORT)) ==
 	    INTEL_TSX_FORCE_ABORT)

@@ -7,6 +7,12 @@
 
 #define X86_FIXED 32 /* the first fixed counter's number, as in the global control register */
 
+/* Intel's first addresses have room for these. Perfmon 6 has a second range, for more. */
+#define INTEL_OLD_GENERAL 10
+#define INTEL_OLD_FIXED 7
+#define INTEL_MAX_GENERAL 16
+#define INTEL_MAX_FIXED 8
+
 #define X86_SELECT_USER (1ULL << 16)
 #define X86_SELECT_KERNEL (1ULL << 17)
 #define X86_SELECT_INTERRUPT (1ULL << 20)
@@ -20,6 +26,13 @@
 #define X86_GLOBAL_CONTROL 0x2
 #define X86_AMD_CORE_COUNTERS 0x4 /* at MSR 0xc0010200 */
 #define X86_SIBLING 0x8 /* Sandy Bridge to Haswell, with Hyper-Threading on in the firmware */
+
+/* A counter's registers for reloading and for PEBS, from perfmon 6. */
+enum upmu_intel_extra {
+	INTEL_CFG_B,
+	INTEL_CFG_C,
+	INTEL_EXTRAS
+};
 
 struct upmu_cpuid {
 	u32 eax, ebx, ecx, edx;

@@ -39,6 +39,7 @@ static void suspend_restore_boot_cpu(UPMU_SYSCORE_PARAMETER)
 		x86_write(x86_count_msr(pmu, guard->nr),
 			  pmu->features & X86_FULL_WRITES ? guard_count : 0);
 		x86_write(x86_select_msr(pmu, guard->nr), guard->select | X86_SELECT_ENABLE);
+		upmu_x86_silence_guard(&cpuc->hw);
 		if (pmu->features & X86_GLOBAL_CONTROL)
 			x86_write(x86_global_control_msr(), global_control);
 	}

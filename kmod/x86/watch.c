@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/hardirq.h>
 #include <asm/msr-trace.h>
+#include <asm/nmi.h>
 #include <asm/trace/irq_vectors.h>
 
 #include "../cpu.h"
@@ -11,6 +12,8 @@
 enum watch_kind {
 	OTHER,
 	COUNT,
+	SELECT,
+	EXTRA,
 	CONTROL
 };
 
@@ -22,25 +25,28 @@ struct watch_run {
 
 static const struct watch_run intel_runs[] = {
 	{ INTEL_COUNT, INTEL_OLD_GENERAL, 1, 0, COUNT },
-	{ INTEL_SELECT, INTEL_OLD_GENERAL, 1, 0, CONTROL },
+	{ INTEL_SELECT, INTEL_OLD_GENERAL, 1, 0, SELECT },
 	{ INTEL_FIXED_COUNT, INTEL_OLD_FIXED, 1, X86_FIXED, COUNT },
 	{ INTEL_FIXED_CONTROL, 1, 1, 0, CONTROL },
 	{ INTEL_GLOBAL_CONTROL, 1, 1, 0, CONTROL },
 	{ INTEL_FULL_COUNT, INTEL_OLD_GENERAL, 1, 0, COUNT },
-	{ INTEL_V6_COUNT, 32, 4, 0, COUNT },
-	{ INTEL_V6_SELECT, 32, 4, 0, CONTROL },
-	{ INTEL_V6_FIXED_COUNT, 16, 4, X86_FIXED, COUNT },
+	{ INTEL_V6_COUNT, X86_FIXED + INTEL_MAX_FIXED, 4, 0, COUNT },
+	{ INTEL_V6_SELECT, INTEL_MAX_GENERAL, 4, 0, SELECT },
+	{ INTEL_V6_EXTRA + INTEL_CFG_B, X86_FIXED + INTEL_MAX_FIXED, 4, 0, EXTRA },
+	{ INTEL_V6_EXTRA + INTEL_CFG_C, X86_FIXED + INTEL_MAX_FIXED, 4, 0, EXTRA },
 	{},
 };
 
 static const struct watch_run amd_runs[] = {
 	{ AMD_GLOBAL_CONTROL, 1, 1, 0, CONTROL },
-	{ AMD_SELECT, 4, 1, 0, CONTROL },
+	{ AMD_SELECT, 4, 1, 0, SELECT },
 	{ AMD_COUNT, 4, 1, 0, COUNT },
-	{ AMD_CORE_SELECT, 16, 2, 0, CONTROL },
+	{ AMD_CORE_SELECT, 16, 2, 0, SELECT },
 	{ AMD_CORE_COUNT, 16, 2, 0, COUNT },
 	{},
 };
+
+static bool watching_nmis;
 
 static enum watch_kind watch_classify_msr(u32 msr, unsigned int *nr)
 {
@@ -80,6 +86,26 @@ static void watch_count_written(struct upmu_cpu *cpuc, unsigned int nr, u64 valu
 	}
 }
 
+static void watch_held_write(struct upmu_cpu *cpuc, enum watch_kind kind, unsigned int nr,
+			     u64 value)
+{
+	bool guards = nr == cpuc->hw.guard.nr;
+
+	/* perf writes some controls to and fro, so they are judged once it has finished. */
+	upmu_x86_suspect();
+	if (kind == SELECT && guards && value & X86_SELECT_ENABLE)
+		upmu_x86_silence_guard(&cpuc->hw);
+	if (in_nmi()) {
+		/* Here only perf writes a count: the guard's at its overflow, or all if stuck. */
+		if (kind == COUNT)
+			upmu_cpu_rebase_soon();
+	} else if (kind == COUNT) {
+		watch_count_written(cpuc, nr, value);
+	} else if (kind == EXTRA && value && !guards && upmu_cpu_check_guard()) {
+		upmu_cpu_mark_dead(UPMU_CAUSE_REGISTERS);
+	}
+}
+
 static void watch_write_probe(void *data, unsigned int msr, u64 value, int failed)
 {
 	struct upmu_cpu *cpuc;
@@ -91,16 +117,35 @@ static void watch_write_probe(void *data, unsigned int msr, u64 value, int faile
 		return;
 	local_irq_save(flags);
 	cpuc = upmu_this_cpu();
-	if (cpuc->state == UPMU_STATE_HELD && !cpuc->asleep) {
-		/* perf writes some controls to and fro, so they are judged once it has finished. */
-		upmu_x86_suspect();
-		/* In an NMI only perf writes a count: the guard's at its overflow, or all if stuck. */
-		if (kind == COUNT && !in_nmi())
-			watch_count_written(cpuc, nr, value);
-		else if (kind == COUNT)
-			upmu_cpu_rebase_soon();
-	}
+	if (kind == EXTRA)
+		upmu_x86_extra_written(nr, msr - x86_extra_msr(nr, INTEL_CFG_B), value);
+	if (cpuc->state == UPMU_STATE_HELD && !cpuc->asleep)
+		watch_held_write(cpuc, kind, nr, value);
 	local_irq_restore(flags);
+}
+
+/* A CPU that is left alone has no switch or IPI between a counter's wrap and the next NMI. */
+static int watch_before_nmi(unsigned int type, struct pt_regs *regs)
+{
+	const struct upmu_cpu *cpuc = upmu_cpu(smp_processor_id());
+
+	if (cpuc->state == UPMU_STATE_HELD || cpuc->state == UPMU_STATE_DEAD)
+		upmu_x86_forget_overflows(&cpuc->hw);
+	return NMI_DONE;
+}
+
+/* Intel's driver ignores such overflows. Registering fails only for a handler that is there. */
+void upmu_x86_watch_nmis(void)
+{
+	if (!watching_nmis && !x86_is_intel())
+		watching_nmis = !register_nmi_handler(NMI_LOCAL, watch_before_nmi, NMI_FLAG_FIRST,
+						      KBUILD_MODNAME);
+}
+
+void upmu_x86_unwatch_nmis(void)
+{
+	if (watching_nmis)
+		unregister_nmi_handler(NMI_LOCAL, KBUILD_MODNAME);
 }
 
 /*

@@ -83,6 +83,21 @@ replug_cpu() {
 	echo 1 >"/sys/devices/system/cpu/cpu$1/online"
 }
 
+# read_msr CPU REGISTER: prints it in hexadecimal, or fails if the CPU lacks it.
+read_msr() {
+	dd if="/dev/cpu/$1/msr" bs=8 count=1 iflag=skip_bytes skip=$(($2)) of=msr 2>/dev/null &&
+		printf '%#x\n' "0x$(od -An -tx8 msr | tr -d ' ')"
+}
+
+# write_msr CPU REGISTER VALUE
+write_msr() {
+	local shift
+	for shift in 0 8 16 24 32 40 48 56; do
+		printf %b "\\0$(printf %o $(($3 >> shift & 255)))"
+	done >msr
+	dd if=msr of="/dev/cpu/$1/msr" bs=8 oflag=seek_bytes seek=$(($2)) conv=notrunc 2>/dev/null
+}
+
 # Suspends and resumes. On x86 that is S3, which loses the PMU's registers. The arm64 board has no
 # such state, so there only tasks and devices are suspended.
 suspend_machine() {
@@ -115,6 +130,11 @@ if [ "$MACHINE" = apple ]; then
 		command insmod "$@"
 	}
 fi
+
+# On x86, the setting that lets user mode read. A hybrid has the same one under each PMU.
+RDPMC=/sys/bus/event_source/devices/cpu/rdpmc
+# shellcheck disable=SC2034 # for the tests
+[ -e $RDPMC ] || RDPMC=/sys/bus/event_source/devices/cpu_core/rdpmc
 
 # enable_counters [OPTION]...: loads the module if need be.
 enable_counters() {

@@ -20,11 +20,6 @@ expect_count() {
 	done
 }
 
-read_msr() {
-	dd if=/dev/cpu/1/msr bs=8 count=1 iflag=skip_bytes skip=$(($1)) of=msr 2>/dev/null &&
-		od -An -tx8 msr | tr -d ' '
-}
-
 test_instructions_are_exact_beside_a_busy_cpu() {
 	taskset 1 sh -c 'while :; do :; done' &
 	expect_eq "$(count_on 1 $HARDWARE $INSTRUCTIONS)" 1000000
@@ -103,7 +98,7 @@ test_two_kinds_of_core() { # machines: intel-hybrid
 	expect_eq "$(cat /sys/bus/event_source/devices/cpu_core/cpus)" 0
 	expect_eq "$(cat /sys/bus/event_source/devices/cpu_atom/cpus)" 1
 	expect_eq "$(dmesg | awk '/(generic (registers|counters)|fixed-purpose (events|counters)):/ { print $NF }' |
-		xargs)" '8 4 6 3'
+		head -n 4 | xargs)" '8 4 6 3'
 }
 
 test_absent_registers_fault() { # machines: intel* amd* x86-nopmu
@@ -118,7 +113,7 @@ test_absent_registers_fault() { # machines: intel* amd* x86-nopmu
 	esac
 	present=
 	for msr in 0x189 0x18a 0x30c 0x38f 0x391 0x1900 0xc001020a 0xc001020c 0xc0000301; do
-		! read_msr $msr >/dev/null || present="$present $msr"
+		! read_msr 1 $msr >/dev/null || present="$present $msr"
 	done
 	expect_eq "${present# }" "$expected"
 }
@@ -126,11 +121,11 @@ test_absent_registers_fault() { # machines: intel* amd* x86-nopmu
 test_suspend_loses_the_counters() { # machines: intel* amd*
 	# A late general counter, which Linux leaves alone while it needs few.
 	case $MACHINE in intel*) counter=0x4c4 ;; *) counter=0xc001020b ;; esac
-	printf '\052\0\0\0\0\0\0\0' | dd of=/dev/cpu/1/msr bs=8 oflag=seek_bytes seek=$((counter)) conv=notrunc
+	write_msr 1 "$counter" 42
 	replug_cpu 1
-	expect_eq "$(read_msr "$counter")" 000000000000002a 'after hotplug'
+	expect_eq "$(read_msr 1 "$counter")" 0x2a 'after hotplug'
 	suspend_machine
-	expect_eq "$(read_msr "$counter")" 0000000000000000 'after S3'
+	expect_eq "$(read_msr 1 "$counter")" 0 'after S3'
 	expect_count $HARDWARE $INSTRUCTIONS 1000000
 }
 

@@ -23,11 +23,6 @@ expect_takeover() {
 	expect_match "$out" '"check": *"dead-core"'
 }
 
-# write_msr REGISTER: one with only bit 0 set, on CPU 1.
-write_msr() {
-	printf '\001\0\0\0\0\0\0\0' | dd of=/dev/cpu/1/msr bs=8 oflag=seek_bytes seek=$(($1)) conv=notrunc
-}
-
 rival_does() {
 	taskset 1 sh -c "echo $1 >$ACT"
 }
@@ -65,7 +60,7 @@ test_a_count_that_was_written() {
 	expect_takeover registers rival_does zero
 }
 
-test_a_count_that_was_written_untraced() { # machines: intel amd*
+test_a_count_that_was_written_untraced() { # machines: intel* amd*
 	insmod "$FILES/rival.ko"
 	enable_counters -e branches
 	bare-reader 0 cpu=1 count
@@ -92,11 +87,11 @@ test_a_running_region_is_flagged() {
 	done
 }
 
-test_writes_are_still_noticed_after_suspend() { # machines: intel amd*
+test_writes_are_still_noticed_after_suspend() { # machines: intel* amd*
 	enable_counters -e branches
 	suspend_machine
-	[ "$MACHINE" = intel ] && counter=0xc2 || counter=0xc0010203
-	expect_takeover registers write_msr "$counter"
+	case $MACHINE in intel*) counter=0xc2 ;; *) counter=0xc0010203 ;; esac
+	expect_takeover registers write_msr 1 "$counter" 1
 }
 
 test_a_lease_is_told_too() {
@@ -107,14 +102,14 @@ test_a_lease_is_told_too() {
 	expect_takeover registers rival_does enable
 }
 
-test_the_msr_driver() { # machines: intel amd*
+test_the_msr_driver() { # machines: intel* amd*
 	enable_counters
-	[ "$MACHINE" = intel ] && select=0x38d || select=0xc0010200
-	expect_takeover registers write_msr "$select"
+	case $MACHINE in intel*) select=0x38d ;; *) select=0xc0010200 ;; esac
+	expect_takeover registers write_msr 1 "$select" 1
 	expect_revival
 }
 
-test_the_watchdog_after_hotplug() { # machines: intel amd*
+test_the_watchdog_after_hotplug() { # machines: intel* amd*
 	enable_counters
 	echo 1 >$WATCHDOG
 	expect_takeover watchdog replug_cpu 1
@@ -131,12 +126,12 @@ test_an_older_pinned_event() {
 	expect_takeover perf sh -c ': >go'
 }
 
-test_sysfs_rdpmc() { # machines: intel amd*
+test_sysfs_rdpmc() { # machines: intel* amd*
 	enable_counters
-	expect_takeover access taskset 1 sh -c 'echo 1 >/sys/bus/event_source/devices/cpu/rdpmc'
+	expect_takeover access taskset 1 sh -c "echo 1 >$RDPMC"
 	expect_revival
 	upmu disable
-	expect_eq "$(cat /sys/bus/event_source/devices/cpu/rdpmc)" 1
+	expect_eq "$(cat $RDPMC)" 1
 }
 
 test_perf_user_access_does_not_close_access() { # machines: arm64*; except: *-nopmu *-guest; kernels: 6.* 7.x rt debug

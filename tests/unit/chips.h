@@ -15,6 +15,7 @@ struct chip {
 	u32 leaf_a[4];
 	u32 leaf_1a, leaf_7_edx, leaf_1_ecx;
 	u32 leaf_23[2]; /* subleaf 1's masks of general and fixed counters */
+	u32 reloadable[2], pebs[2]; /* the same of subleaves 2 and 5 */
 	u32 last_leaf; /* if not the last that the above need */
 	bool amd, core_counters;
 	u32 leaf_80000022[2];
@@ -43,9 +44,11 @@ struct chip {
 #define SAPPHIRE_RAPIDS INTEL_CHIP(0x8f, 5, 8, 4)
 #define ALDER_LAKE_P INTEL_CHIP(0x97, 5, 6, 3, HYBRID_CORE(0x40000001))
 #define ALDER_LAKE_E INTEL_CHIP(0x97, 5, 6, 3, HYBRID_CORE(0x20000001))
-#define ARROW_LAKE_P INTEL_CHIP(0xc5, 6, 8, 3, HYBRID_CORE(0x40000003), .leaf_23 = { 0x3ff, 0x0f })
-#define ARROW_LAKE_E INTEL_CHIP(0xc5, 6, 8, 3, HYBRID_CORE(0x20000003), .leaf_23 = { 0xff, 0x77 })
+#define ARROW_LAKE_P INTEL_CHIP(0xc5, 5, 8, 3, HYBRID_CORE(0x40000003), .leaf_23 = { 0x3ff, 0x0f })
+#define ARROW_LAKE_E INTEL_CHIP(0xc5, 5, 8, 3, HYBRID_CORE(0x20000003), .leaf_23 = { 0xff, 0x77 })
 #define ARROW_LAKE_LP INTEL_CHIP(0xc5, 5, 8, 3, HYBRID_CORE(0x20000002), .leaf_23 = { 0xff, 0x07 })
+#define PANTHER_LAKE_P INTEL_CHIP(0xcc, 6, 8, 3, HYBRID_CORE(0x40000004), .leaf_23 = { 0x3ff, 0x0f }, \
+				  .reloadable = { 0x3fc, 0x07 }, .pebs = { 0x1ff, 0x0f })
 #define K10 AMD_CHIP(0x10)
 #define BULLDOZER AMD_CHIP(0x15, .core_counters = true)
 #define ZEN_2 AMD_CHIP(0x17, .core_counters = true)
@@ -53,6 +56,19 @@ struct chip {
 /* clang-format on */
 
 static const struct chip *asked;
+
+static inline struct upmu_cpuid fake_leaf_23(u32 subleaf)
+{
+	if (!subleaf)
+		return (struct upmu_cpuid){ .eax = asked->pebs[0] ? 0x3f : 0x3 };
+	if (subleaf == 1)
+		return (struct upmu_cpuid){ asked->leaf_23[0], asked->leaf_23[1], 0, 0 };
+	if (!asked->pebs[0])
+		return (struct upmu_cpuid){ ~0U, ~0U, ~0U, ~0U };
+	if (subleaf == 2)
+		return (struct upmu_cpuid){ asked->reloadable[0], asked->reloadable[1], ~0U, ~0U };
+	return (struct upmu_cpuid){ asked->pebs[0], 0, asked->pebs[1], 0 };
+}
 
 /* Intel answers a leaf that it lacks with another's data. */
 static inline struct upmu_cpuid fake_cpuid(u32 leaf, u32 subleaf)
@@ -76,8 +92,7 @@ static inline struct upmu_cpuid fake_cpuid(u32 leaf, u32 subleaf)
 	case 0x1a:
 		return (struct upmu_cpuid){ .eax = asked->leaf_1a };
 	case 0x23:
-		return (struct upmu_cpuid){ subleaf ? asked->leaf_23[0] : 3, asked->leaf_23[1], 0,
-					    0 };
+		return fake_leaf_23(subleaf);
 	case 0x80000000:
 		return (struct upmu_cpuid){ .eax = last_extended };
 	case 0x80000001:

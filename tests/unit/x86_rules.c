@@ -45,7 +45,7 @@ TEST(intel_counters_come_from_cpuid)
 	assert_int_equal(pmu.type, 0);
 	assert_counters(ICE_LAKE, 0xff, 0xf, 7);
 	/* Before perfmon 6, counters past these have no registers. */
-	assert_counters(INTEL_CHIP(0xf0, 5, 12, 6), 0xff, 0xf, 7);
+	assert_counters(INTEL_CHIP(0xf0, 5, 12, 8), 0x3ff, 0x7f, 9);
 	assert_counters(INTEL_CHIP(0xf0, 6, 12, 6), 0xfff, 0x3f, 11);
 	assert_counters(INTEL_CHIP(0xf0, 200, 31, 20), 0xffff, 0xff, 15);
 	assert_counters(INTEL_CHIP(0x5e, 2, 4, 0), 0xf, 0, 3);
@@ -56,7 +56,7 @@ TEST(a_missing_or_old_pmu_is_named)
 	assert_says(describe_chip(INTEL_CHIP(0x5e, 0, 0, 0), &pmu), "no PMU");
 	assert_says(describe_chip(INTEL_CHIP(0x5e, 2, 0, 3), &pmu), "no PMU");
 	assert_says(describe_chip(INTEL_CHIP(0x5e, 4, 4, 3, .last_leaf = 5), &pmu), "no PMU");
-	assert_says(describe_chip(INTEL_CHIP(0x0e, 1, 2, 0), &pmu), "older than");
+	assert_says(describe_chip(INTEL_CHIP(0x0e, 1, 2, 0), &pmu), "hypervisor");
 	assert_says(describe_chip(AMD_CHIP(0x19, .leaf_80000022 = { 1, 0 }), &pmu), "no PMU");
 }
 
@@ -75,6 +75,15 @@ TEST(each_hybrid_core_has_its_own_counters_and_the_same_lock)
 	assert_int_equal(pmu.type, 0x20);
 	assert_counters(ARROW_LAKE_LP, 0xff, 0x07, 7);
 	assert_int_equal(pmu.type, 0x120);
+}
+
+TEST(extra_registers_are_only_where_cpuid_says)
+{
+	assert_null(describe_chip(PANTHER_LAKE_P, &pmu));
+	assert_int_equal(pmu.with_extra[INTEL_CFG_B], 0x7000003fc);
+	assert_int_equal(pmu.with_extra[INTEL_CFG_C], 0xf000003ff);
+	assert_null(describe_chip(INTEL_CHIP(0xbd, 6, 8, 3, .leaf_23 = { 0x3ff, 0x0f }), &pmu));
+	assert_int_equal(pmu.with_extra[INTEL_CFG_B] | pmu.with_extra[INTEL_CFG_C], 0);
 }
 
 TEST(counter_3_is_left_to_transactions)
@@ -249,6 +258,7 @@ int main(void)
 		cmocka_unit_test(intel_counters_come_from_cpuid),
 		cmocka_unit_test(a_missing_or_old_pmu_is_named),
 		cmocka_unit_test(each_hybrid_core_has_its_own_counters_and_the_same_lock),
+		cmocka_unit_test(extra_registers_are_only_where_cpuid_says),
 		cmocka_unit_test(counter_3_is_left_to_transactions),
 		cmocka_unit_test(fixed_counters_take_only_their_own_events),
 		cmocka_unit_test(intel_events_keep_to_their_counters),

@@ -18,6 +18,9 @@ const struct state_change state_changes[] = {
 	{ UPMU_CHANGED_RDPMC, "rdpmc", "sysfs rdpmc is set to 2", "sysfs rdpmc is as it was" },
 	{ UPMU_CHANGED_WATCHDOG, "watchdog", "the NMI watchdog is stopped (kernel.nmi_watchdog=0)",
 	  "the NMI watchdog runs again" },
+	{ UPMU_CHANGED_FIRMWARE, "firmware",
+	  "counters that firmware or another driver had enabled are stopped",
+	  "the counters of the firmware or the other driver run again, from 0" },
 	{ 0 }
 };
 

@@ -8,12 +8,14 @@
  *   divide   arm64: count one cycle in 64
  *   zero     write 0 to the first general counter; on Apple's cores, to PMC1
  *   sneak    x86: the same, but past the kernel's tracing of such writes
+ *   wrap     AMD: make the first counter wrap if it counts the kernel, and then take an NMI
  */
 #include <linux/module.h>
 #include <linux/smp.h>
 
 #ifdef CONFIG_X86_64
 #include <asm/msr.h>
+#include <asm/nmi.h>
 #include <asm/processor.h>
 
 static bool intel(void)
@@ -26,6 +28,21 @@ static u32 select_msr(unsigned int nr)
 	return intel() ? 0x186 + nr : 0xc0010200 + 2 * nr;
 }
 
+static int claim_nmi(unsigned int type, struct pt_regs *regs)
+{
+	return NMI_HANDLED;
+}
+
+/* Leaves the count a little higher than it was, as if a whole lap had passed. */
+static void wrap_and_take_nmi(void)
+{
+	u64 later = __rdmsr(0xc0010201) + 10000;
+
+	native_wrmsr(0xc0010201, ~0U, 0xffff);
+	native_wrmsr(0xc0010201, (u32)later, (u32)(later >> 32));
+	asm volatile("int $2");
+}
+
 static void act(void *word)
 {
 	if (sysfs_streq(word, "enable"))
@@ -36,6 +53,8 @@ static void act(void *word)
 		wrmsr(intel() ? 0xc1 : 0xc0010201, 0, 0);
 	else if (sysfs_streq(word, "sneak"))
 		native_wrmsr(intel() ? 0xc1 : 0xc0010201, 0, 0);
+	else if (sysfs_streq(word, "wrap"))
+		wrap_and_take_nmi();
 }
 
 /* The last general counter's selector is perf's to leave as it likes, but for the enable bit. */
@@ -49,6 +68,19 @@ static void describe(void *text)
 				  __rdmsr(select_msr(nr)) & (nr == last ? BIT(22) : ~0ULL));
 	sprintf(text + length, "%llx\n", intel() ? __rdmsr(0x38d) : 0);
 }
+
+static int __init rival_init(void)
+{
+	return register_nmi_handler(NMI_UNKNOWN, claim_nmi, 0, "rival");
+}
+
+static void __exit rival_exit(void)
+{
+	unregister_nmi_handler(NMI_UNKNOWN, "rival");
+}
+
+module_init(rival_init);
+module_exit(rival_exit);
 #else
 #include <asm/cputype.h>
 #include <asm/sysreg.h>

@@ -232,6 +232,10 @@ static void check_settings(struct diagnosis *d, const struct facts *f)
 		report(d, LEVEL_NOTE, "rdpmc",
 		       "run 'echo 1 | sudo tee /sys/bus/event_source/devices/cpu*/rdpmc'",
 		       "sysfs rdpmc is 2, which lets every process read perf's counters");
+	if (f->state.info.changes & UPMU_CHANGED_FIRMWARE)
+		report(d, LEVEL_NOTE, "firmware",
+		       "turn off processor power and utilisation monitoring in the firmware's set-up",
+		       "the module has stopped counters that firmware or another driver had enabled; their owner may misjudge the load, or take them back");
 	if (f->user_access == 0 && !module_usable(f))
 		report(d, LEVEL_NOTE, "user-access", "run 'sudo sysctl kernel.perf_user_access=1'",
 		       "kernel.perf_user_access is 0, so each read through perf is a system call");
