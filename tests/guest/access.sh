@@ -3,7 +3,6 @@
 # with: perf
 # Machine-wide mode, as a static program sees it that only executes RDPMC or MRS.
 
-RDPMC=/sys/bus/event_source/devices/cpu/rdpmc
 USER_ACCESS=/proc/sys/kernel/perf_user_access
 
 # survives STEP...: on each CPU, both counters go on from where they were, and count exactly.
@@ -69,13 +68,17 @@ test_core_that_was_offline_at_enable() {
 	echo 0 >/sys/devices/system/cpu/cpu1/online
 	enable_counters
 	echo 1 >/sys/devices/system/cpu/cpu1/online
-	# perf says what an event is only for a type of core that is online.
-	case $MACHINE in intel-hybrid | arm64-biglittle | apple)
-		expect_eq "$(core_state 1) $(region-flags -s module on-1)" 'free not-counting'
-		enable_counters
-		;;
-	esac
+	# With two types of core, this is the first of its type.
 	survives
+}
+
+test_raw_events_do_not_spread_to_a_type_that_was_offline() { # machines: intel-hybrid
+	echo 0 >/sys/devices/system/cpu/cpu1/online
+	enable_counters -e r00c4
+	echo 1 >/sys/devices/system/cpu/cpu1/online
+	expect_eq "$(core_state 1) $(region-flags -s module -e r00c4 on-1)" 'free not-counting'
+	enable_counters -e r00c4
+	expect_eq "$(bare-reader 0 cpu=1 count)" 500000
 }
 
 test_suspend() {
@@ -118,7 +121,7 @@ test_access_covers_cores_that_do_not_count() {
 	expect_eq "$(bare-reader "$CYCLES_AT" cpu=0 count cpu=1 count | xargs)" "0 $MILLION_CYCLES"
 }
 
-test_rdpmc_setting_of_2_stays() { # machines: intel amd*
+test_rdpmc_setting_of_2_stays() { # machines: intel* amd*
 	echo 2 >$RDPMC
 	enable_counters
 	survives sleep
@@ -126,7 +129,7 @@ test_rdpmc_setting_of_2_stays() { # machines: intel amd*
 	expect_eq "$(cat $RDPMC)" 2
 }
 
-test_rdpmc_setting_of_0_is_respected() { # machines: intel amd*
+test_rdpmc_setting_of_0_is_respected() { # machines: intel* amd*
 	echo 0 >$RDPMC
 	expect_status 1 enable_counters
 	expect_match "$err" 'rdpmc is 0; write 1 to'
@@ -135,7 +138,7 @@ test_rdpmc_setting_of_0_is_respected() { # machines: intel amd*
 	expect_eq "$(cat $RDPMC /proc/sys/kernel/nmi_watchdog | xargs)" '0 1'
 }
 
-test_intels_fixed_counters() { # machines: intel
+test_intels_fixed_counters() { # machines: intel*
 	enable_counters
 	expect_eq "$(for n in 0 1 2; do bare-reader 0x4000000$n cpu=1 count; done | xargs)" \
 		'1000000 2000000 3000000'

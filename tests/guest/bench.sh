@@ -55,7 +55,7 @@ test_all_generic_events_at_once() {
 	events=$events,stalled-cycles-frontend,stalled-cycles-backend,cpu-clock,task-clock,page-faults
 	events=$events,context-switches,cpu-migrations,minor-faults,major-faults,alignment-faults
 	insmod /upmu.ko
-	case $MACHINE in intel | amd*) echo 0 >/proc/sys/kernel/nmi_watchdog ;; esac
+	case $MACHINE in intel* | amd*) echo 0 >/proc/sys/kernel/nmi_watchdog ;; esac
 	# shellcheck disable=SC2086
 	expect_status 0 bench-known $SHORT -f nops_7 --source module -e "$events,emulation-faults" --csv
 	expect_eq "$(column instructions:u) $(column major-faults) $(column counter_source)" \

@@ -7,6 +7,8 @@ WATCHDOG=/proc/sys/kernel/nmi_watchdog
 
 case $MACHINE in
 intel) GENERAL=4 FIXED_INSTRUCTIONS=1 ;;
+intel-icl) GENERAL=8 FIXED_INSTRUCTIONS=1 ;;
+intel-hybrid) GENERAL=6 FIXED_INSTRUCTIONS=1 ;;
 *) GENERAL=6 FIXED_INSTRUCTIONS=0 ;;
 esac
 
@@ -26,7 +28,7 @@ watch_registers() {
 
 machine_state() {
 	cat /sys/module/rival/parameters/registers
-	cat /sys/bus/event_source/devices/cpu/rdpmc $WATCHDOG 2>/dev/null || true
+	cat $RDPMC $WATCHDOG 2>/dev/null || true
 }
 
 # perf_counts CPU: what Linux's own driver makes of a million instructions there.
@@ -54,8 +56,11 @@ test_a_full_house_survives() { # except: apple
 	replug_cpu 1
 	suspend_machine
 	expect_eq "$(indexes_of instructions:u | wc -l)" $((GENERAL + FIXED_INSTRUCTIONS))
+	for index in $(indexes_of instructions:u 0); do
+		expect_eq "$(bare-reader "$index" cpu=0 count)" 1000000
+	done
 	for index in $(indexes_of instructions:u); do
-		expect_lines "$(bare-reader "$index" cpu=0 count perf cpu=1 rises sleep rises count)" 2 1000000
+		expect_eq "$(bare-reader "$index" cpu=0 perf cpu=1 rises sleep rises count)" 1000000
 	done
 	for index in $(indexes_of cycles:u); do
 		expect_eq "$(bare-reader "$index" cpu=1 rises sleep rises count)" "$MILLION_CYCLES"
@@ -77,11 +82,19 @@ test_cores_count_different_events() {
 		sort -n | head -n 1)" 0 200000
 }
 
-test_branches_with_counter_mask_and_invert() { # machines: intel amd*
+test_branches_with_counter_mask_and_invert() { # machines: intel* amd*
 	local event=0xc2
-	[ "$MACHINE" != intel ] || event=0xc4
+	case $MACHINE in intel*) event=0xc4 ;; esac
 	enable_counters -e "branches,cpu/event=$event,cmask=1,inv/"
 	expect_eq "$(bare-reader 0 cpu=1 count) $(bare-reader 1 cpu=1 count)" '500000 1500000'
+}
+
+# Linux's handler warns of an overflow that is not perf's, and a warning fails the guest.
+test_an_nmi_after_a_wrap() { # machines: amd-v2
+	insmod "$FILES/rival.ko"
+	enable_counters -e instructions:uk
+	echo wrap >/sys/module/rival/parameters/act
+	expect_eq "$(read_msr 1 0xc0000300) $(core_state 1)" '0 held'
 }
 
 test_divided_cycles_are_undivided() { # machines: arm64 arm64-v8.5
@@ -130,7 +143,7 @@ test_everything_is_put_back() {
 	expect_eq "$(machine_state)" "$before" 'after unloading'
 }
 
-test_the_watchdog_is_named_and_restored() { # machines: intel amd*
+test_the_watchdog_is_named_and_restored() { # machines: intel* amd*
 	local way_out
 	insmod "$FILES/rival.ko"
 	expect_failure insmod /upmu.ko enable=1
@@ -151,10 +164,9 @@ test_the_watchdog_is_named_and_restored() { # machines: intel amd*
 # Its counter is enabled with an interrupt, on both CPUs.
 expect_watchdog_counts() {
 	local cpu msr=0xc0010200 bits=0x530000
-	[ "$MACHINE" != intel ] || msr=0x38d bits=0xb0
+	case $MACHINE in intel*) msr=0x38d bits=0xb0 ;; esac
 	for cpu in 0 1; do
-		dd if=/dev/cpu/$cpu/msr bs=8 count=1 iflag=skip_bytes skip=$((msr)) of=msr 2>/dev/null
-		expect_eq $(($(od -An -tu8 msr) & bits)) $((bits)) "the watchdog's counter on CPU $cpu"
+		expect_eq $(($(read_msr $cpu $msr) & bits)) $((bits)) "the watchdog's counter on CPU $cpu"
 	done
 }
 

@@ -70,6 +70,14 @@ test_hotplug_suspend_and_perf() {
 	expect_lines "$out" 6 "$MILLION_CYCLES"
 }
 
+test_core_that_was_offline_when_the_lease_began() {
+	local online=/sys/devices/system/cpu/cpu1/online
+	echo 0 >$online
+	expect_status 0 leased -e cycles,instructions -- bare-reader "$INSTRUCTIONS_AT" count rises \
+		"sh=echo 1 >$online" cpu=1 rises count cpu=0 rises count
+	expect_lines "$out" 3 1000000
+}
+
 test_others_fault_or_read_0() {
 	[ ! -e $USER_ACCESS ] || echo 1 >$USER_ACCESS
 	leased -- sh -c "while :; do bare-reader $CYCLES_AT cpu=0 count cpu=1 count sleep; done" >counts &
@@ -79,8 +87,8 @@ test_others_fault_or_read_0() {
 	expect_eq "$(sort -u counts)" "$MILLION_CYCLES"
 }
 
-test_others_read_0_where_everyone_may_read() { # machines: intel amd*
-	echo 2 >/sys/bus/event_source/devices/cpu/rdpmc
+test_others_read_0_where_everyone_may_read() { # machines: intel* amd*
+	echo 2 >$RDPMC
 	leased -- sh -c "while :; do bare-reader $CYCLES_AT cpu=0 count cpu=1 count sleep; done" >counts &
 	wait_for test -s counts
 	expect_outsider
@@ -142,7 +150,7 @@ test_sigkill_at_any_stage_frees_the_counters() {
 
 # perf zeroes the watchdog's old counter when the first member comes to a core. Here the freezer
 # wakes it there.
-test_a_first_visit_to_a_core_during_suspend() { # machines: intel
+test_a_first_visit_to_a_core_during_suspend() { # machines: intel*
 	insmod /upmu.ko
 	expect_status 0 taskset 1 upmu run --stop-watchdog -- bare-reader "$CYCLES_AT" count rises \
 		"sh=taskset -p 2 \$PPID && . $FILES/lib.sh && suspend_machine" rises count

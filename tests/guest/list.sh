@@ -40,7 +40,8 @@ test_list_knows_what_an_arm_core_lacks() { # machines: arm64
 	expect_match "$out" '"config": "0x70"'
 }
 
-test_list_has_the_models_own_events() { # machines: intel amd amd-v2
+# Debian 12's libpfm4 is older than Alder Lake.
+test_list_has_the_models_own_events() { # machines: intel intel-icl amd amd-v2
 	expect_status 0 upmu list retired
 	expect_match "$out" '^(INST_RETIRED:ANY_P|RETIRED_INSTRUCTIONS) +libpfm4 +yes'
 }

@@ -2,6 +2,9 @@
 # shellcheck shell=dash disable=SC2154
 # upmu profile counts a function's instructions exactly, from every source.
 
+# A call that moves to another type of core is flagged, so stay on one.
+case $MACHINE in intel-hybrid | arm64-biglittle | apple) taskset -p 2 $$ >/dev/null ;; esac
+
 # column NAME FUNCTION [OPTION]...: that column of the function's rows, on one line.
 column() {
 	local name="$1" function="$2"

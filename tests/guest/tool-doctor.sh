@@ -1,9 +1,9 @@
 # SPDX-License-Identifier: MIT
 # shellcheck shell=dash disable=SC2154 # lib.sh sets out and err
-# machines: arm64 intel amd*
+# machines: arm64 intel* amd*
 # The doctor on real kernels, and the tool in a container.
 
-test_doctor_counts_the_loop_through_each_source() { # machines: arm64 arm64-v8.5 intel amd*
+test_doctor_counts_the_loop_through_each_source() { # machines: arm64 arm64-v8.5 intel* amd*
 	# As in the build folder.
 	mkdir bin
 	cp /usr/bin/upmu bin
@@ -11,7 +11,7 @@ test_doctor_counts_the_loop_through_each_source() { # machines: arm64 arm64-v8.5
 	expect_status 1 bin/upmu doctor
 	expect_match "$out" "cure: run 'sudo insmod $PWD/upmu.ko'"
 	expect_match "$out" '^ok +loop: CPU 0-1: .* through perf-'
-	case $MACHINE in intel | amd*) expect_match "$out" '^note +watchdog' ;; esac
+	case $MACHINE in intel* | amd*) expect_match "$out" '^note +watchdog' ;; esac
 	echo 3 >/proc/sys/kernel/perf_event_paranoid
 	expect_status 1 as_nobody upmu doctor
 	expect_match "$out" '^problem +paranoid: .* is 3'
@@ -48,7 +48,7 @@ test_doctor_names_seccomp() {
 }
 
 # The emulated CPUs do not claim an invariant TSC, so Linux's choice of clock decides.
-test_doctor_names_a_tsc_that_linux_distrusts() { # machines: intel amd*
+test_doctor_names_a_tsc_that_linux_distrusts() { # machines: intel* amd*
 	local file=/sys/devices/system/clocksource/clocksource0/current_clocksource
 	wait_for grep -qx tsc $file
 	expect_match "$(upmu doctor)" '^ok +ticks'
@@ -58,9 +58,9 @@ test_doctor_names_a_tsc_that_linux_distrusts() { # machines: intel amd*
 	expect_match "$out" '^note +ticks: the TSC is not invariant'
 }
 
-test_doctor_names_a_closed_rdpmc() { # machines: intel amd*
+test_doctor_names_a_closed_rdpmc() { # machines: intel* amd*
 	insmod /upmu.ko
-	echo 0 >/sys/bus/event_source/devices/cpu/rdpmc
+	echo 0 >$RDPMC
 	expect_status 1 upmu doctor
 	expect_match "$out" '^problem +rdpmc: sysfs rdpmc is 0'
 }
@@ -90,7 +90,7 @@ test_doctor_blames_a_pinned_event() {
 	retake
 }
 
-test_doctor_blames_the_watchdog() { # machines: intel amd*
+test_doctor_blames_the_watchdog() { # machines: intel* amd*
 	insmod /upmu.ko
 	echo 0 >/sys/devices/system/cpu/cpu1/online
 	echo 0 >/proc/sys/kernel/nmi_watchdog
@@ -101,17 +101,17 @@ test_doctor_blames_the_watchdog() { # machines: intel amd*
 	retake
 }
 
-test_doctor_blames_the_msr_driver() { # machines: intel amd*
+test_doctor_blames_the_msr_driver() { # machines: intel* amd*
 	enable_counters
-	[ "$MACHINE" = intel ] && select=0x38d || select=0xc0010200
+	case $MACHINE in intel*) select=0x38d ;; *) select=0xc0010200 ;; esac
 	head -c 8 /dev/zero | dd of=/dev/cpu/1/msr bs=8 oflag=seek_bytes seek=$((select)) conv=notrunc
 	expect_dead registers 'something else wrote'
 	retake
 }
 
-test_doctor_blames_a_changed_setting() { # machines: intel amd*
+test_doctor_blames_a_changed_setting() { # machines: intel* amd*
 	enable_counters
-	echo 1 >/sys/bus/event_source/devices/cpu/rdpmc
+	echo 1 >$RDPMC
 	expect_dead access 'sysfs rdpmc'
 	retake
 }

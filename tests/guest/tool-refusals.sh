@@ -1,11 +1,11 @@
 # SPDX-License-Identifier: MIT
 # shellcheck shell=dash disable=SC2154 # lib.sh sets out and err
-# machines: arm64 intel amd*
+# machines: arm64 intel* amd*
 # Bad input and missing privilege get one sentence with the cause and the cure, and change nothing.
 
 everything() {
 	upmu status --json 2>&1 || :
-	cat /proc/sys/kernel/nmi_watchdog /sys/bus/event_source/devices/cpu/rdpmc 2>&1 || :
+	cat /proc/sys/kernel/nmi_watchdog $RDPMC 2>&1 || :
 }
 
 # refused PATTERN COMMAND...
@@ -41,7 +41,7 @@ test_bad_events() {
 	case $MACHINE in
 	arm64*) both_refuse 'cache-misses' -e cycles,cache-misses ;;
 	amd*) both_refuse 'bus-cycles' -e cycles,bus-cycles ;;
-	intel) both_refuse 'extra register' -e cpu/event=0xb7,umask=1,offcore_rsp=0x10001/ ;;
+	intel*) both_refuse 'extra register' -e cpu/event=0xb7,umask=1,offcore_rsp=0x10001/ ;;
 	esac
 }
 
@@ -73,9 +73,9 @@ test_limit_of_leases() { # machines: arm64-v8.5
 	wait_for rmmod upmu
 }
 
-test_rdpmc_forbidden() { # machines: intel amd*
+test_rdpmc_forbidden() { # machines: intel* amd*
 	insmod /upmu.ko
-	echo 0 >/sys/bus/event_source/devices/cpu/rdpmc
+	echo 0 >$RDPMC
 	both_refuse 'sysfs rdpmc is 0; write 1'
 }
 

@@ -1,25 +1,25 @@
 # SPDX-License-Identifier: MIT
 # shellcheck shell=dash disable=SC2154 # lib.sh sets out and err
-# machines: arm64 intel amd*
+# machines: arm64 intel* amd*
 # What enable, disable, status and run print and do.
 
-# cell EVENT COLUMN: from the table in $out.
+# cell EVENT COLUMN: from the table in $out, once for types of core that agree.
 cell() {
-	echo "$out" | awk -v event="$1" -v column="$2" '$3 == event { print $column }'
+	echo "$out" | awk -v event="$1" -v column="$2" '$3 == event { print $column }' | uniq | xargs
 }
 
 one_line() {
 	echo "$out" | tr -d ' \n'
 }
 
-test_enable_prints_indexes_and_changes() { # machines: arm64 arm64-v8.5 intel amd*
+test_enable_prints_indexes_and_changes() { # machines: arm64 arm64-v8.5 intel* amd*
 	expect_status 0 enable_counters
 	case $MACHINE in
 	arm64*) expect_eq "$(cell cycles:u 4) $(cell cycles:u 6)" '31 PMCCNTR_EL0' ;;
-	intel) expect_eq "$(cell cycles:u 4) $(cell cycles:u 6)" '0x40000001 FIXED_CTR1' ;;
+	intel*) expect_eq "$(cell cycles:u 4) $(cell cycles:u 6)" '0x40000001 FIXED_CTR1' ;;
 	amd*) expect_eq "$(cell cycles:u 4) $(cell cycles:u 6)" '0 PERF_CTR0' ;;
 	esac
-	expect_eq "$(cell instructions:u 1) $(cell instructions:u 7)" '0-1 machine-wide'
+	expect_match "$(cell instructions:u 1) $(cell instructions:u 7)" '^0[- ]1 machine-wide$'
 	expect_match "$out" '^Filters: :u counts user mode only'
 	expect_match "$out" '^Changed: every process may read'
 	printed=$out
@@ -34,7 +34,7 @@ test_enable_prints_indexes_and_changes() { # machines: arm64 arm64-v8.5 intel am
 	expect_match "$out" '^0-1 .* free$'
 }
 
-test_enable_prints_x86_settings() { # machines: intel amd*
+test_enable_prints_x86_settings() { # machines: intel* amd*
 	insmod /upmu.ko
 	expect_status 1 upmu enable
 	expect_match "$err" 'watchdog.*; .*--stop-watchdog'
@@ -73,7 +73,7 @@ test_watch_shows_each_change_once_and_ends_with_the_module() {
 }
 
 last_shows_only_lease_1() {
-	[ "$(tac log | sed '/^At /q' | grep -o 'lease [0-9]')" = 'lease 1' ]
+	[ "$(tac log | sed '/^At /q' | grep -o 'lease [0-9]' | uniq)" = 'lease 1' ]
 }
 
 # The second lease finds the cores held, and changes none of them.
@@ -104,7 +104,7 @@ test_json_and_help() {
 }
 
 # shellcheck disable=SC2016 # the command's shell expands these
-test_run_tells_the_command_its_counters() { # machines: arm64 arm64-v8.5 intel amd*
+test_run_tells_the_command_its_counters() { # machines: arm64 arm64-v8.5 intel* amd*
 	insmod /upmu.ko
 	expect_status 0 upmu run --stop-watchdog -C 1 -e instructions:uk,cycles --user nobody -- \
 		sh -c 'echo "$UPMU_COUNTERS|$(id -u)|$USER"; grep Cpus_allowed_list /proc/self/status; upmu status'
@@ -142,7 +142,7 @@ test_others_see_no_events_of_a_lease() {
 	upmu run --stop-watchdog -- sh -c ': >started; exec sleep 1000' 2>/dev/null &
 	wait_for test -e started
 	expect_status 0 as_nobody upmu status
-	expect_match "$out" '^0-1 .* a lease that only'
+	expect_match "$out" '^(0-)?1 .* a lease that only'
 	expect_no_match "$out" 'cycles|pid'
 	expect_status 0 upmu status
 	expect_match "$out" 'cycles:u .* lease [0-9]+: pid'
