@@ -126,9 +126,6 @@ static int lease_what_fits(struct upmu *u, uint32_t wanted, bool dry_runs)
 		error = request_lease(u, taken | 1U << i, dry_runs);
 		if (!error)
 			taken |= 1U << i;
-		else if (error == -ENODEV && taken)
-			/* The hypervisor backs no more, so the event may do in another pass. */
-			upmu_handle_miss(u, 1U << i, -ENOSPC);
 		else if (blames_an_event(error))
 			upmu_handle_miss(u, 1U << i, error);
 		else
