@@ -73,8 +73,10 @@ static int new_handle(struct upmu **handle, const char *events, const struct upm
 	struct upmu *u = calloc(1, sizeof(*u));
 	int error;
 
-	if (!u)
-		return upmu_fail(ENOMEM, UPMU_NO_MEMORY);
+	if (!u) {
+		upmu_fail(ENOMEM, UPMU_NO_MEMORY);
+		return -ENOMEM;
+	}
 	error = options ? copy_options(&u->options, options) : 0;
 	if (!error)
 		error = upmu_events_parse(&u->events, events ? events : "cycles,instructions");

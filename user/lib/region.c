@@ -96,11 +96,14 @@ static void settle_hardware(struct upmu_sample *s, const struct upmu_snapshot *s
 	const struct upmu_region *r = upmu_region_of(s);
 	const struct upmu_group *group = r->group;
 	const struct upmu *u = group->u;
-	uint32_t flags = r->start.flags, dead = group->dead;
+	uint32_t flags, dead = group->dead;
 	bool suspect = false;
 
-	if (!flags)
-		flags = u->source->settle(group, &r->start, stop, s->value);
+	if (r->start.flags) {
+		invalidate_events(s, u->hardware, r->start.flags);
+		return;
+	}
+	flags = u->source->settle(group, &r->start, stop, s->value);
 	if (!(flags & ~(KEEPS_VALUE | UPMU_F_WRAPPED))) {
 		upmu_for_each_event(i, u->hardware) {
 			uint64_t count = s->value[i];
