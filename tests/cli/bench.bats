@@ -43,7 +43,7 @@ trace() {
 @test "the table has wall and CPU time, rates, and the source of each" {
 	run -0 --separate-stderr "$sample" -f '^work/0$'
 	[[ ${lines[0]} =~ ^benchmark\ +wall\ +\+/-\ +min\ +cpu\ .*items\ +bytes\ +samples\ +dropped$ ]]
-	[[ ${lines[1]} =~ ^work/0\ +[0-9.]+\ [nu]s.*\ [kM]/s\ +[0-9.]+\ [MG]B/s ]]
+	[[ ${lines[1]} =~ ^work/0\ +[0-9.]+\ [nu]s.*\ [kMG]/s\ +[0-9.]+\ [MGT]B/s ]]
 	[[ $output =~ 'Clocks: wall is '(CLOCK_MONOTONIC|[0-9.]+' MHz ticks (not cycles)') ]]
 	[[ $output$stderr != *$'\e'* ]]
 }
@@ -62,7 +62,7 @@ trace() {
 	local keys='[paths | map(if type == "number" then 0 else . end) | select(.[0:2] != ["context", "caches"]) |
 		select(.[0] != "warnings" and (.[3] // "real_time") == "real_time" and length < 6 and .[2] != "ipc")]'
 	"$sample" -f '^work/0$' --json now.json
-	jq -en --slurpfile old "$top/tests/harness/version1.json" --slurpfile new now.json \
+	jq_true -n --slurpfile old "$top/tests/harness/version1.json" --slurpfile new now.json \
 		"(\$old[0] | del(.context.ticks_per_second) | $keys) - (\$new[0] | $keys) == []"
 }
 
@@ -155,8 +155,9 @@ trace() {
 }
 
 @test "it warns of an empty loop and of other threads, and not of honest work" {
+	# Fixed work has no long loop, in which a stall of the machine would pass for a rare cost.
 	local check=('[.warnings[] | select(.code == "optimised-away").benchmark] == ["empty"] and
-		all(.warnings[]; .code != "threads")' -f '^(empty|work/0)$' --samples 30)
+		all(.warnings[]; .code != "threads")' -f '^(empty|work/0)$' -n 16384 --samples 30)
 	# The warning rests on times, which a busy sibling thread can spoil.
 	holds "${check[@]}" || holds "${check[@]}" || holds "${check[@]}"
 	holds 'any(.warnings[]; .code == "threads")' -f '^threads$'
