@@ -417,6 +417,24 @@ interrupted() {
 	[[ $(<a.count) == 62 ]]
 }
 
+@test "--run gives a rare cost the time to show, and is brief without one" {
+	jq "$(marked rare-cost real_time) | .benchmarks[0].metrics.real_time.mean = 3 * .benchmarks[0].real_time" old.json >rare.json
+	program a 0
+	cat >>a <<-'EOF'
+		echo "$UPMU_BENCH_OPTIONS" >>options
+		cp old.json "${out#*=}"
+	EOF
+	program b 0
+	cat >>b <<-'EOF'
+		case $UPMU_BENCH_OPTIONS in *'--max-time 2ms'*) cp old.json "${out#*=}" ;; *) cp rare.json "${out#*=}" ;; esac
+	EOF
+	holds 3 '.new.runs == 30 and (row("real_time") | (.change | near(2)) and .reason == "by the mean")' \
+		--run --max-pairs 30 --fail-above time=50% a b
+	rm options
+	holds 0 '.new.runs == 30' --run --max-pairs 30 a a
+	[[ $(grep -c -e '--max-time 2ms' options) == 60 && $(wc -l <options) == 62 ]]
+}
+
 @test "--run sees a Google Benchmark program's other processes, though its results do not show them" {
 	[[ -r /proc/self/schedstat ]] || skip 'the kernel keeps no schedstat'
 	google result.json 'entry("a"; 5)'

@@ -27,9 +27,9 @@ test_files_show_one_instruction() {
 
 test_pairs_show_one_instruction() {
 	make_programs
-	expect_status 0 upmu compare --run --max-pairs 30 -e instructions ./same ./same
+	expect_status 0 upmu compare --run --max-pairs 30 -e instructions ./same ./same -- --max-time 2ms
 	expect_match "$out" 'instructions:u .* 0% +exact +same$'
-	expect_status 0 upmu compare --run --max-pairs 30 -e instructions ./same ./more
+	expect_status 0 upmu compare --run --max-pairs 30 -e instructions ./same ./more -- --max-time 2ms
 	expect_match "$out" 'instructions:u .* \+0\.10% +exact +more$'
 }
 

@@ -71,6 +71,7 @@ struct comparison {
 	int looks; /* how often the data may be judged */
 	bool other_cpu, other_reset; /* then nothing of the two sides can be compared */
 	bool unpinned; /* --run found threads, and let the programs use every CPU */
+	bool thorough; /* --run found a rare cost, and gave every process the time to meet it */
 	json_t *warnings, *failures; /* arrays of sentences */
 	char *last_words; /* what a program that failed wrote to standard error */
 };

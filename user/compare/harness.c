@@ -141,6 +141,7 @@ static int read_benchmark(const struct compare_reader *reader, const struct comp
 				  compare_waited(reader, entry->name, ns[0] / ns[1], WAITED_RATIO);
 	if (flaws & FLAW_ELSEWHERE || has_mark(entry->json, MARK_ELSEWHERE))
 		reader->side->threads_pinned |= compare_number(context, "pinned_cpu") >= 0;
+	reader->side->rare_cost |= has_mark(entry->json, MARK_RARE_COST);
 
 	for (size_t i = 0; i < ARRAY_SIZE(clocks); i++) {
 		const json_t *metric =

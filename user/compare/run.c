@@ -30,7 +30,10 @@
 #include "lib/error.h"
 
 /* Enough for a median that one disturbance does not move; more pairs buy more than longer runs. */
-#define BRIEF "--warmup 1ms --sample-time 125us --max-time 2ms --min-turns 1"
+#define SAMPLING "--warmup 1ms --sample-time 125us --min-turns 1"
+#define BRIEF "2ms"
+/* The harness's own default, whose long loops meet a rare cost. */
+#define THOROUGH "30ms"
 
 /* Of a program's standard error. */
 #define MOST_SAID 65536
@@ -40,6 +43,7 @@ struct pair_runner {
 	struct comparison *c;
 	char *users_options;
 	unsigned short random[3];
+	bool surveyed; /* the first pair, which is thorough, is over */
 	struct upmu_map lines[SIDES]; /* the kinds that have been passed on */
 };
 
@@ -225,6 +229,26 @@ static int run_once(struct pair_runner *r, int s)
 	return err;
 }
 
+/* Returns whether the pair just run calls for other options. */
+static bool adapt_options(struct pair_runner *r)
+{
+	struct comparison *c = r->c;
+	const struct compare_side *old = &c->side[OLD], *new = &c->side[NEW];
+	bool changed = false;
+
+	/* On one CPU, threads would take turns, and the wall time would not be the program's. */
+	if (!c->unpinned && (old->threads_pinned || new->threads_pinned))
+		c->unpinned = changed = true;
+	if (!r->surveyed) {
+		r->surveyed = true;
+		c->thorough = old->rare_cost || new->rare_cost;
+		/* Only the harness takes these options, and only it names a reset mode. */
+		if (!c->thorough && (old->reset || new->reset))
+			changed = true;
+	}
+	return changed;
+}
+
 static int run_pair(struct pair_runner *r)
 {
 	struct compare_side *side = r->c->side;
@@ -236,7 +260,9 @@ static int run_pair(struct pair_runner *r)
 	sched_getaffinity(0, sizeof(allowed), &allowed);
 	if (!r->c->unpinned)
 		cpu = upmu_word("%d", upmu_cpuinfo_best_cpu("", &allowed, sched_getcpu()));
-	options = upmu_xasprintf(BRIEF " --cpu %s %s", cpu.text, r->users_options);
+	options = upmu_xasprintf(SAMPLING " --max-time %s --cpu %s %s",
+				 r->surveyed && !r->c->thorough ? BRIEF : THOROUGH, cpu.text,
+				 r->users_options);
 	setenv(OPTIONS_VARIABLE, options, 1);
 	free(options);
 	error = run_once(r, first);
@@ -246,9 +272,7 @@ static int run_pair(struct pair_runner *r)
 		return upmu_fail(
 			EINVAL,
 			"one of the programs wrote several runs at once; make it write one");
-	/* On one CPU, threads would take turns, and the wall time would not be the program's. */
-	if (!error && !r->c->unpinned && (side[OLD].threads_pinned || side[NEW].threads_pinned)) {
-		r->c->unpinned = true;
+	if (!error && adapt_options(r)) {
 		compare_side_free(&side[OLD]);
 		compare_side_free(&side[NEW]);
 	}

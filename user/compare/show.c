@@ -130,8 +130,8 @@ void compare_print(FILE *out, const struct comparison *c)
 	upmu_table_print(out, &table);
 	upmu_table_free(&table);
 	if (c->options->run)
-		fprintf(out, "\nFrom %zu pairs of processes%s; \"same\" is within %g%%.",
-			c->side[OLD].runs,
+		fprintf(out, "\nFrom %zu pairs of processes%s%s; \"same\" is within %g%%.",
+			c->side[OLD].runs, c->thorough ? ", long enough for a rare cost" : "",
 			c->unpinned ? ", not pinned since they have threads" : "",
 			100 * c->options->threshold);
 	else

@@ -65,6 +65,7 @@ struct compare_side {
 	struct upmu_map events; /* by a counter's name: whether it is an event's */
 	char *model, *caches, *reset; /* NULL if not known */
 	bool threads_pinned; /* a benchmark has other threads, and the harness kept to one CPU */
+	bool rare_cost; /* the harness found one in some benchmark */
 };
 
 /* Each returns NULL if there is none. A NULL benchmark has no series. */
