@@ -353,6 +353,21 @@ interrupted() {
 	gate_fails 'another CPU model' -f sum --fail-above time=1% google.json new.json
 }
 
+@test "a baseline that trimmed the heap is compared wherever that costs nothing" {
+	local verdicts='[row("real_time", "cycles:u", "instructions:u").verdict]'
+	jq '.context.reset = "cleanup" | .benchmarks[0].metrics["instructions:u"].median = 8' old.json >new.json
+	holds 3 "$verdicts"' == ["incomparable", "incomparable", "more"] and (.failures | length) == 1 and
+		any(.warnings[]; contains("give both --reset light"))' --fail-above instructions=1% old.json new.json
+	holds 0 "$verdicts"' == ["incomparable", "incomparable", "fewer"]' --fail-above instructions=1% new.json old.json
+	gate_fails 'real_time is incomparable (--reset light may add page faults)' --fail-above time=9% old.json new.json
+	jq '.benchmarks[0].metrics["page-faults"] = {status: "ok", median: 0}' old.json >counted.json
+	holds 0 "$verdicts"' == ["inconclusive", "same", "more"]' counted.json new.json
+	jq '.benchmarks[0] += {steady_time: 9, marks: []}' old.json >steady.json
+	holds 0 "$verdicts"' == ["inconclusive", "same", "more"]' steady.json new.json
+	jq "$(marked page-faults real_time)" steady.json >faults.json
+	holds 0 "$verdicts"' == ["incomparable", "incomparable", "more"]' faults.json new.json
+}
+
 @test "--run takes 30 pairs in random order when that decides" {
 	program a '1000 + n * 7 % 10'
 	program b '1100 + n * 3 % 10'

@@ -70,6 +70,7 @@ struct comparison {
 	size_t rows;
 	int looks; /* how often the data may be judged */
 	bool other_cpu, other_reset; /* then nothing of the two sides can be compared */
+	bool one_trims; /* the reset modes differ only in that one trims the heap */
 	bool unpinned; /* --run found threads, and let the programs use every CPU */
 	bool thorough; /* --run found a rare cost, and gave every process the time to meet it */
 	json_t *warnings, *failures; /* arrays of sentences */

@@ -84,16 +84,29 @@ static void allow_for_interrupts(struct compare_value *value, const json_t *entr
 	}
 }
 
-static bool counts_interrupts(const struct compare_reader *reader, const json_t *metric)
+/* Trimming the heap costs nothing if the samples are known to have taken no page faults for it. */
+static bool pays_for_trim(const struct compare_reader *reader, const json_t *entry)
 {
-	return upmu_json_says(json_object_get(reader->root, "context"), "architecture", "x86_64") &&
-	       (upmu_json_says(metric, "event", "instructions") ||
-		upmu_json_says(metric, "event", "branches"));
+	const json_t *faults = json_object_get(json_object_get(entry, "metrics"), "page-faults");
+
+	if (!upmu_json_says(json_object_get(reader->root, "context"), "reset", "light") ||
+	    compare_number(faults, "median") == 0)
+		return false;
+	/* Only a run that timed a plain loop can have the mark. */
+	return !json_object_get(entry, "steady_time") || has_mark(entry, MARK_PAGE_FAULTS);
+}
+
+static bool counts_code(const json_t *metric)
+{
+	return upmu_json_says(metric, "event", "instructions") ||
+	       upmu_json_says(metric, "event", "branches");
 }
 
 static int read_events(const struct compare_reader *reader, const struct compare_entry *entry,
 		       struct compare_benchmark *benchmark, unsigned int flaws, double wall_ns)
 {
+	bool x86 =
+		upmu_json_says(json_object_get(reader->root, "context"), "architecture", "x86_64");
 	const char *key;
 	json_t *metric;
 
@@ -113,7 +126,10 @@ static int read_events(const struct compare_reader *reader, const struct compare
 		value->exact = json_is_true(json_object_get(metric, "exact"));
 		value->flaws = flaws;
 		apply_marks(value, entry->json, metric, scale);
-		if (counts_interrupts(reader, metric))
+		/* A page fault is the kernel's work. */
+		if (counts_code(metric) && upmu_json_says(metric, "filter", "u"))
+			value->flaws &= ~FLAW_TRIMMED;
+		if (x86 && counts_code(metric))
 			allow_for_interrupts(value, entry->json, metric, wall_ns);
 		/* A cost that fewer than half of the samples bear leaves the median on the floor. */
 		if (!ns && !value->exact && median == compare_number(metric, "min"))
@@ -130,7 +146,7 @@ static int read_benchmark(const struct compare_reader *reader, const struct comp
 		compare_benchmark_add(reader->side, entry->name, entry->ordinal);
 	const json_t *context = json_object_get(reader->root, "context");
 	double ns[ARRAY_SIZE(clocks)];
-	unsigned int flaws = 0;
+	unsigned int flaws = 0, trimmed = pays_for_trim(reader, entry->json) ? FLAW_TRIMMED : 0;
 
 	for (size_t i = 0; i < ARRAY_SIZE(clocks); i++) {
 		if (compare_clock(reader, entry, clocks[i], &ns[i]))
@@ -154,11 +170,11 @@ static int read_benchmark(const struct compare_reader *reader, const struct comp
 		series = compare_series_add(benchmark, clocks[i]);
 		series->time = true;
 		value = compare_value_add(reader->side, series, ns[i]);
-		value->flaws = strcmp(clocks[i], "cpu_time") ? 0 : flaws;
+		value->flaws = strcmp(clocks[i], "cpu_time") ? trimmed : flaws | trimmed;
 		apply_marks(value, entry->json, metric,
 			    compare_ns_in(upmu_json_string(metric, "unit")));
 	}
-	return read_events(reader, entry, benchmark, flaws, ns[0]);
+	return read_events(reader, entry, benchmark, flaws | trimmed, ns[0]);
 }
 
 static const char *text_or(const json_t *object, const char *key, const char *otherwise)

@@ -29,6 +29,13 @@ static bool differ(const char *a, const char *b)
 	return a && b && strcmp(a, b) != 0;
 }
 
+static bool has_modes(const struct compare_side *old, const struct compare_side *new,
+		      const char *in_old, const char *in_new)
+{
+	return old->reset && new->reset && !strcmp(old->reset, in_old) &&
+	       !strcmp(new->reset, in_new);
+}
+
 static void set_verdict(struct compare_row *row, enum compare_verdict verdict,
 			struct upmu_word reason)
 {
@@ -165,6 +172,10 @@ static void weigh_row(struct compare_row *row, const struct comparison *c)
 	else if (c->other_cpu || c->other_reset)
 		set_verdict(row, VERDICT_INCOMPARABLE,
 			    upmu_word("another %s", c->other_cpu ? "CPU model" : "--reset mode"));
+	else if (c->one_trims && (count_flawed(row->series[OLD], FLAW_TRIMMED) ||
+				  count_flawed(row->series[NEW], FLAW_TRIMMED)))
+		set_verdict(row, VERDICT_INCOMPARABLE,
+			    upmu_word("--reset light may add page faults"));
 	else if (row->series[OLD]->time != row->series[NEW]->time)
 		set_verdict(row, VERDICT_INCOMPARABLE, upmu_word("another unit"));
 	row->change.center = compare_relative(row->value[NEW] - row->value[OLD], row->value[OLD]);
@@ -183,7 +194,9 @@ void compare_judge(struct comparison *c)
 	/* Google Benchmark names no model, but other caches give another one away. */
 	c->other_cpu = old->model && new->model ? differ(old->model, new->model) :
 						  differ(old->caches, new->caches);
-	c->other_reset = differ(old->reset, new->reset);
+	c->one_trims =
+		has_modes(old, new, "light", "cleanup") || has_modes(old, new, "cleanup", "light");
+	c->other_reset = differ(old->reset, new->reset) && !c->one_trims;
 	c->rows = 0;
 	for (int s = OLD; s < SIDES; s++) {
 		for (size_t i = 0; i < c->side[s].benchmarks; i++) {

@@ -72,6 +72,11 @@ void compare_warn(const struct comparison *c)
 		compare_say(warnings,
 			    "OLD was run with --reset %s, and NEW with %s; give both the same",
 			    old->reset, new->reset);
+	else if (c->one_trims)
+		compare_say(
+			warnings,
+			"OLD was run with --reset %s, and NEW with %s; light, the default of release 1.0, trims the heap, which adds page faults and a few instructions to code that allocates; measure both anew, or give both --reset light",
+			old->reset, new->reset);
 	else if (!c->options->run && c->options->gates && !(old->model && new->model))
 		compare_say(warnings,
 			    "%s does not name its CPU model, so that could not be checked",

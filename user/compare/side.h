@@ -12,6 +12,7 @@ enum compare_flaw {
 	FLAW_FLAGGED = 1 << 0, /* its samples were disturbed */
 	FLAW_ELSEWHERE = 1 << 1, /* it leaves out work that other threads or processes did */
 	FLAW_WAITED = 1 << 2, /* it may do so: the thread spent much of its time off the CPU */
+	FLAW_TRIMMED = 1 << 3, /* it may hold the page faults that --reset light causes */
 };
 
 /* What one run found. Times are in ns. */
