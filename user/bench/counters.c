@@ -136,7 +136,8 @@ int upmu_counters_open(struct upmu_run *run, int pass)
 		metric->source = upmu_source_name(upmu_source(run->counters));
 		metric->scope = upmu_scope_name(*metric->filter ? upmu_scope(run->counters) :
 								  UPMU_SCOPE_THREAD);
-		counted += !missing;
+		if (!missing)
+			counted++;
 	}
 	if (!counted)
 		upmu_counters_close(run);

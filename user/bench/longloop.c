@@ -114,7 +114,9 @@ void upmu_longloop_run(struct upmu_bench *b)
 		return;
 	}
 	doubtful |= upmu_faults_cost(b, b->steady_faults);
-	if (doubtful ? least_ns > MOST_NS : length_ns < fmax(least_ns, LEAST_NS))
+	if (doubtful && least_ns > MOST_NS)
+		return;
+	if (!doubtful && length_ns < fmax(least_ns, LEAST_NS))
 		return;
 	if (upmu_call_set_up(b) && upmu_call_body(b, b->batch, CALL_STEADY, &reading))
 		run_loops(b, size_first_loop(b, fmax(length_ns, LEAST_NS)));

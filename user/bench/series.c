@@ -108,7 +108,8 @@ void upmu_series_summarize(const struct upmu_series *series, double least_probe_
 	size_t clean = 0;
 
 	for (size_t i = 0; i < series->count; i++) {
-		clean += upmu_summary_uses(&s, &series->point[i]);
+		if (upmu_summary_uses(&s, &series->point[i]))
+			clean++;
 		s.flags |= series->point[i].flags;
 	}
 	s.disturbed = clean < ENOUGH_CLEAN && 2 * clean < series->count;
@@ -120,7 +121,8 @@ void upmu_series_summarize(const struct upmu_series *series, double least_probe_
 			s.flags |= POINT_SLOWED;
 		if (!upmu_summary_uses(&s, point))
 			continue;
-		s.turns += !last || last->turn != point->turn;
+		if (!last || last->turn != point->turn)
+			s.turns++;
 		s.sorted[s.used++] = point->value;
 		last = point;
 	}

@@ -147,9 +147,11 @@ static int warm_ups_in_turn(const struct upmu_bench *b, int samples, bool displa
 	if (!o->warmup_ns || o->reset == RESET_HEAVY)
 		return 0;
 	/* Fresh memory from a set-up costs even a long batch dearly. */
-	if (b->batch_ns >= LONG_BATCH_NS)
-		return displaced && upmu_faults_matter(b, b->first_faults / (double)b->batch) ? 1 :
-												0;
+	if (b->batch_ns >= LONG_BATCH_NS) {
+		double faults = b->first_faults / (double)b->batch;
+
+		return displaced && upmu_faults_matter(b, faults) ? 1 : 0;
+	}
 	/*
 	 * Fixed work has no long loop. With two calls a turn, a cost that comes every 2^20 iterations
 	 * might fall in the warm-up every time; with three it cannot.

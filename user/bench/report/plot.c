@@ -114,7 +114,9 @@ static int by_argument(const void *a, const void *b)
 {
 	int64_t x = ((const struct plot_dot *)a)->b->arg, y = ((const struct plot_dot *)b)->b->arg;
 
-	return (x > y) - (x < y);
+	if (x < y)
+		return -1;
+	return x > y ? 1 : 0;
 }
 
 static double amount_of(const struct upmu_bench *b)
@@ -173,8 +175,8 @@ static void put_time_labels(FILE *out, const struct plot_axis *x, const struct p
 {
 	for (int i = 0; i <= MOST_LABELS; i++) {
 		double value = y->logarithmic ? y->low * pow(step, i) : step * i;
-		int own = unit < 0 ? upmu_format_unit(y->logarithmic ? value * 1.001 : y->high) :
-				     unit;
+		double largest = y->logarithmic ? value * 1.001 : y->high;
+		int own = unit < 0 ? upmu_format_unit(largest) : unit;
 
 		if (value > y->high * 1.001)
 			break;
