@@ -48,8 +48,9 @@ static bool skips_function(struct thread *t, const struct prof_module *module, u
 
 	if (!module->choice)
 		return false;
-	return choice->skip_others != !!bsearch(&address, choice->exception, choice->count,
-						sizeof(address), compare_addresses);
+	if (bsearch(&address, choice->exception, choice->count, sizeof(address), compare_addresses))
+		return !choice->skip_others;
+	return choice->skip_others;
 }
 
 /* A zone's name is in no symbol table, so the runtime writes it down. */

@@ -105,7 +105,7 @@ static void leave_bridge(struct thread *t)
 static void stop_counters(struct thread *t, struct level *level, enum operation op)
 {
 	uint32_t invalid = UINT32_MAX, flags = UPMU_F_MISSING;
-	const int64_t *cost = t->costs.counts[op == OP_EXIT];
+	const int64_t *cost = t->costs.counts[op == OP_EXIT ? OP_EXIT : OP_ENTER];
 
 	if (t->handle) {
 		flags = upmu_stop(t->handle, &level->sample);

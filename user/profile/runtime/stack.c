@@ -112,7 +112,8 @@ static unsigned int pop_above(struct thread *t, const struct frame *frame)
 	unsigned int calls = 0;
 
 	while (t->top > frame) {
-		calls += is_call(t->top);
+		if (is_call(t->top))
+			calls++;
 		pop_frame(t);
 	}
 	return calls;
