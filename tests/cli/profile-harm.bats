@@ -31,19 +31,24 @@ both_plugins_are_counted() {
 }
 
 @test "the program's descriptors and their limit stay its own" {
-	ulimit -n 48
-	neighbours descriptors 60 >alone
-	grep -q 'offset 0, child 0' alone
-	for events in page-faults cpu-migrations,task-clock; do
-		profile -e $events -- neighbours descriptors 60 >profiled
-		cmp alone profiled
-		is 61 calls leaf
+	for limit in -Sn -n; do
+		ulimit $limit 48
+		neighbours descriptors 60 >alone
+		grep -q 'offset 0, child 0' alone
+		for events in page-faults cpu-migrations,task-clock; do
+			profile -e $events -- neighbours descriptors 60 >profiled
+			cmp alone profiled
+			is 61 calls leaf
+			[ $limit = -n ] || holds 'all(.notes[]; test("descriptors") | not)'
+		done
 	done
 }
 
 @test "the file and the threads take little address space" {
-	read -r _ alone < <(neighbours spacious 100)
-	read -r before after < <(profile -e page-faults -- neighbours spacious 100)
+	neighbours spacious 100 >alone
+	profile -e page-faults -- neighbours spacious 100 >profiled
+	read -r _ alone <alone
+	read -r before after <profiled
 	is 100 calls leaf
 	# The stacks take 25 MiB. A sanitizer reserves terabytes as it starts.
 	[ $((after - before)) -lt 80 ]

@@ -8,6 +8,8 @@ SOURCES=$BATS_TEST_DIRNAME/profile
 PATH=$BUILD/bin:$BATS_FILE_TMPDIR:$PATH
 
 setup() {
+	# Counters need descriptors between the two limits, whichever ones were inherited.
+	ulimit -Sn 512
 	cd "$BATS_TEST_TMPDIR" || return
 }
 

@@ -246,7 +246,7 @@ serve() {
 	(ulimit -f 2048 && record --max-size 3000 -- calls recurse 30000)
 	holds '.notes[0] | test("ulimit -f") and (test("max-size") | not)'
 	if [ -z "$(sanitizers)" ]; then
-		(ulimit -s 65536 -v 200000 && record -- calls recurse 450000)
+		(ulimit -v 200000 && record -- calls bushy 18)
 		holds '.notes | any(test("eighth of .ulimit -v")) and all(test("max-size") | not)'
 	fi
 	run -1 bash -c 'ulimit -f 1; upmu profile -- true "$(seq 300)" 2>&1 | cat; exit "${PIPESTATUS[0]}"'
@@ -281,6 +281,10 @@ serve() {
 @test "software events are counted by function" {
 	upmu profile -q -e page-faults -- calls recurse 20000
 	holds 'f("recurse") | .counters["page-faults"] | .self > 0 and .self == .total'
+	# With no room above the limit, it takes privileges or an ample limit.
+	ulimit -Sn hard
+	upmu profile -q -e page-faults -- calls recurse 20000
+	holds '(f("recurse").counters["page-faults"].self > 0) != any(.notes[]; test("ulimit -Hn"))'
 }
 
 @test "the tool finds its runtime in any prefix" {

@@ -10,9 +10,12 @@
 #include "scene.h"
 
 #define STACK_SIZE 65536
+/* Then the timer stops, so a scene ends even where a signal takes longer than the period. */
+#define MOST_SIGNALS 2000
 
 static sigjmp_buf target;
 static volatile long handled;
+static timer_t timer;
 
 /* Its frame reaches below those that a jump left, so its stack pointer looks like a child's. */
 APART void after(void)
@@ -87,6 +90,8 @@ static char *target_frame;
 APART void handler(int number)
 {
 	handled = handled + 1;
+	if (handled == MOST_SIGNALS)
+		timer_settime(timer, 0, &(struct itimerspec){ 0 }, NULL);
 	leaf();
 	if (number != SIGPROF)
 		return;
@@ -100,7 +105,6 @@ UNSEEN void start_timer(int number, long microseconds)
 	struct sigaction action = { .sa_handler = handler, .sa_flags = SA_ONSTACK };
 	struct sigevent event = { .sigev_notify = SIGEV_SIGNAL, .sigev_signo = number };
 	struct itimerspec period = { { 0, microseconds * 1000 }, { 0, microseconds * 1000 } };
-	timer_t timer;
 
 	sigaction(number, &action, NULL);
 	timer_create(CLOCK_MONOTONIC, &event, &timer);
