@@ -111,7 +111,9 @@ named() {
 }
 
 @test "a command that empties the profile gets a message" {
-	run -1 record -- sh -c 'until [ -e upmu.profile ]; do sleep 0.01; done; : >upmu.profile'
+	# A stop wakes the tool's second thread, which then looks at the file.
+	run -1 record -- sh -c 'until [ -e upmu.profile ]; do sleep 0.01; done; : >upmu.profile
+		kill -STOP $PPID; sleep 0.1; kill -CONT $PPID; sleep 0.1'
 	[[ $output == *'not a upmu profile'* ]]
 }
 

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: MIT
+#include <malloc.h>
 #include <stdlib.h>
 #include <time.h>
 
@@ -123,8 +124,13 @@ static void *serve_questions(void *server)
 
 int symbol_server_start(struct symbol_server *s)
 {
-	int error = pthread_create(&s->thread, NULL, serve_questions, s);
+	int error;
 
+	/* The command may cut the profile itself short, before it has asked anything. */
+	elf_file_prepare_process();
+	/* An arena for the thread would take 64 MiB of an address space that may be capped. */
+	mallopt(M_ARENA_MAX, 1);
+	error = pthread_create(&s->thread, NULL, serve_questions, s);
 	s->running = !error;
 	if (!error)
 		return 0;

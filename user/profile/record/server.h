@@ -23,7 +23,7 @@ struct symbol_server {
 	bool running, stop;
 };
 
-/* Fails as pthread_create() does. */
+/* Call it once the command has started. Fails as pthread_create() does. */
 int symbol_server_start(struct symbol_server *server);
 void symbol_server_stop(struct symbol_server *server);
 

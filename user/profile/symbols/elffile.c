@@ -28,8 +28,7 @@ static void zero_missing_page(int number, siginfo_t *info, void *context)
 	raise(number);
 }
 
-/* No command starts after this, so none inherits any of it. */
-static void prepare_process(void)
+void elf_file_prepare_process(void)
 {
 	struct sigaction action = { .sa_sigaction = zero_missing_page, .sa_flags = SA_SIGINFO };
 	struct rlimit files;
@@ -130,7 +129,7 @@ bool elf_file_open(struct elf_file *file, const char *path, const struct prof_mo
 	int fd;
 
 	if (!page_size)
-		prepare_process();
+		elf_file_prepare_process();
 	*file = (struct elf_file){ .code.fd = -1, .debug.fd = -1 };
 	/* Merely opening a device may do something. */
 	if (stat(path, &code->opened) || !S_ISREG(code->opened.st_mode))

@@ -22,9 +22,13 @@ struct elf_file {
 };
 
 /*
+ * Installs a handler for SIGBUS, so that any mapped file which is cut short reads as zeros, and
+ * raises the limit on descriptors. Start no command afterwards. The first elf_file_open() calls it.
+ */
+void elf_file_prepare_process(void);
+/*
  * Returns false if path is no ELF file, or is not the one that expected (which may be NULL)
- * describes. The struct must not move until it is closed. The first call installs a handler for
- * SIGBUS, so that a file which is cut short reads as zeros.
+ * describes. The struct must not move until it is closed.
  */
 bool elf_file_open(struct elf_file *file, const char *path, const struct prof_module *expected);
 void elf_file_close(struct elf_file *file);
