@@ -202,6 +202,32 @@ both_plugins_are_counted() {
 	profile --clock-only -- sh -c 'coroutines deep 1; env -i "$(command -v coroutines)" deep 1'
 	is 2 calls descend
 	noted 'without UPMU_PROFILE'
+	instrument gcc starts starts.c
+	for function in execl execle execlp system popen; do
+		is 'ONE TWO' profile --clock-only -- starts $function keep
+		holds '.notes == []'
+		is 'ONE TWO' profile --clock-only -- starts $function clear
+		noted 'without UPMU_PROFILE'
+	done
+}
+
+@test "a static program is noted if it has hooks and no runtime" {
+	instrument gcc static coroutines.c -static
+	instrument gcc plain coroutines.c -static -fno-instrument-functions
+	run -0 profile --clock-only -- static deep 1
+	[[ $output == *'program is static'* ]]
+	for start in static 'env static'; do
+		profile --clock-only -- sh -c "coroutines deep 1; $start deep 1"
+		noted 'static program'
+	done
+	profile --clock-only -- sh -c 'coroutines deep 1; plain deep 1'
+	holds '.notes == []'
+}
+
+@test "a program that cannot see the profile is noted" {
+	profile --clock-only -- sh -c 'coroutines deep 1; mv upmu.profile away; coroutines deep 1'
+	is 2 calls descend
+	noted 'could not open the profile'
 }
 
 @test "a coroutine takes all of its calls along, however deep and to whichever thread" {

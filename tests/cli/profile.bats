@@ -196,6 +196,7 @@ serve() {
 		$(pkg-config --static --libs libnl-genl-3.0) -lpfm -lm 2>warnings
 	record -- static jumps 10
 	[[ $(paths) == 'main/jumps/after=10 '* ]]
+	holds 'all(.notes[]; test("static") | not)'
 }
 
 @test "a program with no instrumentation gets a hint, and keeps its status" {

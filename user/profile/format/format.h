@@ -12,6 +12,7 @@
 #define PROF_VERSION 1
 /* Holds "SESSION:PATH", the first in hexadecimal. */
 #define PROF_ENVIRONMENT "UPMU_PROFILE"
+#define ENTRY_HOOK "__cyg_profile_func_enter"
 
 #define PROF_ALIGN 64
 #define PROF_MAX_MIB 3072 /* offsets have 32 bits, and the names come after */
@@ -44,6 +45,8 @@
 #define PROF_CONTEXTS_NESTED 0x4000 /* one was timed while another that it had resumed ran */
 #define PROF_NO_DESCRIPTORS 0x8000 /* counters would have taken some of the program's */
 #define PROF_EXEC_LOST 0x10000 /* a program was started that the runtime cannot follow */
+#define PROF_STATIC_LOST 0x20000 /* a static one was, that has hooks but not the runtime */
+#define PROF_OUT_OF_REACH 0x40000 /* one was started from where this file cannot be opened */
 
 struct prof_header {
 	char magic[8];

@@ -1,44 +1,50 @@
 // SPDX-License-Identifier: MIT
 /* The runtime reaches a new program through its environment, which a set-uid one ignores. */
+#include <alloca.h>
+#include <errno.h>
+#include <stdarg.h>
+#include <stdio.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "interpose.h"
+#include "profile/format/program.h"
+#include "profile/runtime/file.h"
 
 INTERPOSE(int, execve, const char *, char *const *, char *const *);
 INTERPOSE(int, execvpe, const char *, char *const *, char *const *);
 INTERPOSE(int, fexecve, int, char *const *, char *const *);
 INTERPOSE(int, execv, const char *, char *const *);
 INTERPOSE(int, execvp, const char *, char *const *);
+INTERPOSE(int, system, const char *);
+INTERPOSE(FILE *, popen, const char *, const char *);
 
-static bool has_setting(char *const *environment, const char *start, const char *part)
+static const char *find_setting(char *const *environment, const char *start)
 {
 	for (; environment && *environment; environment++) {
-		if (!strncmp(*environment, start, strlen(start)) && strstr(*environment, part))
-			return true;
+		if (!strncmp(*environment, start, strlen(start)))
+			return *environment + strlen(start);
 	}
-	return false;
+	return "";
 }
 
-static bool changes_identity(const char *path)
+/* name is NULL if it is not known. */
+static void check_new_program(const char *name, char *const *environment)
 {
-	struct stat st;
+	int error;
 
-	if (!strchr(path, '/') || stat(path, &st))
-		return false;
-	return (st.st_mode & S_ISUID && st.st_uid != getuid()) ||
-	       (st.st_mode & S_ISGID && st.st_gid != getgid());
-}
-
-static void check_new_program(const char *path, char *const *environment)
-{
-	if (!upmu_prof_file)
+	/* A clone with foreign thread-local storage has no errno. */
+	if (!upmu_prof_file || upmu_prof_task()->foreign_tls)
 		return;
-	if (!has_setting(environment, PROF_ENVIRONMENT "=", ":") ||
-	    !has_setting(environment, "LD_PRELOAD=", "libupmu-profile") ||
-	    (path && changes_identity(path)))
+	error = errno;
+	if (!strchr(find_setting(environment, PROF_ENVIRONMENT "="), ':') ||
+	    !strstr(find_setting(environment, "LD_PRELOAD="), "libupmu-profile"))
 		prof_raise(upmu_prof_file, PROF_EXEC_LOST);
+	else if (!upmu_prof_file_in_reach())
+		prof_raise(upmu_prof_file, PROF_OUT_OF_REACH);
+	if (name)
+		upmu_prof_check_program(upmu_prof_file, name);
+	errno = error;
 }
 
 int own_execve(const char *path, char *const *arguments, char *const *environment)
@@ -70,6 +76,60 @@ int own_execvp(const char *name, char *const *arguments)
 	check_new_program(name, environ);
 	return REAL(execvp)(name, arguments);
 }
+
+int own_system(const char *command)
+{
+	check_new_program(NULL, environ);
+	return REAL(system)(command);
+}
+
+FILE *own_popen(const char *command, const char *mode)
+{
+	check_new_program(NULL, environ);
+	return REAL(popen)(command, mode);
+}
+
+/* With the NULL that ends them. */
+static size_t count_arguments(const char *first, va_list rest)
+{
+	size_t count = 1;
+	va_list copy;
+
+	va_copy(copy, rest);
+	for (const char *argument = first; argument; argument = va_arg(copy, const char *))
+		count++;
+	va_end(copy);
+	return count;
+}
+
+static int execute_list(int (*execute)(const char *, char *const *, char *const *),
+			bool has_environment, const char *name, const char *first, va_list rest)
+{
+	char **arguments = alloca(count_arguments(first, rest) * sizeof(*arguments));
+
+	arguments[0] = (char *)first;
+	for (size_t i = 0; arguments[i]; i++)
+		arguments[i + 1] = va_arg(rest, char *);
+	return execute(name, arguments, has_environment ? va_arg(rest, char *const *) : environ);
+}
+
+/* A list of arguments cannot be passed on, so these end in the function that takes an array. */
+#define INTERPOSE_LIST(name, execute, has_environment)                                    \
+	UPMU_API int own_##name(const char *path, const char *first, ...) __asm__(#name); \
+	int own_##name(const char *path, const char *first, ...)                          \
+	{                                                                                 \
+		va_list rest;                                                             \
+		int result;                                                               \
+                                                                                          \
+		va_start(rest, first);                                                    \
+		result = execute_list(execute, has_environment, path, first, rest);       \
+		va_end(rest);                                                             \
+		return result;                                                            \
+	}
+
+INTERPOSE_LIST(execl, own_execve, false)
+INTERPOSE_LIST(execle, own_execve, true)
+INTERPOSE_LIST(execlp, own_execvpe, false)
 
 #define INTERPOSE_SPAWN(name)                                                                     \
 	INTERPOSE(int, name, pid_t *, const char *, const void *, const void *, char *const *,    \

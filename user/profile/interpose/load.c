@@ -9,8 +9,6 @@
 #include "profile/runtime/bind.h"
 #include "profile/runtime/object.h"
 
-#define ENTRY_HOOK "__cyg_profile_func_enter"
-
 INTERPOSE(void *, dlopen, const char *, int);
 INTERPOSE(void *, dlmopen, Lmid_t, const char *, int);
 INTERPOSE(int, dlclose, void *);

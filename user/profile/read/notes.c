@@ -38,6 +38,10 @@ static const struct {
 	  "some threads have no counters, which would have taken descriptors from the program; set 'ulimit -Sn' below 'ulimit -Hn'" },
 	{ PROF_EXEC_LOST,
 	  "a program that is set-uid, or was started without UPMU_PROFILE or LD_PRELOAD, was not recorded; profile it directly" },
+	{ PROF_STATIC_LOST,
+	  "a static program was instrumented but not recorded; link it with libupmu-profile" },
+	{ PROF_OUT_OF_REACH,
+	  "a program that could not open the profile, as in a container or as another user, was not recorded; profile it there" },
 };
 
 /* Each follows the sum over all trees of a 64-bit field, unless that is 0. */

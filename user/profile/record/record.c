@@ -7,6 +7,7 @@
 
 #include "lib/error.h"
 #include "util/launch.h"
+#include "profile/format/program.h"
 #include "profile/format/store.h"
 #include "record.h"
 #include "session.h"
@@ -103,6 +104,7 @@ static int start_command(struct launch *launch, struct session *session, char **
 		int status;
 
 		session->server.file->pid = getpid();
+		upmu_prof_check_program(session->server.file, *command);
 		set_environment(session, runtime);
 		status = upmu_launch_exec(command);
 		dprintf(ends[1], "%s", upmu_error());

@@ -22,16 +22,23 @@
 #define PLACES 4
 
 static size_t mapped, capacity;
+static char draft[PATH_MAX], final[PATH_MAX];
 
 /* The tool gives the file its name only once the command has started. */
 static int open_profile(const char *path, uint64_t session)
 {
-	static char draft[PATH_MAX];
 	int fd;
 
 	snprintf(draft, sizeof(draft), "%s.%" PRIx64, path, session);
+	snprintf(final, sizeof(final), "%s", path);
 	fd = open(draft, O_RDWR | O_CLOEXEC | O_NOCTTY);
 	return fd >= 0 || errno == EACCES ? fd : open(path, O_RDWR | O_CLOEXEC | O_NOCTTY);
+}
+
+/* In this order, the file cannot be missed as it is renamed. */
+bool upmu_prof_file_in_reach(void)
+{
+	return !access(draft, R_OK | W_OK) || !access(final, R_OK | W_OK);
 }
 
 /*

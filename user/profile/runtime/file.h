@@ -9,6 +9,8 @@
  * if there is none, or it cannot be written.
  */
 bool upmu_prof_open_file(void);
+/* Whether a new program could open it too: the user or the root folder may have changed since. */
+bool upmu_prof_file_in_reach(void);
 
 /* Call these with signals blocked. Each raises a flag in the file when it fails. */
 

@@ -19,6 +19,11 @@ static const char *why_no_calls(const struct profile *profile, uint32_t flags)
 	if ((flags & PROF_FILTERED) && profile->nr_threads)
 		return "--only and --skip chose no function that ran; 'upmu profile --list' shows "
 		       "what can be chosen";
+	if (flags & PROF_STATIC_LOST)
+		return "the instrumented program is static; link it with libupmu-profile";
+	if (flags & PROF_OUT_OF_REACH)
+		return "a program could not open it, as in a container or as another user, and no "
+		       "other is instrumented; profile that program there";
 	if (flags & PROF_EXEC_LOST)
 		return "a program is set-uid or was started without UPMU_PROFILE or LD_PRELOAD, and "
 		       "no other is instrumented; profile that program directly";

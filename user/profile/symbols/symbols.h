@@ -22,8 +22,6 @@ struct binary {
 	bool has_dwarf;
 };
 
-#define ENTRY_HOOK "__cyg_profile_func_enter"
-
 /*
  * NULL if path is no ELF file, or is not the file that expected (which may be NULL) describes.
  * The names are copies, and outlast any change to the file. The caller closes it.
