@@ -68,6 +68,13 @@ serve() {
 	holds '[.threads[].pid] | unique | length == 3' --threads
 }
 
+@test "the end of a call that a child was forked in is no minimum, or is noted" {
+	record -- calls spawns 0
+	holds '.notes == [] and (f("spawn") | .calls == 2 and .min_ns > 10e6)'
+	record -- calls spawns 1
+	holds 'f("spawn").calls == 3 and any(.notes[]; test("after the fork"))'
+}
+
 @test "programs that a script starts are recorded" {
 	record -- sh -c 'cd / && calls nested 10 && calls nested 20'
 	is 32 calls leaf

@@ -100,6 +100,23 @@ APART void forks(long count)
 		;
 }
 
+/* Each call takes 20 ms, but a child sees only the end of one. */
+APART pid_t spawn(void)
+{
+	usleep(20000);
+	return fork();
+}
+
+/* A child that goes on makes the remaining calls itself. */
+APART void spawns(long child_goes_on)
+{
+	for (volatile int i = 0; i < 2; i++) {
+		if (!spawn() && !child_goes_on)
+			exit(0);
+		wait(NULL);
+	}
+}
+
 APART void plugins(long rounds)
 {
 	for (long i = 0; i < 2 * rounds; i++) {
@@ -148,7 +165,8 @@ int main(int argc, char **argv)
 		{ "nested", nested }, { "recurse", recurse }, { "sleepy", sleepy },
 		{ "bushy", right },   { "threads", threads }, { "churn", churn },
 		{ "forks", forks },   { "plugins", plugins }, { "dies", dies },
-		{ "serves", serves }, { "sealed", sealed },   { NULL, NULL },
+		{ "serves", serves }, { "sealed", sealed },   { "spawns", spawns },
+		{ NULL, NULL },
 	};
 
 	return play(scenes, argc, argv);

@@ -142,6 +142,7 @@ struct prof_tree {
 #define PROF_NODE_ZONE 0x2
 #define PROF_NODE_HIDDEN 0x4 /* a root, or the runtime measuring itself */
 #define PROF_NODE_SIGNAL 0x8 /* its children interrupted a hook; ancestors leave their cost out */
+#define PROF_NODE_INHERITED 0x10 /* its first call began before a fork, so it has only a part */
 
 /* One path of calls. It fills one cache line, which is all that a call touches in the file. */
 struct prof_node {

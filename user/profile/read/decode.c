@@ -199,6 +199,12 @@ static void read_costs(const struct decoder *d, const struct decoded_node *node,
 		path->min = fmin(path->min, fmax(open, 0));
 		path->max = fmax(path->max, open);
 	}
+	if (raw->flags & PROF_NODE_INHERITED && !raw->calls)
+		path->min = INFINITY;
+	else if (raw->flags & PROF_NODE_INHERITED)
+		profile_note(
+			d->profile,
+			"a child made again a call that it was forked in, so that function's min may be only the part after the fork");
 	total[0] = round((double)raw->total * d->ns + open);
 	for (uint32_t i = 0; i + 1 < d->profile->nr_metrics; i++) {
 		uint64_t count = counts->counter[i].total;

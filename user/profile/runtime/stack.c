@@ -255,6 +255,8 @@ void upmu_prof_inherit_calls(struct thread *t, const struct thread *parent)
 			struct call call = call_of(parent, frame);
 
 			push_call(t, &call, 0);
+			if (t->top->kind == FRAME_TIMED)
+				node_at(t, t->top->node)->flags |= PROF_NODE_INHERITED;
 		}
 	}
 	t->tree->overhead = prof_now() - t->level[0].now;
