@@ -21,9 +21,12 @@ twins() {
 	touch -r red tan
 }
 
-# Each function but main and entry, as NAME=CALLS:LINE. Addresses are "?", and need their note.
+# Each function but main and entry, as NAME=CALLS:LINE. Addresses are "?". They need their note,
+# and so do missing lines.
 named() {
-	holds 'any(.functions[]; .function | test("0x")) == any(.notes[]; test("show as addresses"))' &&
+	holds 'any(.functions[]; .function | test("0x")) == any(.notes[]; test("show as addresses")) and
+		any(.functions[]; (.function | test("0x") | not) and .line == null) ==
+		any(.notes[]; test("no source lines"))' &&
 		jq -r '[.functions[] | select(.function | test("^(main|entry)") | not) |
 			"\(.function | sub(".*0x.*"; "?"))=\(.calls):\(.line)"] | unique | join(" ")' report.json
 }

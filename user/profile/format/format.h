@@ -47,6 +47,7 @@
 #define PROF_EXEC_LOST 0x10000 /* a program was started that the runtime cannot follow */
 #define PROF_STATIC_LOST 0x20000 /* a static one was, that has hooks but not the runtime */
 #define PROF_OUT_OF_REACH 0x40000 /* one was started from where this file cannot be opened */
+#define PROF_LINES_LOST 0x80000 /* a binary changed before its source lines were read */
 
 struct prof_header {
 	char magic[8];

@@ -42,6 +42,8 @@ static const struct {
 	  "a static program was instrumented but not recorded; link it with libupmu-profile" },
 	{ PROF_OUT_OF_REACH,
 	  "a program that could not open the profile, as in a container or as another user, was not recorded; profile it there" },
+	{ PROF_LINES_LOST,
+	  "a large binary or a debugging file was overwritten during the run, so its functions have no source lines" },
 };
 
 /* Each follows the sum over all trees of a 64-bit field, unless that is 0. */

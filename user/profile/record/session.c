@@ -258,7 +258,11 @@ static int store_names(struct session *s, struct profile *profile, struct profil
 
 	if (file->now)
 		binaries_add_uncalled(&s->server.binaries, profile, file);
-	binaries_name(&s->server.binaries, profile, file);
+	if (!binaries_name(&s->server.binaries, profile, file)) {
+		/* Either the mapped file is kept, or the copy. */
+		prof_raise(s->server.file, PROF_LINES_LOST);
+		prof_raise(file->header, PROF_LINES_LOST);
+	}
 	names = pack_names(profile);
 	if (file->now && profile->nr_threads)
 		leave_live(s, names);

@@ -113,9 +113,11 @@ static void open_nameless(struct binaries *binaries, const struct profile *profi
 	upmu_map_free(&pids);
 }
 
-void binaries_name(struct binaries *binaries, struct profile *profile,
+bool binaries_name(struct binaries *binaries, struct profile *profile,
 		   const struct profile_file *file)
 {
+	bool intact = true;
+
 	open_nameless(binaries, profile, file);
 	for (uint32_t i = 0; i < profile->nr_functions; i++) {
 		struct symbol *symbol = symbol_for(binaries, &profile->functions[i]);
@@ -124,8 +126,10 @@ void binaries_name(struct binaries *binaries, struct profile *profile,
 			symbol->wanted = true;
 	}
 	for (uint32_t i = 0; i < binaries->count; i++) {
-		if (binaries->open[i])
-			binary_locate(binaries->open[i], false);
+		if (!binaries->open[i])
+			continue;
+		binary_locate(binaries->open[i], false);
+		intact = intact && elf_file_intact(&binaries->open[i]->file);
 	}
 	for (uint32_t i = 0; i < profile->nr_functions; i++) {
 		struct function *function = &profile->functions[i];
@@ -137,4 +141,5 @@ void binaries_name(struct binaries *binaries, struct profile *profile,
 		function->source = profile_keep(profile, strdup(symbol->source));
 		function->line = symbol->line;
 	}
+	return intact;
 }

@@ -21,8 +21,11 @@ struct binary *binaries_get(struct binaries *binaries, const struct prof_module 
 /* Adds every instrumented function, nameless: a process that goes on may call any of them. */
 void binaries_add_uncalled(struct binaries *binaries, struct profile *profile,
 			   const struct profile_file *file);
-/* Names the nameless functions of a profile that was decoded from file. */
-void binaries_name(struct binaries *binaries, struct profile *profile,
+/*
+ * Names the nameless functions of a profile that was decoded from file. Returns false if source
+ * lines were lost, since a binary has changed.
+ */
+bool binaries_name(struct binaries *binaries, struct profile *profile,
 		   const struct profile_file *file);
 void binaries_free(struct binaries *binaries);
 
