@@ -39,7 +39,11 @@ expect_quiet() {
 	sleep 3
 	disturbances >/dev/null
 	upmu status
-	[ $# = 0 ] || "$@" true
+	# A new lease's events are tried on one CPU of each type, and CPU 1 may be alone of its type.
+	[ $# = 0 ] || case $MACHINE in
+	intel-hybrid | arm64-biglittle | apple) upmu run -C 0 -- true ;;
+	*) "$@" true ;;
+	esac
 	as_nobody upmu status -C 1
 	sleep 8
 	expect_eq "$(disturbances)" ''
