@@ -45,9 +45,9 @@ both_plugins_are_counted() {
 }
 
 @test "the file and the threads take little address space" {
-	neighbours spacious 100 >alone
+	neighbours spacious 100 >unprofiled
 	profile -e page-faults -- neighbours spacious 100 >profiled
-	read -r _ alone <alone
+	read -r _ alone <unprofiled
 	read -r before after <profiled
 	is 100 calls leaf
 	# The stacks take 25 MiB. A sanitizer reserves terabytes as it starts.

@@ -8,7 +8,7 @@
 
 int main(int argc, char **argv)
 {
-	char *nothing[] = { NULL };
+	static char *nothing[1];
 	char **environment = argc == 3 && !strcmp(argv[2], "keep") ? environ : nothing;
 
 	if (!strcmp(argv[1], "execle"))
