@@ -7,8 +7,7 @@
 # More than three, and fewer than a lease may have. On x86 the last is one that no loop causes.
 case $MACHINE in
 arm64*) MANY=cycles,instructions,instructions,instructions,r11 ;;
-intel) MANY=cycles,instructions,ref-cycles,branches,r00c5 ;;
-*) MANY=cycles,instructions,branches,branches,r00c5 ;;
+*) MANY=cycles,instructions,instructions,branches,r00c5 ;;
 esac
 REFUSAL='the counter for [a-z0-9-]* does not move on CPU [01] .*name fewer'
 

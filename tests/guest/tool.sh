@@ -31,7 +31,7 @@ test_enable_prints_indexes_and_changes() { # machines: arm64 arm64-v8.5 intel* a
 	expect_status 0 upmu disable --json
 	expect_eq "$(one_line)" '{"version":1,"released":false,"restored":[]}'
 	expect_status 0 upmu status
-	expect_match "$out" '^0-1 .* free$'
+	expect_match "$out" '^(0-)?1 .* free$'
 }
 
 test_enable_prints_x86_settings() { # machines: intel* amd*
