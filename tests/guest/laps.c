@@ -27,7 +27,7 @@ static void measure_region(struct upmu *u, uint64_t instructions)
 /* A lease's counter is written at each switch, so the sleeps start it at several points of a lap. */
 static void laps(void)
 {
-	static const unsigned int tenths[] = { 1, 33, 3, 27, 1 };
+	static const unsigned int tenths[] = { 1, 33, 1, 27, 1 };
 	struct sched_param priority = { .sched_priority = 99 };
 	struct upmu *u;
 
