@@ -122,20 +122,20 @@ test_access_covers_cores_that_do_not_count() {
 }
 
 test_rdpmc_setting_of_2_stays() { # machines: intel* amd*
-	echo 2 >$RDPMC
+	echo 2 >"$RDPMC"
 	enable_counters
 	survives sleep
 	upmu disable
-	expect_eq "$(cat $RDPMC)" 2
+	expect_eq "$(cat "$RDPMC")" 2
 }
 
 test_rdpmc_setting_of_0_is_respected() { # machines: intel* amd*
-	echo 0 >$RDPMC
+	echo 0 >"$RDPMC"
 	expect_status 1 enable_counters
 	expect_match "$err" 'rdpmc is 0; write 1 to'
 	expect_status 1 upmu run --stop-watchdog -- true
 	expect_match "$err" 'rdpmc is 0; write 1 to'
-	expect_eq "$(cat $RDPMC /proc/sys/kernel/nmi_watchdog | xargs)" '0 1'
+	expect_eq "$(cat "$RDPMC" /proc/sys/kernel/nmi_watchdog | xargs)" '0 1'
 }
 
 test_intels_fixed_counters() { # machines: intel*

@@ -28,7 +28,7 @@ watch_registers() {
 
 machine_state() {
 	cat /sys/module/rival/parameters/registers
-	cat $RDPMC $WATCHDOG 2>/dev/null || true
+	cat "$RDPMC" $WATCHDOG 2>/dev/null || true
 }
 
 # perf_counts CPU: what Linux's own driver makes of a million instructions there.

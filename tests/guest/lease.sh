@@ -88,7 +88,7 @@ test_others_fault_or_read_0() {
 }
 
 test_others_read_0_where_everyone_may_read() { # machines: intel* amd*
-	echo 2 >$RDPMC
+	echo 2 >"$RDPMC"
 	leased -- sh -c "while :; do bare-reader $CYCLES_AT cpu=0 count cpu=1 count sleep; done" >counts &
 	wait_for test -s counts
 	expect_outsider

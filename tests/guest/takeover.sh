@@ -131,7 +131,7 @@ test_sysfs_rdpmc() { # machines: intel* amd*
 	expect_takeover access taskset 1 sh -c "echo 1 >$RDPMC"
 	expect_revival
 	upmu disable
-	expect_eq "$(cat $RDPMC)" 1
+	expect_eq "$(cat "$RDPMC")" 1
 }
 
 test_perf_user_access_does_not_close_access() { # machines: arm64*; except: *-nopmu *-guest; kernels: 6.* 7.x rt debug

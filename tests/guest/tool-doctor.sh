@@ -60,7 +60,7 @@ test_doctor_names_a_tsc_that_linux_distrusts() { # machines: intel* amd*
 
 test_doctor_names_a_closed_rdpmc() { # machines: intel* amd*
 	insmod /upmu.ko
-	echo 0 >$RDPMC
+	echo 0 >"$RDPMC"
 	expect_status 1 upmu doctor
 	expect_match "$out" '^problem +rdpmc: sysfs rdpmc is 0'
 }
@@ -111,7 +111,7 @@ test_doctor_blames_the_msr_driver() { # machines: intel* amd*
 
 test_doctor_blames_a_changed_setting() { # machines: intel* amd*
 	enable_counters
-	echo 1 >$RDPMC
+	echo 1 >"$RDPMC"
 	expect_dead access 'sysfs rdpmc'
 	retake
 }

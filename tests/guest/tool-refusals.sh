@@ -5,7 +5,7 @@
 
 everything() {
 	upmu status --json 2>&1 || :
-	cat /proc/sys/kernel/nmi_watchdog $RDPMC 2>&1 || :
+	cat /proc/sys/kernel/nmi_watchdog "$RDPMC" 2>&1 || :
 }
 
 # refused PATTERN COMMAND...
@@ -75,7 +75,7 @@ test_limit_of_leases() { # machines: arm64-v8.5
 
 test_rdpmc_forbidden() { # machines: intel* amd*
 	insmod /upmu.ko
-	echo 0 >$RDPMC
+	echo 0 >"$RDPMC"
 	both_refuse 'sysfs rdpmc is 0; write 1'
 }
 
