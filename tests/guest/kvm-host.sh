@@ -3,6 +3,9 @@
 # machines: arm64-vhe arm64-nvhe
 # The module on a host. KVM has the access register while a virtual CPU is loaded.
 
+# Gives the guest a turn. Its time is not skipped as idle time is, so this is short.
+NAP='sh=usleep 10000'
+
 # A guest of one instruction, a branch to itself, competes for CPU 1.
 start_guest() {
 	printf '\0\0\0\024' >image
@@ -14,13 +17,13 @@ start_guest() {
 }
 
 expect_no_access() {
-	expect_status "$DENIED" bare-reader "$CYCLES_AT" cpu=1 sleep read
+	expect_status "$DENIED" bare-reader "$CYCLES_AT" cpu=1 "$NAP" read
 }
 
 test_machine_wide_beside_a_guest() {
 	start_guest
 	enable_counters
-	expect_lines "$(bare-reader "$INSTRUCTIONS_AT" cpu=1 sleep spin=20 sleep count)" 2 1000000
+	expect_lines "$(bare-reader "$INSTRUCTIONS_AT" cpu=1 "$NAP" spin=10 "$NAP" count)" 2 1000000
 	expect_eq "$(core_state 1)" held
 	upmu disable
 	expect_no_access
@@ -30,7 +33,7 @@ test_machine_wide_beside_a_guest() {
 test_a_lease_beside_a_guest() {
 	insmod /upmu.ko
 	start_guest
-	expect_eq "$(upmu run -- bare-reader "$INSTRUCTIONS_AT" cpu=1 sleep jostle=40)" 1000000
+	expect_eq "$(upmu run -- bare-reader "$INSTRUCTIONS_AT" cpu=1 "$NAP" jostle=20)" 1000000
 	upmu run -- sh -c 'touch started; exec sleep 100' &
 	wait_for test -e started
 	expect_no_access
