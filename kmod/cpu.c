@@ -156,12 +156,13 @@ void upmu_cpu_audit(bool thorough)
  * On a counter of fewer than 64 bits, a step back looks like a leap of over half its range. No event
  * does that to 48 bits in 2^34 ticks, nor to the 40 bits of older x86 cores at 64 a tick.
  */
-static noinline bool cpu_went_back(const struct upmu_cpu *cpuc, const u64 *before)
+static noinline bool cpu_went_back(const struct upmu_cpu *cpuc, const u64 *before,
+				   unsigned int count)
 {
 	const struct upmu_hw_config *config = &cpuc->layout->config;
 	u64 ticks = upmu_arch_ticks() - cpuc->slot->stamp;
 
-	for (unsigned int i = 0; i < config->count; i++) {
+	for (unsigned int i = 0; i < count; i++) {
 		unsigned int width = config->counter[i].width;
 		u64 change = cpuc->counts->value[i] - before[i];
 
@@ -190,7 +191,7 @@ static void cpu_collect(struct upmu_cpu *cpuc,
 	for (unsigned int i = 0; i < count; i++)
 		change |= value[i] - before[i];
 	/* If a rebase is due, it was perf that set the guard's counter, in an NMI. */
-	if (change >> 32 && !READ_ONCE(cpuc->rebase_due) && cpu_went_back(cpuc, before))
+	if (change >> 32 && !READ_ONCE(cpuc->rebase_due) && cpu_went_back(cpuc, before, count))
 		upmu_cpu_mark_dead(UPMU_CAUSE_REGISTERS);
 }
 

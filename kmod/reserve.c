@@ -324,7 +324,7 @@ int upmu_reserve(struct upmu_context *ctx, const struct upmu_genl_request *reque
 	err = upmu_layouts_build(&layouts, request, ops->mode, extack);
 	if (!err && ctx)
 		err = upmu_layouts_check_merge(&ctx->layouts, &layouts, extack);
-	if (err || request->dry_run)
+	if (err || request->dry_run || WARN_ON_ONCE(!ctx))
 		goto free_layouts;
 	if (list_empty(&contexts))
 		err = reserve_open_mode(ops, extack);

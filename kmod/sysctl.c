@@ -21,9 +21,10 @@ static bool sysctl_is_kernel_file(const struct file *file)
 int upmu_sysctl_open(struct upmu_sysctl *setting, const char *path)
 {
 	struct file *file = filp_open(path, O_RDWR | O_NONBLOCK, 0);
+	int err = PTR_ERR_OR_ZERO(file);
 
-	if (IS_ERR(file))
-		return PTR_ERR(file);
+	if (err)
+		return err;
 	setting->file = file;
 	setting->original = sysctl_is_kernel_file(file) ? upmu_sysctl_read(setting) : -ENOENT;
 	if (setting->original >= 0)

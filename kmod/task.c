@@ -238,20 +238,6 @@ static struct upmu_probe probes[] = {
 	{},
 };
 
-/* A live thread of the process, locked so that it keeps its address space; or NULL. Needs RCU. */
-static struct task_struct *task_lock_with_mm(struct task_struct *process)
-{
-	struct task_struct *task;
-
-	for_each_thread(process, task) {
-		task_lock(task);
-		if (task->mm && !(task->flags & (PF_KTHREAD | PF_EXITING)))
-			return task;
-		task_unlock(task);
-	}
-	return NULL;
-}
-
 static bool task_process_is_forking(struct task_struct *process)
 {
 	struct task_struct *task;
@@ -293,26 +279,41 @@ static bool task_mm_has_member(const struct mm_struct *mm)
 	return false;
 }
 
-/* Closes a process's access if no member shares its address space. Returns whether it did. */
-static bool task_revoke_process(struct task_struct *process)
+/* Closes a thread's access if no member shares its address space. Returns whether it did. */
+static bool task_revoke_mm(struct task_struct *task)
 {
-	struct task_struct *task = task_lock_with_mm(process);
-	bool stale = false;
+	bool stale;
 
-	if (!task)
+	lockdep_assert_held(&task->alloc_lock);
+	if (!upmu_arch_is_allowed(task->mm))
 		return false;
-	if (upmu_arch_is_allowed(task->mm)) {
-		/* One step, or a child whose fork probe came in between would lose what it gave. */
-		raw_spin_lock_irq(&pool_lock);
-		stale = !task_find(task) && !task_mm_has_member(task->mm);
-		if (stale)
-			upmu_arch_allow(task->mm, false);
-		raw_spin_unlock_irq(&pool_lock);
-	}
+	/* One step, or a child whose fork probe came in between would lose what it gave. */
+	raw_spin_lock_irq(&pool_lock);
+	stale = !task_find(task) && !task_mm_has_member(task->mm);
+	if (stale)
+		upmu_arch_allow(task->mm, false);
+	raw_spin_unlock_irq(&pool_lock);
 	if (stale)
 		upmu_arch_apply_access(mm_cpumask(task->mm));
-	task_unlock(task);
 	return stale;
+}
+
+/* The same, through any thread of the process that still has its address space. Needs RCU. */
+static bool task_revoke_process(struct task_struct *process)
+{
+	struct task_struct *task;
+
+	for_each_thread(process, task) {
+		bool live, stale;
+
+		task_lock(task);
+		live = task->mm && !(task->flags & (PF_KTHREAD | PF_EXITING));
+		stale = live && task_revoke_mm(task);
+		task_unlock(task);
+		if (live)
+			return stale;
+	}
+	return false;
 }
 
 void upmu_tasks_revoke_stale(void)

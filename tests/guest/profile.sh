@@ -47,7 +47,7 @@ test_exact_in_an_inherited_lease() {
 
 test_exact_through_perf() {
 	# A switch in the middle of a read is flagged.
-	for _ in 1 2 3; do
+	for _ in $(seq 12); do
 		upmu profile -q -e instructions,page-faults -- profile-work
 		upmu report | grep -q reprogrammed || break
 	done

@@ -106,7 +106,7 @@ static void unload(void)
 	facts.state = (struct state){ 0 };
 }
 
-static int count(enum level level)
+static int count(enum finding_level level)
 {
 	int found = 0;
 
@@ -116,7 +116,7 @@ static int count(enum level level)
 	return found;
 }
 
-static void expect(enum level level, const char *check, const char *text, const char *cure)
+static void expect(enum finding_level level, const char *check, const char *text, const char *cure)
 {
 	diagnose(&diagnosis, &facts);
 	for (int i = 0; i < diagnosis.count; i++) {

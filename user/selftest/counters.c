@@ -67,7 +67,7 @@ static void read_bare(const struct upmu_layout *layout, uint64_t *least)
 
 	for (int i = 0; i < layout->count; i++)
 		before[i] = upmu_raw(layout->counter[i].index);
-	known_loop(KNOWN_ROUNDS);
+	upmu_known_loop(KNOWN_ROUNDS);
 	for (int i = 0; i < layout->count; i++) {
 		const struct upmu_counter_info *counter = &layout->counter[i];
 		uint64_t count = (upmu_raw(counter->index) - before[i]) &
@@ -155,7 +155,7 @@ static void check_perf_counters(struct trial *trial)
 		return;
 	for (int try = 0; try < TRIES; try++) {
 		upmu_start(u, &sample);
-		known_loop(KNOWN_ROUNDS);
+		upmu_known_loop(KNOWN_ROUNDS);
 		if (!upmu_stop(u, &sample))
 			break;
 	}

@@ -16,6 +16,12 @@
 #define LONG_ROUND 32 /* instructions */
 #define LONG_ROUNDS ((1ULL << 32) / LONG_ROUND * 17 / 16)
 
+#ifdef __x86_64__
+#define LOOP_END "dec %0; jnz 1b"
+#else
+#define LOOP_END "subs %0, %0, #1; b.ne 1b"
+#endif
+
 /* Returns how many rounds of the known loop it is worth. */
 typedef uint64_t disturbance(const struct trial *trial);
 
@@ -49,10 +55,10 @@ static enum known_verdict count_across(struct trial *trial, struct upmu *u, dist
 	struct upmu_sample sample;
 
 	upmu_start(u, &sample);
-	known_loop(KNOWN_ROUNDS);
+	upmu_known_loop(KNOWN_ROUNDS);
 	if (disturb)
 		rounds += disturb(trial);
-	known_loop(KNOWN_ROUNDS);
+	upmu_known_loop(KNOWN_ROUNDS);
 	upmu_stop(u, &sample);
 	return judge_sample(trial, u, &sample, rounds);
 }
@@ -109,7 +115,7 @@ static sem_t rival_start, rival_done;
 static void *run_rival(void *unused)
 {
 	while (!sem_wait(&rival_start)) {
-		known_loop(KNOWN_ROUNDS);
+		upmu_known_loop(KNOWN_ROUNDS);
 		sem_post(&rival_done);
 	}
 	return unused;
@@ -156,7 +162,7 @@ static uint64_t run_perf(const struct trial *trial)
 {
 	int fd = peer_open(trial->cpu, false);
 
-	known_loop(KNOWN_ROUNDS);
+	upmu_known_loop(KNOWN_ROUNDS);
 	close(fd);
 	return KNOWN_ROUNDS;
 }
@@ -178,7 +184,7 @@ static uint64_t pass_32_bits(const struct trial *trial __attribute__((unused)))
 {
 	uint64_t rounds = LONG_ROUNDS;
 
-	__asm__ __volatile__("1: .rept %c1; nop; .endr; " KNOWN_LOOP_END
+	__asm__ __volatile__("1: .rept %c1; nop; .endr; " LOOP_END
 			     : "+r"(rounds)
 			     : "i"(LONG_ROUND - 2)
 			     : "cc");

@@ -10,11 +10,6 @@
 const char *const known_event_names[KNOWN_EVENTS] = { "cycles", "instructions", "branches",
 						      "ref-cycles" };
 
-void known_loop(uint64_t rounds)
-{
-	__asm__ __volatile__("1: " KNOWN_LOOP_END : "+r"(rounds) : : "cc");
-}
-
 int known_event_of(const char *name)
 {
 	for (int event = 0; event < KNOWN_EVENTS; event++) {

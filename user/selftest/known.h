@@ -3,15 +3,10 @@
 #ifndef UPMU_SELFTEST_KNOWN_H
 #define UPMU_SELFTEST_KNOWN_H
 
+#include "lib/known.h"
 #include "lib/netlink/control.h"
 
-#define KNOWN_ROUNDS 100000 /* each is two instructions, one of them a branch */
-
-#ifdef __x86_64__
-#define KNOWN_LOOP_END "dec %0; jnz 1b"
-#else
-#define KNOWN_LOOP_END "subs %0, %0, #1; b.ne 1b"
-#endif
+#define KNOWN_ROUNDS 100000 /* of upmu_known_loop() */
 
 /* The events whose count over the loop is known. */
 enum known_event {
@@ -31,7 +26,6 @@ enum known_verdict {
 
 extern const char *const known_event_names[KNOWN_EVENTS];
 
-void known_loop(uint64_t rounds);
 /* The enum known_event of this name, or -1. */
 int known_event_of(const char *name);
 /* With at_least, the count may rightly hold other work too, such as the kernel's. */

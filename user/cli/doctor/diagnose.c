@@ -7,7 +7,8 @@
 #include "diagnose.h"
 
 /* The last place is shared by whatever does not fit; a problem there is never overwritten. */
-__attribute__((format(printf, 5, 6))) static void report(struct diagnosis *d, enum level level,
+__attribute__((format(printf, 5, 6))) static void report(struct diagnosis *d,
+							 enum finding_level level,
 							 const char *check, const char *cure,
 							 const char *format, ...)
 {
@@ -28,7 +29,7 @@ __attribute__((format(printf, 5, 6))) static void report(struct diagnosis *d, en
 }
 
 /* The library's and the module's sentences are "the cause; the cure". */
-static void report_sentence(struct diagnosis *d, enum level level, const char *check,
+static void report_sentence(struct diagnosis *d, enum finding_level level, const char *check,
 			    const char *prefix, const char *sentence)
 {
 	const char *cure = strstr(sentence, "; ");
@@ -194,7 +195,7 @@ static void check_dead_cores(struct diagnosis *d, const struct state *state)
 /* perf is the fallback, so its faults matter less where the module works. */
 static void check_perf(struct diagnosis *d, const struct facts *f)
 {
-	enum level level = module_usable(f) ? LEVEL_NOTE : LEVEL_PROBLEM;
+	enum finding_level level = module_usable(f) ? LEVEL_NOTE : LEVEL_PROBLEM;
 
 	if (!f->perf_error)
 		report(d, LEVEL_OK, "perf", "", "this process may open perf events");

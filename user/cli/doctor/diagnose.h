@@ -7,7 +7,7 @@
 
 #define MAX_FINDINGS 48
 
-enum level {
+enum finding_level {
 	LEVEL_OK,
 	LEVEL_NOTE, /* a limit worth knowing */
 	LEVEL_PROBLEM
@@ -15,7 +15,7 @@ enum level {
 
 struct finding {
 	const char *check; /* a key that scripts may rely on */
-	enum level level;
+	enum finding_level level;
 	char text[CPU_LIST_SIZE + 512];
 	char cure[512]; /* empty if none is needed */
 };

@@ -18,7 +18,7 @@ static void count_with(struct upmu *u, struct loop_result *result)
 		struct upmu_sample sample;
 
 		upmu_start(u, &sample);
-		known_loop(KNOWN_ROUNDS);
+		upmu_known_loop(KNOWN_ROUNDS);
 		upmu_stop(u, &sample);
 		for (int i = 0; i < upmu_event_count(u); i++) {
 			int event = known_event_of(upmu_event_name(u, i));
