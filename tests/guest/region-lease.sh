@@ -24,7 +24,8 @@ test_an_outsider_is_told_that_the_counters_are_held() {
 	mkfifo hold
 	upmu run --stop-watchdog -- sh -c 'touch started; cat hold' &
 	wait_for test -e started
-	expect_failure region-count describe
+	# One that moves to another type of core while it opens is told later, by a flag.
+	expect_failure taskset 1 region-count describe
 	expect_match "$err" 'error 16: .*upmu status'
 	: >hold
 	wait
