@@ -174,6 +174,14 @@ static int reserve_cpu_offline(unsigned int cpu)
 	return 0;
 }
 
+static bool reserve_cpu_has(unsigned int cpu, const struct list_head *layouts,
+			    const struct upmu_hw_layout *layout)
+{
+	const struct upmu_hw_layout *own = upmu_cpu_layout(cpu, layouts);
+
+	return own && own == layout;
+}
+
 /*
  * A lease may want more counters than those that hold its CPUs already. Held CPUs are to be left
  * alone, so one is tried for each type: the caller's, which is disturbed anyway, if it will do.
@@ -187,10 +195,10 @@ static int reserve_verify_held(const struct list_head *layouts, const struct cpu
 		unsigned int cpu = raw_smp_processor_id();
 		int err;
 
-		if (upmu_cpu_layout(cpu, layouts) != layout)
+		if (!reserve_cpu_has(cpu, layouts, layout))
 			cpu = cpumask_first_and(&layout->cpus, cpu_online_mask);
 		if (cpumask_intersects(&layout->cpus, tried) || cpu >= nr_cpu_ids ||
-		    upmu_cpu_layout(cpu, layouts) != layout)
+		    !reserve_cpu_has(cpu, layouts, layout))
 			continue;
 		err = upmu_verify_counters(layout, cpu, extack);
 		if (err)

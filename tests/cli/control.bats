@@ -1,7 +1,7 @@
 #!/usr/bin/env bats
 # SPDX-License-Identifier: MIT
 # The commands that control the module, on a machine where it is not loaded.
-# shellcheck disable=SC2154 # run sets stderr and stderr_lines
+# shellcheck disable=SC2154,SC2016 # run sets stderr and stderr_lines; jq has variables too
 
 load common
 

@@ -82,7 +82,7 @@ static const char *request_on(enum machine machine, const char *list, const char
 	struct nl_msg *msg = upmu_netlink_request(99, UPMU_CMD_ENABLE, 0);
 	struct upmu_cpus cpus, online = topology->type[0].cpus;
 	struct upmu_events events;
-	struct upmu_request request = { &events, cpu_list ? &cpus : NULL, false };
+	struct upmu_request request = { .events = &events, .cpus = cpu_list ? &cpus : NULL };
 	struct nlattr *attr;
 	int left;
 

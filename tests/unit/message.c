@@ -68,7 +68,7 @@ static struct group read_group(struct nlattr *nest)
 static int encode(const struct upmu_events *named, uint8_t cpu_mask)
 {
 	const struct upmu_cpus cpus = { { cpu_mask } };
-	const struct upmu_request request = { named, cpu_mask ? &cpus : NULL, false };
+	const struct upmu_request request = { .events = named, .cpus = cpu_mask ? &cpus : NULL };
 	struct nl_msg *msg = upmu_netlink_request(99, UPMU_CMD_ENABLE, 0);
 	int left, result = upmu_message_put_request(msg, &request, &hybrid, &online);
 	struct nlattr *attr;
@@ -138,7 +138,7 @@ static void software_events_do_not_become_the_defaults(void **state __attribute_
 static void the_largest_request_fits_and_none_is_cut(void **state __attribute__((unused)))
 {
 	struct upmu_topology topology = { .count = UPMU_MAX_CORE_TYPES };
-	const struct upmu_request request = { &events, NULL, true };
+	const struct upmu_request request = { .events = &events, .stop_watchdog = true };
 	struct nl_msg *msg = upmu_netlink_request(99, UPMU_CMD_ENABLE, 0);
 	struct upmu_cpus all = { 0 };
 	uint32_t needed;
