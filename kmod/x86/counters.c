@@ -24,7 +24,7 @@ static DEFINE_PER_CPU(unsigned long, last_read_back);
 /* What perf believes to be in CFG_B and CFG_C. It writes them only to change them. */
 static DEFINE_PER_CPU(u64[X86_FIXED + INTEL_MAX_FIXED][INTEL_EXTRAS], their_extras);
 
-static struct upmu_cpuid x86_cpuid(u32 leaf, u32 subleaf)
+static struct upmu_cpuid counters_cpuid(u32 leaf, u32 subleaf)
 {
 	struct upmu_cpuid result;
 
@@ -32,35 +32,35 @@ static struct upmu_cpuid x86_cpuid(u32 leaf, u32 subleaf)
 	return result;
 }
 
-static const char *x86_intel_describe(struct upmu_pmu_caps *pmu)
+static const char *counters_intel_describe(struct upmu_pmu_caps *pmu)
 {
 	u32 low = 0, high = 0;
 
 	if (boot_cpu_has(X86_FEATURE_PDCM) && rdmsr_safe(INTEL_CAPABILITIES, &low, &high))
 		low = 0;
-	return upmu_intel_describe(pmu, x86_cpuid, low);
+	return upmu_intel_describe(pmu, counters_cpuid, low);
 }
 
-static const char *x86_amd_describe(struct upmu_pmu_caps *pmu)
+static const char *counters_amd_describe(struct upmu_pmu_caps *pmu)
 {
-	return upmu_amd_describe(pmu, x86_cpuid);
+	return upmu_amd_describe(pmu, counters_cpuid);
 }
 
-static u32 x86_index(unsigned int counter)
+static u32 counters_index(unsigned int counter)
 {
 	return counter < X86_FIXED ? counter : UPMU_INDEX_INTEL_FIXED + counter - X86_FIXED;
 }
 
-static unsigned int x86_fixed_shift(unsigned int nr)
+static unsigned int counters_fixed_shift(unsigned int nr)
 {
 	return 4 * (nr - X86_FIXED);
 }
 
-static u64 x86_fixed_field(const struct upmu_counter *counter)
+static u64 counters_fixed_field(const struct upmu_counter *counter)
 {
 	return ((counter->select & X86_SELECT_KERNEL ? FIXED_KERNEL : 0) |
 		(counter->select & X86_SELECT_USER ? FIXED_USER : 0))
-	       << x86_fixed_shift(counter->nr);
+	       << counters_fixed_shift(counter->nr);
 }
 
 /*
@@ -99,7 +99,7 @@ void upmu_x86_extra_written(unsigned int nr, enum upmu_intel_extra extra, u64 va
 }
 
 /* perf leaves these set when an event ends, and a counter would be reloaded at its next wrap. */
-static void x86_clear_extras(const struct upmu_hw *hw)
+static void counters_clear_extras(const struct upmu_hw *hw)
 {
 	for (unsigned int extra = 0; extra < INTEL_EXTRAS; extra++) {
 		upmu_for_each_counter(nr, hw->pmu.with_extra[extra] & upmu_hw_counters(hw)) {
@@ -109,7 +109,7 @@ static void x86_clear_extras(const struct upmu_hw *hw)
 	}
 }
 
-static void x86_restore_extras(const struct upmu_hw *hw)
+static void counters_restore_extras(const struct upmu_hw *hw)
 {
 	for (unsigned int extra = 0; extra < INTEL_EXTRAS; extra++) {
 		upmu_for_each_counter(nr, hw->pmu.with_extra[extra] & upmu_hw_counters(hw))
@@ -118,7 +118,7 @@ static void x86_restore_extras(const struct upmu_hw *hw)
 }
 
 /* The guard has displaced all of perf's events, so a counter that still runs is someone else's. */
-static void x86_reserve(struct upmu_hw *hw)
+static void counters_reserve(struct upmu_hw *hw)
 {
 	const struct upmu_pmu_caps *pmu = &hw->pmu;
 	u64 running = 0;
@@ -137,29 +137,29 @@ static void x86_reserve(struct upmu_hw *hw)
 		x86_write(x86_count_msr(pmu, nr), 0);
 	}
 	hw->found_running = running;
-	x86_clear_extras(hw);
+	counters_clear_extras(hw);
 	upmu_x86_silence_guard(hw);
 }
 
 /* Unless a register is 0, whoever has taken over is using it. */
-static void x86_restore_if_unused(u32 msr, u64 saved)
+static void counters_restore_if_unused(u32 msr, u64 saved)
 {
 	if (saved && !x86_read(msr))
 		x86_write(msr, saved);
 }
 
 /* The counts stay zero: perf believes that it has cleared them, so that nobody reads old ones. */
-static void x86_release(struct upmu_hw *hw)
+static void counters_release(struct upmu_hw *hw)
 {
 	upmu_x86_forget_overflows(hw);
-	x86_restore_extras(hw);
+	counters_restore_extras(hw);
 	upmu_for_each_counter(nr, upmu_hw_counters(hw) & GENERAL_COUNTERS)
-		x86_restore_if_unused(x86_select_msr(&hw->pmu, nr), hw->saved_select[nr]);
+		counters_restore_if_unused(x86_select_msr(&hw->pmu, nr), hw->saved_select[nr]);
 	if (hw->pmu.fixed)
-		x86_restore_if_unused(INTEL_FIXED_CONTROL, hw->saved_control[0]);
+		counters_restore_if_unused(INTEL_FIXED_CONTROL, hw->saved_control[0]);
 }
 
-static void x86_load(struct upmu_hw *hw, const struct upmu_hw_config *config, const u64 *value)
+static void counters_load(struct upmu_hw *hw, const struct upmu_hw_config *config, const u64 *value)
 {
 	const struct upmu_pmu_caps *pmu = &hw->pmu;
 	u64 fixed = 0;
@@ -172,7 +172,7 @@ static void x86_load(struct upmu_hw *hw, const struct upmu_hw_config *config, co
 			continue;
 		if (counter->nr >= X86_FIXED) {
 			x86_write(x86_count_msr(pmu, counter->nr), count);
-			fixed |= x86_fixed_field(counter);
+			fixed |= counters_fixed_field(counter);
 			continue;
 		}
 		/* Where the count cannot be restored, the next read() sees it go on from elsewhere. */
@@ -184,37 +184,39 @@ static void x86_load(struct upmu_hw *hw, const struct upmu_hw_config *config, co
 		x86_write(INTEL_FIXED_CONTROL, fixed);
 }
 
-static void x86_read_counts(struct upmu_hw *hw, const struct upmu_hw_config *config, u64 *value)
+static void counters_read_counts(struct upmu_hw *hw, const struct upmu_hw_config *config,
+				 u64 *value)
 {
 	for (unsigned int i = 0; i < config->count; i++) {
 		const struct upmu_counter *counter = &config->counter[i];
 
-		value[i] = upmu_extend(value[i], native_read_pmc(x86_index(counter->nr)),
+		value[i] = upmu_extend(value[i], native_read_pmc(counters_index(counter->nr)),
 				       counter->width);
 	}
 }
 
-static void x86_unload(struct upmu_hw *hw, const struct upmu_hw_config *config, u64 *value)
+static void counters_unload(struct upmu_hw *hw, const struct upmu_hw_config *config, u64 *value)
 {
 	if (config->direct >> X86_FIXED)
 		x86_write(INTEL_FIXED_CONTROL, 0);
 	upmu_for_each_counter(nr, config->direct & GENERAL_COUNTERS)
 		x86_write(x86_select_msr(&hw->pmu, nr), 0);
-	x86_read_counts(hw, config, value);
+	counters_read_counts(hw, config, value);
 	upmu_for_each_counter(nr, config->direct)
 		x86_write(x86_count_msr(&hw->pmu, nr), 0);
 }
 
-static bool x86_still_selected(const struct upmu_pmu_caps *pmu, const struct upmu_counter *counter)
+static bool counters_still_selected(const struct upmu_pmu_caps *pmu,
+				    const struct upmu_counter *counter)
 {
 	if (counter->nr < X86_FIXED)
 		return x86_read(x86_select_msr(pmu, counter->nr)) ==
 		       (counter->select | X86_SELECT_ENABLE);
-	return (x86_read(INTEL_FIXED_CONTROL) & FIXED_FIELD << x86_fixed_shift(counter->nr)) ==
-	       x86_fixed_field(counter);
+	return (x86_read(INTEL_FIXED_CONTROL) & FIXED_FIELD << counters_fixed_shift(counter->nr)) ==
+	       counters_fixed_field(counter);
 }
 
-static bool x86_read_back(const struct upmu_hw *hw, const struct upmu_hw_config *config)
+static bool counters_read_back(const struct upmu_hw *hw, const struct upmu_hw_config *config)
 {
 	const struct upmu_pmu_caps *pmu = &hw->pmu;
 	u64 needed = config->direct | upmu_bit(hw->guard.nr);
@@ -226,7 +228,7 @@ static bool x86_read_back(const struct upmu_hw *hw, const struct upmu_hw_config 
 		if (counter.nr == hw->guard.nr)
 			counter.select |=
 				x86_read(x86_select_msr(pmu, counter.nr)) & X86_SELECT_INTERRUPT;
-		if (!x86_still_selected(pmu, &counter))
+		if (!counters_still_selected(pmu, &counter))
 			return false;
 	}
 	upmu_for_each_counter(nr, pmu->general & ~needed) {
@@ -246,15 +248,15 @@ void upmu_x86_suspect(void)
 	this_cpu_write(last_read_back, jiffies - 1);
 }
 
-static bool x86_intact(struct upmu_hw *hw, const struct upmu_hw_config *config, bool thorough)
+static bool counters_intact(struct upmu_hw *hw, const struct upmu_hw_config *config, bool thorough)
 {
 	if (!thorough && __this_cpu_read(last_read_back) == jiffies)
 		return true;
 	__this_cpu_write(last_read_back, jiffies);
-	return x86_read_back(hw, config);
+	return counters_read_back(hw, config);
 }
 
-static void x86_abandon(struct upmu_hw *hw, const struct upmu_hw_config *config, u64 counters)
+static void counters_abandon(struct upmu_hw *hw, const struct upmu_hw_config *config, u64 counters)
 {
 	const struct upmu_pmu_caps *pmu = &hw->pmu;
 
@@ -262,29 +264,29 @@ static void x86_abandon(struct upmu_hw *hw, const struct upmu_hw_config *config,
 		const struct upmu_counter *counter = &config->counter[i];
 		unsigned int nr = counter->nr;
 
-		if (!(counters & upmu_bit(nr)) || !x86_still_selected(pmu, counter))
+		if (!(counters & upmu_bit(nr)) || !counters_still_selected(pmu, counter))
 			continue;
 		if (nr < X86_FIXED)
 			x86_write(x86_select_msr(pmu, nr), 0);
 		else
 			x86_write(INTEL_FIXED_CONTROL,
 				  x86_read(INTEL_FIXED_CONTROL) &
-					  ~(FIXED_FIELD << x86_fixed_shift(nr)));
+					  ~(FIXED_FIELD << counters_fixed_shift(nr)));
 		x86_write(x86_count_msr(pmu, nr), 0);
 	}
-	x86_release(hw);
+	counters_release(hw);
 }
 
-#define X86_OPERATIONS                                                                        \
-	.index = x86_index, .reserve = x86_reserve, .release = x86_release, .load = x86_load, \
-	.read = x86_read_counts, .unload = x86_unload, .intact = x86_intact,                  \
-	.abandon = x86_abandon
+#define X86_OPERATIONS                                                                     \
+	.index = counters_index, .reserve = counters_reserve, .release = counters_release, \
+	.load = counters_load, .read = counters_read_counts, .unload = counters_unload,    \
+	.intact = counters_intact, .abandon = counters_abandon
 
 /* Both guards select retired branches, which any general counter can count, in no mode. */
 const struct upmu_pmu_ops upmu_intel = {
 	.family = UPMU_FAMILY_INTEL,
 	.idle_select = 0xc4,
-	.describe = x86_intel_describe,
+	.describe = counters_intel_describe,
 	.encode = upmu_intel_encode,
 	X86_OPERATIONS,
 };
@@ -292,7 +294,7 @@ const struct upmu_pmu_ops upmu_intel = {
 const struct upmu_pmu_ops upmu_amd = {
 	.family = UPMU_FAMILY_AMD,
 	.idle_select = 0xc2,
-	.describe = x86_amd_describe,
+	.describe = counters_amd_describe,
 	.encode = upmu_amd_encode,
 	X86_OPERATIONS,
 };
