@@ -87,6 +87,8 @@ static int layout_create(struct list_head *layouts, const struct upmu_request_gr
 	struct upmu_hw_layout *layout = kvzalloc(sizeof(*layout), GFP_KERNEL);
 	unsigned int cpu;
 
+	/* Requests have upmu_mutex too. A hotplug callback has not, but shuts them out. */
+	upmu_assert_cpus_locked();
 	if (!layout)
 		return upmu_refuse_memory(extack);
 	list_add_tail(&layout->node, layouts);

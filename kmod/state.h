@@ -20,7 +20,6 @@ extern struct workqueue_struct *upmu_workqueue;
 /* The ids of leases and layouts are never 0, which stands for none. */
 static inline u32 upmu_next_id(u32 *last)
 {
-	lockdep_assert_held(&upmu_mutex);
 	*last = *last % U32_MAX + 1;
 	return *last;
 }

@@ -298,11 +298,12 @@ static bool task_revoke_mm(struct task_struct *task)
 	return stale;
 }
 
-/* The same, through any thread of the process that still has its address space. Needs RCU. */
+/* The same, through any thread of the process that still has its address space. */
 static bool task_revoke_process(struct task_struct *process)
 {
 	struct task_struct *task;
 
+	RCU_LOCKDEP_WARN(!rcu_read_lock_held(), "upmu walks threads without RCU");
 	for_each_thread(process, task) {
 		bool live, stale;
 

@@ -184,7 +184,8 @@ test_a_fork_in_flight_at_the_end_gets_no_access() { # machines: intel amd; kerne
 }
 
 # Each lease, granted or refused, uses up a number. A dry run does not.
-test_finding_what_fits_takes_one_lease() {
+# Only two of Apple's counters count instructions.
+test_finding_what_fits_takes_one_lease() { # except: apple
 	insmod /upmu.ko
 	expect_status 0 region-count -l -m -s module -e "$(seq 12 | sed 's/.*/instructions/' | xargs | tr ' ' ,)" describe
 	expect_match "$out" '^module thread'
