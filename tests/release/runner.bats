@@ -55,9 +55,9 @@ suite() {
 @test "where nothing can be installed, the host tests run and the guests count as skipped" {
 	suite one 'printf "1..1\nok 1\n"'
 	echo new >tests/packages/lab
-	UPMU_NO_INSTALL=1 run -0 tests/run unit guest/intel
+	UPMU_NO_INSTALL=1 run -0 tests/run unit guest/intel/
 	[[ ${lines[-1]} == '1 passed, 0 failed, 1 skipped' && $output == *'missing: new'* && ! -e calls ]]
-	UPMU_NO_INSTALL=1 run -1 tests/run guest/intel
+	UPMU_NO_INSTALL=1 run -1 tests/run guest/intel/
 }
 
 @test "the demo runs what it can, and lists what it skipped" {
