@@ -41,7 +41,10 @@ test_arm_cycles() { # machines: arm64* apple; except: *-nopmu
 # With CONFIG1 set, perf chains two counters of 32 bits.
 test_arm_fast_event() { # machines: arm64* apple; except: *-nopmu
 	expect_count $RAW 0xff 128000000
-	expect_eq "$(bare-model laps 0xff 0) $(bare-model laps 0xff 1)" "$((4 << 32)) $((4 << 32))"
+	expect_eq "$(bare-model laps 0xff 0)" $((4 << 32))
+	# Under this KVM, perf's own chained counters lose counts. upmu's module chains none.
+	[ "$MACHINE/$KERNEL" = arm64-vhe-guest/6.1 ] ||
+		expect_eq "$(bare-model laps 0xff 1)" $((4 << 32))
 }
 
 test_two_kinds_of_arm_core() { # machines: arm64-biglittle apple
