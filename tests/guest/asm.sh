@@ -58,7 +58,8 @@ test_exact_through_the_module() {
 	rmmod upmu
 }
 
-test_more_events_than_counters() {
+# With KASAN, the kernel takes no two reads in the same number of instructions.
+test_more_events_than_counters() { # kernels: 5.10 6.* 7.x rt
 	local i=instructions
 	write_code
 	expect_status 0 upmu asm --max-time 0.003 --json --code seven.bin \

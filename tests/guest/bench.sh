@@ -37,8 +37,8 @@ test_k_instructions_count_k_with_perf() {
 	expect_exact perf-read bench-known --source perf-read --iterations 1
 }
 
-# These need a second pass on every machine but the one with eleven counters for them.
-test_more_events_than_counters_take_more_passes() { # except: intel-icl
+# These need a second pass on every core but those with eleven counters for them.
+test_more_events_than_counters_take_more_passes() { # except: intel-icl intel-hybrid
 	local same=r00c0 events
 	case $MACHINE in arm64*) same=r0008 ;; apple) same=r008c ;; esac
 	events=cycles:k,cycles:uk,cycles,instructions:k,instructions:uk,instructions,$same:k,$same:uk,$same
