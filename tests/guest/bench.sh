@@ -74,12 +74,13 @@ test_clocks_still_run_beside_counters_with_other_events() {
 }
 
 test_a_gate_sees_more_instructions_and_another_filter() {
+	# Results from two types of core could not be compared.
 	# shellcheck disable=SC2086
 	{
-		bench-known $SHORT -f nops_7 --json old.json
-		bench-known $SHORT -f twin_7 --json | sed s/twin_7/nops_7/ >twin.json
-		bench-known $SHORT -f nops_1000 --json | sed s/nops_1000/nops_7/ >more.json
-		bench-known $SHORT -f nops_7 -e instructions:uk --json kernel.json
+		bench-known $SHORT --cpu 1 -f nops_7 --json old.json
+		bench-known $SHORT --cpu 1 -f twin_7 --json | sed s/twin_7/nops_7/ >twin.json
+		bench-known $SHORT --cpu 1 -f nops_1000 --json | sed s/nops_1000/nops_7/ >more.json
+		bench-known $SHORT --cpu 1 -f nops_7 -e instructions:uk --json kernel.json
 	} >/dev/null 2>&1
 	expect_status 0 upmu compare --fail-above instructions=0% old.json twin.json
 	expect_status 3 upmu compare --fail-above instructions=1% old.json more.json
