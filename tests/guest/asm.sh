@@ -58,13 +58,14 @@ test_exact_through_the_module() {
 	rmmod upmu
 }
 
-# With KASAN, the kernel takes no two reads in the same number of instructions.
-test_more_events_than_counters() { # kernels: 5.10 6.* 7.x rt
+test_more_events_than_counters() {
 	local i=instructions
 	write_code
 	expect_status 0 upmu asm --max-time 0.003 --json --code seven.bin \
 		-e $i,$i:k,$i:uk,cycles,cycles:k,cycles:uk,$i,$i,$i,$i,$i,$i,page-faults
-	expect_match "$(values)" '^[0-9.]+ 7.0 0.0 7.0 0.0 [0-9.]+ (7.0 ){6}0.0$'
+	# A read by system call varies by a few of the kernel's instructions, over thousands of copies.
+	local none='-?0\.0[0-9e-]*' seven='(6\.9|7\.0)[0-9]*'
+	expect_match "$(values)" "^[0-9.]+ 7.0 $none $seven $none [0-9.]+ (7.0 ){6}0.0\$"
 }
 
 test_estimate_without_permission() {

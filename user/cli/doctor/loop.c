@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: MIT
+#include <errno.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -64,7 +65,10 @@ static enum loop_outcome count_on_core(struct loop_result *result)
 			snprintf(result->why, sizeof(result->why), "%s", upmu_event_missing(u, i));
 	}
 	upmu_close(u);
-	return result->source == UPMU_SOURCE_CLOCK ? LOOP_FAILED : LOOP_COUNTED;
+	/* Nothing is left to count if every event is dead, too. Only the error's code tells. */
+	if (result->source == UPMU_SOURCE_CLOCK && upmu_open(&u, events, NULL) != -ENODEV)
+		return LOOP_FAILED;
+	return LOOP_COUNTED;
 }
 
 static pid_t start_child(struct loop_result *result, unsigned int cpu)
