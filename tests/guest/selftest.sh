@@ -12,6 +12,11 @@ is_mode() {
 	upmu status | grep -q "^Mode: $1"
 }
 
+# A check's process may end between killall's look and its signal.
+signal_upmu() {
+	killall -q "-$1" upmu || true
+}
+
 test_every_way_is_right_and_the_machine_is_left_as_it_was() {
 	insmod /upmu.ko
 	before=$(settings)
@@ -53,8 +58,8 @@ test_sigkill_leaves_the_machine_as_it_was() { # machines: intel arm64-v8.5
 		upmu selftest >/dev/null &
 		tester=$!
 		# A stopped check keeps its counters for as long as it takes to look.
-		until killall -STOP upmu && is_mode $mode; do
-			killall -CONT upmu
+		until signal_upmu STOP && is_mode $mode; do
+			signal_upmu CONT
 			usleep 3000
 		done
 		kill -KILL $tester
