@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: MIT
 # shellcheck shell=dash
-# append: isolcpus=1 nowatchdog
-# A held, isolated core is left alone.
+# append: isolcpus=1 nowatchdog transparent_hugepage=never deferred_probe_timeout=0
+# A held, isolated core is left alone. khugepaged and the time-out of deferred probes would wake it.
 
 TRACING=/sys/kernel/tracing
 
