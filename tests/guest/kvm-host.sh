@@ -1,7 +1,11 @@
 # SPDX-License-Identifier: MIT
 # shellcheck shell=dash disable=SC2154
 # machines: arm64-vhe arm64-nvhe
+# append: nowatchdog
 # The module on a host. KVM has the access register while a virtual CPU is loaded.
+#
+# The kernel argument only gets this file a boot of its own. Even with no module, the emulated nVHE
+# host hangs when it runs a guest on a CPU that an earlier test has taken offline and back.
 
 # Gives the guest a turn. Its time is not skipped as idle time is, so this is short.
 NAP='sh=usleep 10000'
